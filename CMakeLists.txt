@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(tenon VERSION 0.1.0 LANGUAGES C)
+
+set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(TENON_WERROR "Treat warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    $<$<BOOL:${TENON_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_compile_options(-march=x86-64-v2) # wider vectors are picked at run time
+endif()
+if(TENON_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TENON_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
+                  jansson libdeflate libisal liblzma libutf8proc libxxhash libzstd snappy)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PUBLIC include src)
+target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_link_libraries(core PUBLIC PkgConfig::PACKAGES BZip2::BZip2 Threads::Threads m)
+
+add_library(tenon_static STATIC)
+target_link_libraries(tenon_static PUBLIC core)
+set_target_properties(tenon_static PROPERTIES OUTPUT_NAME tenon)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(tenon ${cli_sources})
+  target_link_libraries(tenon PRIVATE tenon_static)
+endif()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests/unit)
+endif()

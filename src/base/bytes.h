@@ -1,0 +1,78 @@
+/* Small operations on views. Those named `padded` touch up to TN_SLACK bytes past the end, which
+ * all memory from the budget allows, and string literals and malloc do not. */
+#pragma once
+
+#include <string.h>
+
+#include "base/memory.h"
+
+/* For printf: `"%.*s", TN_SPLAT(bytes)`. */
+#define TN_SPLAT(bytes) (int)(bytes).size, (bytes).data
+
+static inline tn_bytes tn_bytes_of(const char *text) {
+    return (tn_bytes){text, strlen(text)};
+}
+
+static inline tn_bytes tn_bytes_after(tn_bytes bytes, size_t skipped) {
+    return (tn_bytes){bytes.data + skipped, bytes.size - skipped};
+}
+
+static inline bool tn_bytes_equal(tn_bytes a, tn_bytes b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool tn_bytes_start_with(tn_bytes bytes, tn_bytes prefix) {
+    return bytes.size >= prefix.size && tn_bytes_equal((tn_bytes){bytes.data, prefix.size}, prefix);
+}
+
+/* Unsigned bytes, a prefix first. */
+static inline int tn_bytes_compare(tn_bytes a, tn_bytes b) {
+    size_t shared = tn_min(a.size, b.size);
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool tn_is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static inline tn_bytes tn_bytes_trim(tn_bytes bytes) {
+    while (bytes.size && tn_is_blank(bytes.data[0]))
+        bytes = tn_bytes_after(bytes, 1);
+    while (bytes.size && tn_is_blank(bytes.data[bytes.size - 1]))
+        bytes.size--;
+    return bytes;
+}
+
+static inline uint64_t tn_load64(const void *from) {
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+/* Returns the end of the copy. */
+static inline char *tn_copy_padded(char *to, const char *from, size_t size) {
+    memcpy(to, from, 64);
+    if (TN_UNLIKELY(size > 64))
+        memcpy(to + 64, from + 64, size - 64);
+    return to + size;
+}
+
+/* A text of up to 16 bytes as two words, zero past its end. */
+typedef struct {
+    uint64_t low, high;
+} tn_short_text;
+
+static inline tn_short_text tn_load_short_padded(const char *data, size_t size) {
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX};
+    const char *mask = (const char *)ones_then_zeros + 16 - size;
+    return (tn_short_text){tn_load64(data) & tn_load64(mask),
+                           tn_load64(data + 8) & tn_load64(mask + 8)};
+}
+
+static inline bool tn_equal_padded(const char *a, const char *b, size_t size) {
+    if (size > 16)
+        return memcmp(a, b, size) == 0;
+    tn_short_text x = tn_load_short_padded(a, size), y = tn_load_short_padded(b, size);
+    return ((x.low ^ y.low) | (x.high ^ y.high)) == 0;
+}

@@ -1,0 +1,69 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+void tn_context_init(tn_context *cx, size_t memory) {
+    *cx = (tn_context){.memory = memory, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void tn_context_release(tn_context *cx) {
+    pthread_mutex_destroy(&cx->lock);
+}
+
+static bool is_first_failure(tn_context *cx, tn_status status) {
+    int none = TN_OK;
+    return atomic_compare_exchange_strong(&cx->status, &none, (int)status);
+}
+
+void tn_context_cancel(tn_context *cx) {
+    is_first_failure(cx, TN_CANCELLED);
+}
+
+const char *tn_context_message(const tn_context *cx) {
+    return tn_check(cx) == TN_CANCELLED ? "cancelled" : cx->message;
+}
+
+void tn_record_failure(tn_context *cx, tn_status status, const char *format, ...) {
+    if (!is_first_failure(cx, status))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cx->message, sizeof cx->message, format, arguments);
+    va_end(arguments);
+}
+
+void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...) {
+    if (!cx->notify)
+        return;
+    char message[TN_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    uint64_t hash = XXH3_64bits(message, strlen(message));
+
+    /* Notes get half of the room, so that they cannot crowd out a warning. */
+    size_t room = severity == TN_WARNING ? TN_MOST_NOTICES : TN_MOST_NOTICES / 2;
+    pthread_mutex_lock(&cx->lock);
+    bool is_new = cx->notice_count < room;
+    for (size_t i = 0; i < cx->notice_count; i++)
+        is_new &= cx->notices[i] != hash;
+    if (is_new) {
+        cx->notices[cx->notice_count++] = hash;
+        cx->notify(cx->listener, severity, message);
+    }
+    pthread_mutex_unlock(&cx->lock);
+}
+
+size_t tn_record_limit(const tn_context *cx) {
+    return tn_min(cx->memory / 16, 256 * TN_MIB);
+}
+
+void tn_note_giant_record(tn_context *cx, size_t size) {
+    size_t known = atomic_load(&cx->largest_record);
+    while (known < size && !atomic_compare_exchange_weak(&cx->largest_record, &known, size)) {
+    }
+}

@@ -1,0 +1,105 @@
+/* What all the threads of one run share: its first failure, its memory budget, and its way to the
+ * user. Every call here is safe from any thread. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tenon.h"
+
+#define TN_MUST_USE __attribute__((warn_unused_result))
+#define TN_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TN_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* The struct that holds `pointer` as its `member`. */
+#define TN_OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+/* Passes a failure up. Whoever first returned it has left its message in the context. */
+#define TN_TRY(call)                                                                               \
+    do {                                                                                           \
+        tn_status tried_ = (call);                                                                 \
+        if (TN_UNLIKELY(tried_ != TN_OK))                                                          \
+            return tried_;                                                                         \
+    } while (0)
+
+/* Record a failure, unless one came first, and give its status: `return tn_fail(cx, ...)`. */
+#define tn_fail(cx, ...) (tn_record_failure(cx, TN_FAILED, __VA_ARGS__), TN_FAILED)
+#define tn_invalid(cx, ...) (tn_record_failure(cx, TN_INVALID, __VA_ARGS__), TN_INVALID)
+
+#define TN_KIB ((size_t)1 << 10)
+#define TN_MIB ((size_t)1 << 20)
+#define TN_LEAST_MEMORY (32 * TN_MIB)
+
+enum { TN_MESSAGE_SIZE = 4096, TN_MOST_NOTICES = 32, TN_MOST_COLUMNS = 16384, TN_MOST_DEPTH = 256 };
+
+typedef enum { TN_NOTE, TN_WARNING } tn_severity;
+
+typedef struct tn_context {
+    size_t memory; /* the cap that the user set */
+    /* Receives notes and warnings, one call at a time. May be NULL. */
+    void (*notify)(void *listener, tn_severity severity, const char *message);
+    void *listener;
+
+    _Atomic int status; /* a tn_status */
+    _Atomic size_t allocated;
+    _Atomic size_t largest_record; /* so far, among those of TN_GIANT_RECORD or more */
+
+    pthread_mutex_t lock;
+    char message[TN_MESSAGE_SIZE];
+    uint64_t notices[TN_MOST_NOTICES]; /* hashes of those already given */
+    size_t notice_count;
+} tn_context;
+
+/* The budget covers one copy of a record this large for each stage, not one for each thread, so
+ * code that copies such a record takes turns, and gives the memory back at once. */
+#define TN_GIANT_RECORD (256 * TN_KIB)
+
+void tn_context_init(tn_context *cx, size_t memory);
+void tn_context_release(tn_context *cx);
+
+/* Makes the run stop soon. Safe in a signal handler. */
+void tn_context_cancel(tn_context *cx);
+
+/* The first failure's message. Read it once the run's threads have ended. */
+const char *tn_context_message(const tn_context *cx);
+
+/* TN_OK until the run has failed or been cancelled. Long loops ask between batches. */
+TN_MUST_USE static inline tn_status tn_check(const tn_context *cx) {
+    return (tn_status)atomic_load_explicit(&cx->status, memory_order_relaxed);
+}
+
+TN_PRINTF(3) void tn_record_failure(tn_context *cx, tn_status status, const char *format, ...);
+
+/* Tells the user something. The same text is told once, and after TN_MOST_NOTICES nothing is. */
+TN_PRINTF(3) void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...);
+
+/* The largest record that a reader may accept. */
+size_t tn_record_limit(const tn_context *cx);
+
+/* Readers report each record of TN_GIANT_RECORD or more before they hand it on. */
+void tn_note_giant_record(tn_context *cx, size_t size);
+
+static inline size_t tn_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t tn_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t tn_clamp(size_t value, size_t least, size_t most) {
+    return tn_max(least, tn_min(value, most));
+}
+
+/* `unit` is a power of two. */
+static inline size_t tn_round_up(size_t value, size_t unit) {
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+/* The least power of two that is `value` or more. */
+static inline size_t tn_power_of_two(size_t value) {
+    return value <= 1 ? 1 : (size_t)2 << (63 - __builtin_clzll(value - 1));
+}

@@ -1,0 +1,77 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+
+/* The promise is the cap plus 16 MB. Half of that is left for code, stacks and libc. */
+#define GRACE (8 * TN_MIB)
+#define HUGE_PAGE (2 * TN_MIB)
+#define PAGE (64 * TN_KIB) /* a multiple of every page size in use */
+
+/* Large blocks are mapped, so that freeing one always lowers the resident size. Sanitizers need
+ * to see them all. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define LEAST_MAPPED SIZE_MAX
+#else
+#define LEAST_MAPPED (64 * TN_KIB)
+#endif
+
+tn_status tn_charge(tn_context *cx, size_t size) {
+    size_t limit = cx->memory + GRACE;
+    if (size <= limit) {
+        if (atomic_fetch_add(&cx->allocated, size) + size <= limit)
+            return TN_OK;
+        tn_refund(cx, size);
+    }
+    return tn_fail(cx, "out of memory: another %s does not fit in %s; raise --memory",
+                   tn_show_size(size).text, tn_show_size(cx->memory).text);
+}
+
+void tn_refund(tn_context *cx, size_t size) {
+    atomic_fetch_sub(&cx->allocated, size);
+}
+
+static size_t mapped_size(size_t size) {
+    return tn_round_up(size + TN_SLACK, PAGE);
+}
+
+/* Huge pages spare a probe of a large table its TLB miss, but only where they are aligned. */
+static void *map(size_t size) {
+    size_t spare = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *start =
+        mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (!spare)
+        return start;
+    size_t lead = tn_round_up((uintptr_t)start, HUGE_PAGE) - (uintptr_t)start;
+    if (lead)
+        munmap(start, lead);
+    munmap(start + lead + size, spare - lead);
+    madvise(start + lead, size & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
+    return start + lead;
+}
+
+void *tn_alloc(tn_context *cx, size_t size) {
+    if (tn_charge(cx, size) != TN_OK)
+        return NULL;
+    void *memory = size < LEAST_MAPPED ? calloc(1, size + TN_SLACK) : map(mapped_size(size));
+    if (!memory) {
+        tn_refund(cx, size);
+        tn_record_failure(cx, TN_FAILED, "out of memory: the system refused %s; lower --memory",
+                          tn_show_size(size).text);
+    }
+    return memory;
+}
+
+void tn_free(tn_context *cx, void *memory, size_t size) {
+    if (!memory)
+        return;
+    if (size < LEAST_MAPPED)
+        free(memory);
+    else
+        munmap(memory, mapped_size(size));
+    tn_refund(cx, size);
+}

@@ -1,0 +1,19 @@
+/* The memory budget. All that can grow with the input is allocated here, so a run that would pass
+ * its cap fails instead. Operators keep clear of that by spilling at the quota they are given. */
+#pragma once
+
+#include "base/context.h"
+
+/* Every allocation can be read, and scribbled on, this far past its end. Hot loops rely on it to
+ * move short texts with whole vectors. */
+enum { TN_SLACK = 64 };
+
+/* Zeroed memory, or NULL with the failure recorded. */
+TN_MUST_USE void *tn_alloc(tn_context *cx, size_t size);
+
+/* `size` is the one that was asked for. Accepts NULL. */
+void tn_free(tn_context *cx, void *memory, size_t size);
+
+/* Accounts for memory that a library allocates for us, such as a codec's window. */
+TN_MUST_USE tn_status tn_charge(tn_context *cx, size_t size);
+void tn_refund(tn_context *cx, size_t size);

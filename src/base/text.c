@@ -1,0 +1,143 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <utf8proc.h>
+
+#include "base/bytes.h"
+
+enum { MOST_SHOWN = 100, MOST_FOLDED = 3, MOST_COMPARED = 64 };
+
+/* Takes one character off `text`. A byte that starts none comes back as its negative. */
+static int32_t take_character(tn_bytes *text) {
+    int32_t character;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &character);
+    if (size < 0)
+        character = -(uint8_t)text->data[0];
+    *text = tn_bytes_after(*text, size < 0 ? 1 : (size_t)size);
+    return character;
+}
+
+tn_shown tn_show(tn_bytes value) {
+    tn_shown shown = {"'"};
+    char *out = shown.text + 1;
+    while (value.size && out - shown.text < MOST_SHOWN) {
+        int32_t character = take_character(&value);
+        if (character == '\n' || character == '\r' || character == '\t')
+            out += snprintf(out, 3, "\\%c",
+                            character == '\n'   ? 'n'
+                            : character == '\r' ? 'r'
+                                                : 't');
+        else if (character < 0 || utf8proc_category(character) == UTF8PROC_CATEGORY_CC)
+            out += snprintf(out, 5, "\\x%02X", (uint8_t)abs(character));
+        else
+            out += utf8proc_encode_char(character, (uint8_t *)out);
+    }
+    snprintf(out, 5, "%s'", value.size ? "..." : "");
+    return shown;
+}
+
+tn_shown tn_show_size(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KB", "MB", "GB", "TB", "PB", "EB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024; unit++)
+        amount /= 1024;
+    tn_shown shown;
+    snprintf(shown.text, sizeof shown.text, "%.*f %s", unit && amount < 10, amount, units[unit]);
+    return shown;
+}
+
+tn_shown tn_show_count(uint64_t count) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    tn_shown shown = {""};
+    char *out = shown.text;
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return shown;
+}
+
+size_t tn_utf8_prefix(tn_bytes text) {
+    for (tn_bytes rest = text; rest.size;) {
+        size_t valid = text.size - rest.size;
+        uint64_t high = rest.size < 8 ? 0x80 : tn_load64(rest.data) & 0x8080808080808080;
+        size_t ascii = high ? (size_t)__builtin_ctzll(high) / 8 : 8;
+        if (ascii)
+            rest = tn_bytes_after(rest, ascii);
+        else if (take_character(&rest) < 0)
+            return valid;
+    }
+    return text.size;
+}
+
+/* Walks a text's case-folded characters. One character can fold to several, as ß does to ss. */
+typedef struct {
+    tn_bytes rest;
+    int32_t folded[MOST_FOLDED];
+    utf8proc_ssize_t at, count;
+} folder;
+
+static bool next_folded(folder *walk, int32_t *character) {
+    if (walk->at == walk->count) {
+        if (!walk->rest.size)
+            return false;
+        walk->folded[0] = take_character(&walk->rest);
+        walk->at = 0;
+        walk->count = 1;
+        if (walk->folded[0] > 0)
+            walk->count = utf8proc_decompose_char(walk->folded[0], walk->folded, MOST_FOLDED,
+                                                  UTF8PROC_CASEFOLD, NULL);
+    }
+    *character = walk->folded[walk->at++];
+    return true;
+}
+
+static int lower_ascii(char byte) {
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+void tn_fold_case(tn_bytes text, tn_buffer *out) {
+    char *room = tn_buffer_room(out, text.size);
+    if (!room)
+        return;
+    size_t ascii = 0;
+    for (; ascii < text.size && (uint8_t)text.data[ascii] < 0x80; ascii++)
+        room[ascii] = (char)lower_ascii(text.data[ascii]);
+    out->size += ascii;
+
+    folder walk = {.rest = tn_bytes_after(text, ascii)};
+    for (int32_t character; next_folded(&walk, &character);) {
+        uint8_t bytes[4] = {(uint8_t)-character};
+        tn_buffer_append(out, bytes,
+                         character < 0 ? 1 : (size_t)utf8proc_encode_char(character, bytes));
+    }
+}
+
+bool tn_same_name(tn_bytes a, tn_bytes b) {
+    folder left = {.rest = tn_bytes_trim(a)}, right = {.rest = tn_bytes_trim(b)};
+    int32_t x, y;
+    while (next_folded(&left, &x))
+        if (!next_folded(&right, &y) || x != y)
+            return false;
+    return !next_folded(&right, &y);
+}
+
+size_t tn_name_distance(tn_bytes a, tn_bytes b) {
+    size_t width = tn_min(b.size, MOST_COMPARED), edits[MOST_COMPARED + 1];
+    for (size_t j = 0; j <= width; j++)
+        edits[j] = j;
+    for (size_t i = 0; i < tn_min(a.size, MOST_COMPARED); i++) {
+        size_t diagonal = edits[0]++;
+        for (size_t j = 0; j < width; j++) {
+            size_t replaced = diagonal + (lower_ascii(a.data[i]) != lower_ascii(b.data[j]));
+            diagonal = edits[j + 1];
+            edits[j + 1] = tn_min(replaced, tn_min(edits[j], diagonal) + 1);
+        }
+    }
+    return edits[width];
+}

@@ -1,0 +1,27 @@
+/* Text for people: Unicode, and values fit to stand in a message. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Held by value, so it can be made inside a call: `tn_fail(cx, "%s", tn_show(value).text)`. */
+typedef struct {
+    char text[256];
+} tn_shown;
+
+/* In single quotes, cut short if long, with control characters and bad UTF-8 escaped. */
+tn_shown tn_show(tn_bytes value);
+tn_shown tn_show_size(uint64_t bytes);  /* 1.5 GB */
+tn_shown tn_show_count(uint64_t count); /* 67,180 */
+
+/* The size of the longest prefix that is UTF-8. */
+size_t tn_utf8_prefix(tn_bytes text);
+
+/* Appends `text` in the form that is the same for all its letter cases. */
+void tn_fold_case(tn_bytes text, tn_buffer *out);
+
+/* Whether two names are the same, letter case and outer blanks aside. */
+bool tn_same_name(tn_bytes a, tn_bytes b);
+
+/* The edits that turn one name into the other, ASCII case aside. Long names count by their start.
+ */
+size_t tn_name_distance(tn_bytes a, tn_bytes b);

@@ -1,0 +1,104 @@
+#include "base/threads.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "base/os.h"
+
+/* A signal handler can only set the run's status, so a waiter wakes this often to look at it. */
+enum { PATIENCE_NS = 20 * 1000 * 1000, NS_PER_SECOND = 1000 * 1000 * 1000 };
+
+typedef struct {
+    tn_context *cx;
+    tn_status (*work)(void *, size_t);
+    void *argument;
+    size_t index;
+    pthread_t id;
+} thread;
+
+static void *thread_main(void *self) {
+    thread *t = self;
+    tn_status status = t->work(t->argument, t->index);
+    if (status != TN_OK) /* normally a no-op: the failure was recorded where it arose */
+        tn_record_failure(t->cx, status, "a worker failed");
+    return NULL;
+}
+
+tn_status tn_threads_run(tn_context *cx, size_t count, tn_status (*work)(void *, size_t),
+                         void *argument) {
+    thread *threads = tn_alloc(cx, count * sizeof *threads);
+    if (!threads)
+        return TN_FAILED;
+    for (size_t i = 0; i < count; i++)
+        threads[i] = (thread){.cx = cx, .work = work, .argument = argument, .index = i};
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    size_t started = 1;
+    for (; started < count; started++) {
+        int error = pthread_create(&threads[started].id, NULL, thread_main, &threads[started]);
+        if (error) {
+            tn_record_failure(cx, TN_FAILED, "cannot start a thread: %s; lower --threads",
+                              tn_show_errno(error).text);
+            break;
+        }
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    if (started == count)
+        thread_main(&threads[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(threads[i].id, NULL);
+    tn_free(cx, threads, count * sizeof *threads);
+    return tn_check(cx);
+}
+
+void tn_monitor_init(tn_monitor *monitor, tn_context *cx) {
+    *monitor = (tn_monitor){cx, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+}
+
+void tn_monitor_enter(tn_monitor *monitor) {
+    pthread_mutex_lock(&monitor->lock);
+}
+
+void tn_monitor_leave(tn_monitor *monitor) {
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void tn_monitor_announce(tn_monitor *monitor) {
+    pthread_cond_broadcast(&monitor->changed);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+tn_status tn_monitor_wait(tn_monitor *monitor) {
+    TN_TRY(tn_check(monitor->cx));
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + PATIENCE_NS) / NS_PER_SECOND;
+    until.tv_nsec = (until.tv_nsec + PATIENCE_NS) % NS_PER_SECOND;
+    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+    return tn_check(monitor->cx);
+}
+
+void tn_turnstile_init(tn_turnstile *turnstile, tn_context *cx) {
+    tn_monitor_init(&turnstile->monitor, cx);
+    atomic_init(&turnstile->turn, 0);
+}
+
+tn_status tn_turnstile_await(tn_turnstile *turnstile, uint64_t number) {
+    if (atomic_load(&turnstile->turn) == number)
+        return TN_OK;
+    tn_status status = TN_OK;
+    tn_monitor_enter(&turnstile->monitor);
+    while (status == TN_OK && atomic_load(&turnstile->turn) != number)
+        status = tn_monitor_wait(&turnstile->monitor);
+    tn_monitor_leave(&turnstile->monitor);
+    return status;
+}
+
+void tn_turnstile_pass(tn_turnstile *turnstile) {
+    tn_monitor_enter(&turnstile->monitor);
+    atomic_fetch_add(&turnstile->turn, 1);
+    tn_monitor_announce(&turnstile->monitor);
+}

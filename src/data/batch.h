@@ -1,0 +1,24 @@
+/* Some rows, held as columns. Whoever is handed a batch may read it until that call returns, and
+ * never changes it: a stage that keeps a column passes the same pointer on. */
+#pragma once
+
+#include "base/arena.h"
+#include "data/value.h"
+
+enum { TN_MOST_BATCH_ROWS = 1024 };
+
+typedef struct tn_batch {
+    size_t rows, width;
+    tn_value **columns;
+} tn_batch;
+
+/* An empty batch with room for `capacity` rows, all NULL. A capacity of 0 leaves the columns for
+ * the caller to point elsewhere. */
+TN_MUST_USE tn_status tn_batch_init(tn_batch *batch, tn_arena *arena, size_t width,
+                                    size_t capacity);
+
+/* Fills `to` with the chosen rows of `from`. They may be one batch if `rows` ascends. */
+void tn_batch_gather(tn_batch *to, const tn_batch *from, const uint16_t *rows, size_t count);
+
+/* Points a value at a copy of its bytes, so that it outlives its batch. */
+TN_MUST_USE tn_status tn_value_keep(tn_value *value, tn_arena *arena);

@@ -1,0 +1,33 @@
+/* Keys: the bytes by which records meet. Rows match exactly when their keys are the same bytes, so
+ * the shuffle and the hash tables know nothing of types. */
+#pragma once
+
+#include "base/buffer.h"
+#include "data/batch.h"
+#include "data/schema.h"
+
+/* The type of one equality, fixed before any row is read. */
+typedef enum tn_match {
+    TN_MATCH_TEXT,    /* the same bytes; untyped text is trimmed first */
+    TN_MATCH_NUMBER,  /* by exact value; text that is no number matches nothing */
+    TN_MATCH_INSTANT, /* dates and timestamps; text that is neither matches nothing */
+    TN_MATCH_TIME,
+    TN_MATCH_BOOLEAN,
+    TN_MATCH_LOOSE, /* numerals by value, other text as TN_MATCH_TEXT */
+} tn_match;
+
+typedef struct tn_key_part {
+    size_t column;
+    tn_match match;
+    tn_spelling spelling;
+    bool ignore_case;
+    bool null_matches; /* as in GROUP BY and <=> */
+} tn_key_part;
+
+/* The equality under which columns of these types meet. False if there is none. */
+bool tn_match_for(const tn_type *types, size_t count, tn_match *match);
+
+/* Sets `keys[row]` to a TN_BINARY, or to NULL where the row can match nothing. A key's bytes lie in
+ * the batch or in `arena`. With no parts, all rows get the same key. */
+TN_MUST_USE tn_status tn_keys_encode(const tn_key_part *parts, size_t count, const tn_batch *batch,
+                                     tn_arena *arena, tn_value *keys);

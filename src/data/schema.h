@@ -1,0 +1,49 @@
+/* The names and types of a table's columns. */
+#pragma once
+
+#include "base/text.h"
+#include "data/value.h"
+
+enum { TN_UNKNOWN_SCALE = -1 };
+
+/* A TN_DECIMAL column may hold integers, decimals and wide decimals. A TN_TEXT column from JSON
+ * may also hold the JSON kinds and TN_NESTED. */
+typedef struct tn_type {
+    tn_kind kind;
+    int precision; /* of a decimal; 0 if not declared */
+    int scale;     /* of a decimal, or TN_UNKNOWN_SCALE; of a time, the digits of its fraction */
+} tn_type;
+
+/* How an input spells what is not text. Zeroed, it means `.` and ISO 8601. */
+typedef struct tn_spelling {
+    char decimal_separator;
+    const char *dateformat;
+} tn_spelling;
+
+typedef struct tn_column {
+    const char *name;
+    tn_type type;
+    tn_spelling spelling;
+} tn_column;
+
+typedef struct tn_schema {
+    tn_column *columns;
+    size_t count;
+    struct tn_name_index *names; /* private to tn_schema_add */
+} tn_schema;
+
+#define TN_NO_COLUMN SIZE_MAX
+
+/* Appends a column to a schema that began zeroed, with a copy of its name. A name that is taken
+ * gets `_2`, or the next free number. Refuses more than TN_MOST_COLUMNS. */
+TN_MUST_USE tn_status tn_schema_add(tn_schema *schema, tn_arena *arena, tn_column column);
+
+/* The column of that name, letter case and outer blanks aside; an exact match wins. */
+size_t tn_schema_find(const tn_schema *schema, const char *name);
+
+/* For an error about a name that was not found: "did you mean 'x'?", or a list of the first few. */
+tn_shown tn_schema_suggest(const tn_schema *schema, const char *name);
+
+/* Reads a SQL type such as BIGINT or DECIMAL(6,1). */
+TN_MUST_USE tn_status tn_type_parse(tn_context *cx, tn_bytes name, tn_type *type);
+tn_shown tn_type_name(tn_type type);

@@ -1,0 +1,61 @@
+/* One cell of a table. Values say what they are, so that a JSON field or an Avro union can differ
+ * from row to row, and so that operators move them without knowing their column's type. */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef enum tn_kind {
+    TN_NULL, /* a zeroed value is NULL */
+
+    /* Held in `integer` or `real`. */
+    TN_BOOLEAN,
+    TN_INTEGER,
+    TN_DECIMAL, /* integer / 10^scale */
+    TN_DOUBLE,
+    TN_FLOAT,           /* held as a double; prints as the float that it was */
+    TN_DATE,            /* days since 1970 */
+    TN_TIME,            /* integer / 10^scale seconds since midnight */
+    TN_TIMESTAMP,       /* integer / 10^scale seconds since 1970, in UTC */
+    TN_LOCAL_TIMESTAMP, /* the same, in no zone */
+
+    /* Held in `data` and `size`. */
+    TN_TEXT,   /* untyped: its use decides how it is read */
+    TN_STRING, /* text and nothing else; its outer blanks count */
+    TN_BINARY,
+    TN_WIDE_DECIMAL, /* a decimal past 64 bits: a little-endian __int128, then a byte of scale */
+    TN_JSON_NUMBER,  /* untyped text that matches by value, and is a number in JSON output */
+    TN_JSON_BOOLEAN, /* untyped text that is true or false in JSON output */
+    TN_NESTED,       /* an object or an array, as compact JSON */
+    TN_SPAN,         /* neighbouring fields, already spelt as the output wants them */
+    TN_FAULT,        /* the message of an error that is raised only if this value is used */
+
+    TN_ANY, /* only as a column's type: the kind differs by row */
+} tn_kind;
+
+/* `data` always points into memory from the budget, so the `padded` calls may read it. */
+typedef struct tn_value {
+    union {
+        int64_t integer;
+        double real;
+        const char *data;
+    };
+    uint32_t size;
+    uint16_t kind; /* a tn_kind */
+    uint16_t scale;
+} tn_value;
+
+static inline bool tn_kind_has_bytes(tn_kind kind) {
+    return kind >= TN_TEXT;
+}
+
+static inline tn_value tn_value_of_bytes(tn_kind kind, tn_bytes bytes) {
+    return (tn_value){.data = bytes.data, .size = (uint32_t)bytes.size, .kind = kind};
+}
+
+static inline tn_value tn_value_of_integer(int64_t integer) {
+    return (tn_value){.integer = integer, .kind = TN_INTEGER};
+}
+
+static inline tn_bytes tn_value_bytes(const tn_value *value) {
+    return (tn_bytes){value->data, value->size};
+}

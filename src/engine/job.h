@@ -1,0 +1,51 @@
+/* A job: tagged inputs, each with its own source and mappers, that meet in a reducer. An input's
+ * tag is its position. One job can be the source of another, and its rows then go straight from
+ * its reducer through the other's mappers, with no file between. A job is run once. */
+#pragma once
+
+#include "engine/stage.h"
+#include "format/dataset.h"
+
+typedef struct tn_job_def tn_job_def;
+
+typedef struct tn_job_input {
+    /* The source is some columns of a dataset, or else another job. */
+    tn_dataset *dataset;
+    const tn_pick *picks;
+    size_t pick_count;
+    tn_job_def *job;
+
+    tn_stage **mappers;
+    size_t mapper_count;
+} tn_job_input;
+
+/* Reducers that group by key find it in the last column of their batches; see data/key.h. */
+typedef struct tn_reducer {
+    /* What it allocates in `arena` is freed as soon as the job ends. */
+    tn_status (*start)(struct tn_reducer *reducer, tn_run *run, tn_arena *arena);
+    /* Called before each input is read, in tag order. Gives the route from that input's last
+     * mapper on: a shuffle, usually, but one that leads to `out` if the input can stream. */
+    tn_status (*admit)(struct tn_reducer *reducer, size_t tag, const tn_route *out,
+                       const tn_route **route);
+    /* Called after the last input. Sends the remaining rows to `out`. */
+    tn_status (*reduce)(struct tn_reducer *reducer, const tn_route *out);
+    const char *summary; /* for --explain: what it does, and why in this way */
+    size_t width;        /* as a stage's */
+} tn_reducer;
+
+struct tn_job_def {
+    tn_job_input *inputs;
+    size_t input_count;
+    tn_reducer *reducer; /* NULL: map-only, the inputs' rows one after another */
+};
+
+TN_MUST_USE tn_status tn_job_input_add_mapper(tn_job_input *input, tn_arena *arena,
+                                              tn_stage *mapper);
+
+/* Counts the jobs that feed this one too. */
+tn_demand tn_job_def_demand(const tn_job_def *job);
+
+TN_MUST_USE tn_status tn_job_def_run(const tn_job_def *job, tn_run *run, const tn_route *out);
+
+/* Reads one input through its mappers. */
+TN_MUST_USE tn_status tn_job_input_run(const tn_job_input *input, tn_run *run, const tn_route *out);

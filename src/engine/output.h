@@ -1,0 +1,40 @@
+/* The last stage of a run: workers encode rows side by side, and the result appears at once, whole,
+ * or not at all. */
+#pragma once
+
+#include "engine/stage.h"
+#include "format/writer.h"
+
+typedef struct tn_output_options {
+    const char *path;   /* NULL or `-`: standard output. Ending in `/`: a folder */
+    const char *format; /* NULL: by the path's suffix, or else CSV */
+    const char *const *partition_by;
+    size_t partition_count;
+    bool overwrite, sync;
+} tn_output_options;
+
+typedef struct tn_output tn_output;
+
+/* The separator of the spans that such an output can take, or 0 if it takes none. */
+char tn_output_span_separator(const tn_output_options *options);
+
+/* Refuses an output folder that holds `input`, or lies inside it. */
+TN_MUST_USE tn_status tn_output_check_input(tn_context *cx, const tn_output_options *options,
+                                            const char *input);
+
+/* Releasing `arena` before the commit leaves no trace. With `keeps_order`, rows are written in the
+ * order of their units. */
+TN_MUST_USE tn_status tn_output_open(tn_arena *arena, tn_run *run, const tn_output_options *options,
+                                     const tn_layout *layout, bool keeps_order, tn_output **output);
+
+tn_stage *tn_output_stage(tn_output *output);
+
+/* So far. Safe from any thread. */
+uint64_t tn_output_rows(const tn_output *output);
+
+/* Fails if the run has. */
+TN_MUST_USE tn_status tn_output_commit(tn_output *output);
+
+/* A CSV of the rows that `ignore_errors` skipped, under the same rules. */
+TN_MUST_USE tn_status tn_rejects_file_open(tn_arena *arena, const char *path, tn_rejects **rejects);
+TN_MUST_USE tn_status tn_rejects_file_commit(tn_rejects *rejects);

@@ -1,0 +1,37 @@
+/* What the jobs of one command share, and how its memory is divided among them. */
+#pragma once
+
+#include "engine/spill.h"
+#include "format/rejects.h"
+
+/* Zeroed, these are the defaults. The memory cap is the context's. */
+typedef struct tn_run_options {
+    size_t threads;
+    const char *temp_dir;
+    size_t split_size; /* for tests; so is the next */
+    size_t quota;
+} tn_run_options;
+
+typedef struct tn_run {
+    tn_context *cx;
+    size_t threads;    /* cut to what the memory can carry */
+    size_t batch_rows; /* the most in any batch */
+    size_t split_size;
+    size_t quota; /* the bytes that each reducer may hold */
+    const char *temp_dir;
+    tn_spill *spill;
+    tn_rejects *rejects; /* NULL unless the caller sets it */
+} tn_run;
+
+/* What a run's buffers must be sized for. */
+typedef struct tn_demand {
+    size_t columns;  /* summed over the batches that one thread holds at once */
+    size_t reducers; /* that hold memory at the same time */
+} tn_demand;
+
+/* Half of the machine's memory. */
+size_t tn_default_memory(void);
+
+/* The run lives as long as `arena`. */
+TN_MUST_USE tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *options,
+                                  tn_demand demand);

@@ -1,0 +1,63 @@
+/* How batches flow. Work is done in phases. In a phase, each thread is a worker that claims units
+ * (the splits of an input, or the partitions of a shuffle) and pushes their batches along a route
+ * of stages. A stage is shared by all workers, and gives each of them a sink of its own. */
+#pragma once
+
+#include "base/threads.h"
+#include "data/batch.h"
+#include "engine/run.h"
+
+typedef struct tn_worker {
+    tn_run *run;
+    size_t index;   /* below run->threads */
+    uint64_t unit;  /* the number of the unit in hand, counted from 0 in each phase */
+    tn_arena arena; /* lasts for the phase */
+    struct tn_phase *phase;
+} tn_worker;
+
+/* A sink only ever calls `push` on the next one. The engine makes the other calls, on each sink in
+ * route order, so what one flushes reaches the next in time. */
+typedef struct tn_sink {
+    /* A batch has from 1 to run->batch_rows rows. */
+    tn_status (*push)(struct tn_sink *sink, const tn_batch *batch);
+    tn_status (*end_unit)(struct tn_sink *sink);  /* optional */
+    tn_status (*end_phase)(struct tn_sink *sink); /* optional; not called after a failure */
+    struct tn_sink *next;                         /* set by the engine */
+} tn_sink;
+
+typedef struct tn_stage {
+    /* Makes a sink in the worker's arena, once in each phase that feeds this stage. */
+    tn_status (*open)(struct tn_stage *stage, tn_worker *worker, tn_sink **sink);
+    const char *summary;       /* a line for --explain, or NULL */
+    size_t width;              /* the columns that each of its sinks holds, for tn_demand */
+    bool takes_turns;          /* its sinks call tn_worker_await_turn */
+    _Atomic bool is_satisfied; /* set by a stage that wants no more rows, as LIMIT does */
+} tn_stage;
+
+typedef struct tn_route {
+    tn_stage *stage;
+    const struct tn_route *next;
+} tn_route;
+
+static inline tn_status tn_push(tn_sink *sink, const tn_batch *batch) {
+    return batch->rows ? sink->push(sink, batch) : TN_OK;
+}
+
+/* Where a phase's units come from. */
+typedef struct tn_producer {
+    /* Optional. Makes the worker's own state, which the other calls get back. */
+    tn_status (*open)(struct tn_producer *producer, tn_worker *worker, void **state);
+    /* Optional. Sets `worker->unit` to the next number. Without it, there are `units` units. */
+    tn_status (*claim)(void *state, tn_worker *worker, bool *found);
+    /* Pushes the unit's rows to `out`, which is NULL if the route is. */
+    tn_status (*produce)(struct tn_producer *producer, void *state, tn_worker *worker,
+                         tn_sink *out);
+    uint64_t units;
+    size_t most_workers; /* 0 for all */
+} tn_producer;
+
+/* Runs one phase, until the units run out or a stage of the route is satisfied. */
+TN_MUST_USE tn_status tn_phase_run(tn_run *run, tn_producer *producer, const tn_route *route);
+
+/* Waits until all earlier units have ended. The turn lasts until this one has. */
+TN_MUST_USE tn_status tn_worker_await_turn(tn_worker *worker);

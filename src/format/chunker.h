@@ -1,0 +1,60 @@
+/* Cuts text into chunks of whole records, with all threads working on one file or pipe.
+ *
+ * A thread reads a fixed range of bytes, guesses where its first record starts, and finds where the
+ * last whole one ends. Only then does it wait for the range before, which hands over the bytes of
+ * its own unfinished record. If those and the bytes up to the guess form whole records, the guess
+ * was right; otherwise the range is framed again. Either way, the chunks are those that one thread
+ * would have found. */
+#pragma once
+
+#include "io/source.h"
+
+typedef struct tn_frame {
+    size_t size;    /* of the whole records at the start of the text */
+    uint64_t lines; /* that end within them */
+} tn_frame;
+
+/* What the chunker must know of a format. Texts are padded. */
+typedef struct tn_framing {
+    /* Where a record probably starts, in text that begins anywhere. May be `text.size`. */
+    size_t (*guess)(const struct tn_framing *framing, tn_bytes text);
+    /* `text` starts at a record, and more may follow it. So a CR at its very end ends nothing. */
+    tn_frame (*frame)(const struct tn_framing *framing, tn_bytes text);
+    const char *overlong_hint; /* what else a record past the limit may be a sign of */
+} tn_framing;
+
+/* Records are lines, which LF, CRLF or CR end. */
+const tn_framing *tn_line_framing(void);
+
+typedef struct tn_chunker tn_chunker;
+
+/* One thread's hold on a chunk. */
+typedef struct tn_chunk {
+    tn_bytes text; /* padded; the last record of a file may lack its line end */
+    uint64_t first_line;
+
+    tn_chunker *chunker; /* the rest is the chunker's own */
+    struct tn_chunk *next_held;
+    tn_buffer buffer;
+    uint64_t number, offset;
+    size_t range_size;
+    bool is_last;
+} tn_chunk;
+
+/* Reads from the source's present position, which is the start of line `first_line`. */
+TN_MUST_USE tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const tn_framing *framing,
+                                     uint64_t first_line, tn_chunker **chunker);
+
+TN_MUST_USE tn_status tn_chunk_init(tn_chunk *chunk, tn_arena *arena, tn_chunker *chunker);
+
+/* For tn_cursor's `claim`, and under its rules. */
+TN_MUST_USE tn_status tn_chunk_claim(tn_chunk *chunk, size_t split_size, bool *found);
+
+/* Sets `text`, which may be empty, and `first_line`. Refuses a record past tn_record_limit. */
+TN_MUST_USE tn_status tn_chunk_load(tn_chunk *chunk);
+
+/* Call when the chunk's rows have all been handed on. */
+void tn_chunk_finish(tn_chunk *chunk);
+
+/* Waits until earlier chunks are finished, so that the error reported is the file's first. */
+TN_MUST_USE tn_status tn_chunk_await_earlier(tn_chunk *chunk);

@@ -1,0 +1,22 @@
+/* How a file is delimited, and what its fields mean. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct tn_csv_dialect {
+    char separator;
+    char quote;     /* 0 for none */
+    bool is_spaced; /* a space after a separator belongs to the separator */
+} tn_csv_dialect;
+
+/* Whether the bytes between two separators are a proper field: unquoted, or in quotes that close at
+ * its end, blanks aside, with any inner ones doubled. `raw` has lost the separator's space. */
+bool tn_csv_field_is_sound(const tn_csv_dialect *dialect, tn_bytes raw);
+
+/* The text of a sound field: a view of `raw`, or a copy in `arena` if it has doubled quotes. */
+TN_MUST_USE tn_status tn_csv_field_text(const tn_csv_dialect *dialect, tn_bytes raw,
+                                        tn_arena *arena, tn_bytes *text);
+
+/* Spells padded text as an output field, in quotes only if it needs them, and returns the end.
+ * `out` has room for twice the text and two bytes more. */
+char *tn_csv_put_field(char *out, tn_bytes text, char separator);

@@ -1,0 +1,67 @@
+/* An input as the user names it: a file, pipe, folder or glob, seen as one table. */
+#pragma once
+
+#include "format/reader.h"
+
+typedef struct tn_dataset tn_dataset;
+
+/* Safe to read from any thread at any time. */
+typedef struct tn_dataset_counters {
+    _Atomic uint64_t files_read, rows, rejected;
+    _Atomic uint64_t bytes_read; /* as stored, like tn_dataset_stored_size */
+} tn_dataset_counters;
+
+/* Lists the files, and opens none yet. It lives as long as `arena`; the options are copied. */
+TN_MUST_USE tn_status tn_dataset_open(tn_arena *arena, const char *path,
+                                      const tn_read_options *options, tn_dataset **dataset);
+
+/* Makes the schema hold every column. For JSON this costs a pass over the data. */
+TN_MUST_USE tn_status tn_dataset_learn_columns(tn_dataset *dataset);
+
+/* Finds a column, or gives TN_NO_COLUMN, reading as little as it can. A JSON field is taken on
+ * trust, and is an error after the scan if it never appeared. */
+TN_MUST_USE tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column);
+
+/* The columns known so far. Their numbers never change. */
+const tn_schema *tn_dataset_schema(const tn_dataset *dataset);
+
+const char *tn_dataset_path(const tn_dataset *dataset);
+const tn_dataset_counters *tn_dataset_count(const tn_dataset *dataset);
+
+/* The bytes on disk, or TN_UNKNOWN_SIZE for a pipe. */
+uint64_t tn_dataset_stored_size(const tn_dataset *dataset);
+
+/* A guess at the bytes once decompressed, or TN_UNKNOWN_SIZE. */
+uint64_t tn_dataset_estimate(const tn_dataset *dataset);
+
+/* Whether this is one regular file that is not compressed. */
+bool tn_dataset_is_plain_file(const tn_dataset *dataset);
+
+/* Whether `column` may be picked within a span that has this separator. */
+bool tn_dataset_offers_span(const tn_dataset *dataset, size_t column, char separator);
+
+/* "FILE, line N", for a value of a TN_PICK_ORIGIN column. */
+tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin);
+
+/* One pass over a dataset, shared by the threads that read it. */
+typedef struct tn_scan tn_scan;
+typedef struct tn_scan_cursor tn_scan_cursor;
+
+/* Picks number the dataset's columns. The request's `origin` is set for each file, and its
+ * `rejects`, which may be NULL, hears only of rows that `ignore_errors` skips. A dataset may be
+ * scanned again unless it is a pipe. */
+TN_MUST_USE tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *request,
+                                  size_t threads, tn_scan **scan);
+
+/* Call after a whole pass, for the warnings and errors that only its end can show. */
+TN_MUST_USE tn_status tn_scan_finish(tn_scan *scan);
+
+/* One for each thread. It lives as long as `arena`. */
+TN_MUST_USE tn_status tn_scan_cursor_new(tn_arena *arena, tn_scan *scan, tn_scan_cursor **cursor);
+
+/* Takes the next split. Splits are numbered from 0 in input order, with no gaps. Each must be
+ * walked to its end, unless the run has failed. */
+TN_MUST_USE tn_status tn_scan_claim(tn_scan_cursor *cursor, uint64_t *number, bool *found);
+
+/* The split's next rows, valid until the next call. NULL when there are no more. */
+TN_MUST_USE tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch);

@@ -1,0 +1,40 @@
+/* The one vocabulary of read options, shared by the command line, SQL and the library. */
+#pragma once
+
+#include "data/schema.h"
+
+typedef struct tn_declared_type {
+    const char *column;
+    tn_type type;
+} tn_declared_type;
+
+/* Zeroed, these are the defaults. */
+typedef struct tn_read_options {
+    const char *format;
+    const char *encoding;
+    const char *schema; /* the path of an Avro reader schema */
+    bool no_header;
+    char delim; /* 0: told from the first lines */
+    bool has_quote;
+    char quote; /* with `has_quote`; 0 for none */
+    bool has_skip;
+    size_t skip;
+    bool null_padding;
+    bool ignore_errors;
+    tn_spelling spelling;
+
+    const char **names;
+    size_t name_count;
+    tn_bytes *nullstrs; /* padded */
+    size_t nullstr_count;
+    tn_declared_type *types;
+    size_t type_count;
+} tn_read_options;
+
+/* Applies KEY=VALUE as it stands after --read. `nullstr` adds to its list. Texts are copied. */
+TN_MUST_USE tn_status tn_read_options_set(tn_read_options *options, tn_arena *arena,
+                                          const char *key, const char *value);
+
+/* Adds one item, commas and all, to `names`, `nullstr`, or `types` (as COLUMN:TYPE). */
+TN_MUST_USE tn_status tn_read_options_add(tn_read_options *options, tn_arena *arena,
+                                          const char *key, const char *item);

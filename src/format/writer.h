@@ -1,0 +1,38 @@
+/* The one shape of a writer. It turns rows into bytes, and knows nothing of where they go. Each
+ * thread encodes into a buffer of its own, and the pieces may reach the file in any order. */
+#pragma once
+
+#include "base/buffer.h"
+#include "data/batch.h"
+#include "data/schema.h"
+
+/* An encoder stops at the first row that takes its buffer to this size. */
+#define TN_PIECE_SIZE (256 * TN_KIB)
+
+/* What is to be written. */
+typedef struct tn_layout {
+    tn_schema schema;
+    /* For each column of a batch, how many of the schema's it stands for: more than one only for a
+     * span. NULL when there are no spans. */
+    const size_t *fields;
+} tn_layout;
+
+typedef struct tn_encoder {
+    /* Appends rows from `*row` on, and advances it past them. */
+    tn_status (*encode)(struct tn_encoder *encoder, const tn_batch *batch, size_t *row,
+                        tn_buffer *piece);
+    /* Optional. Turns the rows encoded since the last seal into their final form, such as a block.
+     */
+    tn_status (*seal)(struct tn_encoder *encoder, tn_buffer *piece);
+} tn_encoder;
+
+typedef struct tn_writer {
+    /* Optional. What each file starts and ends with. */
+    tn_status (*begin)(struct tn_writer *writer, tn_buffer *out);
+    tn_status (*end)(struct tn_writer *writer, tn_buffer *out);
+    /* From any thread. The encoder lives as long as `arena`. */
+    tn_status (*open_encoder)(struct tn_writer *writer, tn_arena *arena, tn_encoder **encoder);
+} tn_writer;
+
+/* The writer lives as long as `arena`, and the layout must too. */
+typedef tn_status tn_writer_open(tn_arena *arena, const tn_layout *layout, tn_writer **writer);

@@ -1,0 +1,40 @@
+/* The bytes of one input, already decompressed. Readers take a source, never a path. */
+#pragma once
+
+#include "base/buffer.h"
+
+#define TN_UNKNOWN_SIZE UINT64_MAX
+
+typedef struct tn_source tn_source;
+
+/* Opens a file, a pipe or `-`, and tells its codec. It lives as long as `arena`. Stored bytes are
+ * added to `*progress` as they are read, unless that is NULL. */
+TN_MUST_USE tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
+                                     tn_source **source);
+
+/* Replaces `*source` with one that gives the rest of its text as UTF-8. */
+TN_MUST_USE tn_status tn_source_transcode(tn_arena *arena, const char *encoding,
+                                          tn_source **source);
+
+/* For messages. */
+const char *tn_source_name(const tn_source *source);
+
+/* Known exactly when tn_source_read_at is allowed; else TN_UNKNOWN_SIZE. */
+uint64_t tn_source_size(const tn_source *source);
+
+/* The bytes read or skipped so far. */
+uint64_t tn_source_position(const tn_source *source);
+
+/* The next `size` bytes, fewer only at the end, without consuming them. The view is padded, and
+ * lasts until the next call on this source. */
+TN_MUST_USE tn_status tn_source_peek(tn_source *source, size_t size, tn_bytes *bytes);
+
+/* Consumes bytes that the last peek showed. */
+void tn_source_skip(tn_source *source, size_t size);
+
+/* `*got` is less than `size` only at the end. One thread at a time. */
+TN_MUST_USE tn_status tn_source_read(tn_source *source, void *into, size_t size, size_t *got);
+
+/* From any thread. The range lies within tn_source_size; a file that has shrunk is an error. */
+TN_MUST_USE tn_status tn_source_read_at(tn_source *source, uint64_t offset, void *into,
+                                        size_t size);

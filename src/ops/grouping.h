@@ -1,0 +1,34 @@
+/* Hash aggregation, as a reducer. Mappers combine rows of the same key in tables of their own, and
+ * shuffle what those cannot hold; each partition is then combined once more.
+ *
+ * A group's state is one value for each fold, so a partial result is an ordinary row. An input
+ * batch has a column for each fold, then the key, which is never NULL. The output is the same, with
+ * one row for each key. All inputs are treated alike. */
+#pragma once
+
+#include "engine/job.h"
+
+/* Folds `values[i]` into `groups[i][slot]`, which starts as NULL. It must take its own results as
+ * values too. Bytes that a state keeps are copied to `arena`. */
+typedef tn_status tn_fold_function(const void *argument, tn_value *const *groups, size_t slot,
+                                   const tn_value *values, size_t count, tn_arena *arena);
+
+typedef struct tn_fold {
+    tn_fold_function *function;
+    const void *argument;
+} tn_fold;
+
+/* Keeps the first value that is not NULL. */
+tn_fold_function tn_fold_any;
+
+/* Adds up integers that are never NULL. */
+tn_fold_function tn_fold_tally;
+
+typedef struct tn_grouping_def {
+    const tn_fold *folds;
+    size_t fold_count;
+} tn_grouping_def;
+
+/* Copies `def`, but not its folds. */
+TN_MUST_USE tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
+                                              tn_reducer **reducer);

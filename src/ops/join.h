@@ -1,0 +1,57 @@
+/* The hash join, as a reducer.
+ *
+ * The last input streams; each of the others is built into a hash table, and the stream passes
+ * through one step for each, in tag order. Every input's batches end in their key. A step's output
+ * has the columns that reached it, then its own input's, then the key. A side that a row lacks is
+ * NULL.
+ *
+ * If the built inputs fit in the quota, the stream probes them as it is read: a map-side join.
+ * Otherwise it is shuffled too, and the same steps run on each partition: a reduce-side join. */
+#pragma once
+
+#include "engine/job.h"
+
+typedef enum tn_strategy { TN_STRATEGY_AUTO, TN_MAP_SIDE, TN_REDUCE_SIDE } tn_strategy;
+
+/* What a step gives. Every kind of join, from either side, is a set of these. */
+enum {
+    TN_GIVE_PAIRS = 1,
+    TN_GIVE_MATCHED_STREAM = 2, /* once each */
+    TN_GIVE_UNMATCHED_STREAM = 4,
+    TN_GIVE_MATCHED_BUILT = 8, /* once each */
+    TN_GIVE_UNMATCHED_BUILT = 16,
+};
+
+/* A further condition on pairs whose keys are equal. */
+typedef struct tn_condition {
+    /* Makes one worker's state in its arena. */
+    tn_status (*open)(struct tn_condition *condition, tn_worker *worker, void **state);
+    /* Lists the rows that pass, in order. `pairs` is laid out as the step's output. */
+    tn_status (*test)(void *state, const tn_batch *pairs, uint16_t *passed, size_t *count);
+} tn_condition;
+
+typedef struct tn_join_step {
+    unsigned gives;
+    size_t width;            /* of the built input, without its key */
+    tn_condition *condition; /* may be NULL */
+} tn_join_step;
+
+/* Hears of the rows that the first step leaves unmatched, from any thread. */
+typedef struct tn_join_observer {
+    void (*unmatched)(struct tn_join_observer *observer, bool is_built, const tn_value *keys,
+                      size_t count);
+    bool wants_built; /* which costs a mark on each match, and a walk of the table */
+} tn_join_observer;
+
+typedef struct tn_join_def {
+    const tn_join_step *steps;
+    size_t step_count;
+    size_t stream_width; /* without its key */
+    tn_strategy strategy;
+    uint64_t built_bytes;       /* an estimate for all built inputs, or TN_UNKNOWN_SIZE */
+    tn_join_observer *observer; /* may be NULL */
+} tn_join_def;
+
+/* Copies `def`, but not its steps. */
+TN_MUST_USE tn_status tn_join_reducer_new(tn_arena *arena, const tn_join_def *def,
+                                          tn_reducer **reducer);

@@ -1,0 +1,46 @@
+/* Plans `tenon join`. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef enum tn_join_kind {
+    TN_JOIN_INNER,
+    TN_JOIN_LEFT,
+    TN_JOIN_RIGHT,
+    TN_JOIN_FULL,
+    TN_JOIN_SEMI,
+    TN_JOIN_ANTI,
+} tn_join_kind;
+
+typedef struct tn_join_source {
+    const char *path;
+    tn_read_options options;
+} tn_join_source;
+
+/* The command's arguments. Texts are as the user typed them, and must outlive the plan. */
+typedef struct tn_join_request {
+    const tn_join_source *sources;
+    size_t source_count;
+    const char *const *on; /* each --on */
+    size_t on_count;
+    tn_join_kind kind;
+    const char *select, *indicator, *validate; /* each may be NULL */
+    bool numeric, ignore_case;
+    bool counts_unmatched;
+} tn_join_request;
+
+enum { TN_UNMATCHED_EXAMPLES = 3 };
+
+/* The rows of one input that match in no other. */
+typedef struct tn_unmatched {
+    uint64_t rows;
+    tn_shown examples[TN_UNMATCHED_EXAMPLES]; /* distinct keys, quoted and fit for a terminal */
+    size_t example_count;
+} tn_unmatched;
+
+/* The plan lives as long as `arena`. */
+TN_MUST_USE tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
+                                       const tn_plan_options *options, tn_plan **plan);
+
+/* After a plan from above has run with `counts_unmatched`. */
+const tn_unmatched *tn_join_plan_unmatched(const tn_plan *plan, size_t source);

@@ -1,0 +1,54 @@
+/* A plan: the jobs that `join` or `sql` will run, and the shape of their result. Planning reads
+ * headers but no rows. A plan is executed once. */
+#pragma once
+
+#include "engine/output.h"
+#include "ops/join.h"
+
+/* Zeroed, these are the defaults. */
+typedef struct tn_plan_options {
+    tn_run_options run;
+    tn_output_options output;
+    tn_strategy strategy;
+    const char *rejects_path;
+} tn_plan_options;
+
+typedef struct tn_plan {
+    tn_arena *arena; /* holds the plan */
+    tn_plan_options options;
+
+    tn_job_input result; /* the rows to write */
+    tn_layout layout;
+    bool keeps_order;
+    size_t job_count;      /* as the user is told: shuffles, or 1 if there are none */
+    size_t extra_reducers; /* that hold memory but are no job's */
+    tn_dataset **datasets; /* in the order that the user named them */
+    size_t dataset_count;
+
+    /* Optional. They run around the jobs; a failure in either keeps the output from its commit. */
+    tn_status (*before)(struct tn_plan *plan, tn_run *run);
+    tn_status (*after)(struct tn_plan *plan, tn_run *run);
+
+    /* Set by execution, and safe to read from any thread. */
+    _Atomic(tn_output *) output;
+    _Atomic(tn_spill *) spill;
+} tn_plan;
+
+/* Opens a dataset and adds it to the plan's list. */
+TN_MUST_USE tn_status tn_plan_open_dataset(tn_plan *plan, const char *path,
+                                           const tn_read_options *options, tn_dataset **dataset);
+
+/* Appends a short account of the jobs. */
+void tn_plan_explain(const tn_plan *plan, tn_buffer *out);
+
+/* Runs the jobs and commits the output. */
+TN_MUST_USE tn_status tn_plan_execute(tn_plan *plan);
+
+typedef struct tn_plan_progress {
+    uint64_t bytes_read;
+    uint64_t bytes_in_all; /* or TN_UNKNOWN_SIZE */
+    uint64_t rows_out, spilled_bytes;
+} tn_plan_progress;
+
+/* From any thread, during execution or after it. */
+tn_plan_progress tn_plan_measure(const tn_plan *plan);
