@@ -1,0 +1,76 @@
+#include "io/compress.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "base/bytes.h"
+
+/* Longer input is cut into members of this size, which bounds a library's own memory. */
+#define MOST_MEMBER (512 * TN_KIB)
+#define LIBRARY_MEMORY (1300 * TN_KIB)
+enum { GZIP_LEVEL = 3, ZSTD_LEVEL = 3 };
+
+struct tn_compressor {
+    tn_context *cx;
+    struct libdeflate_compressor *gzip; /* one of the two is set */
+    ZSTD_CCtx *zstd;
+};
+
+const char *tn_compression_suffix(tn_compression compression) {
+    static const char *const suffixes[] = {"", ".gz", ".zst"};
+    return suffixes[compression];
+}
+
+static void release(void *self) {
+    tn_compressor *compressor = self;
+    libdeflate_free_compressor(compressor->gzip);
+    ZSTD_freeCCtx(compressor->zstd);
+    tn_refund(compressor->cx, LIBRARY_MEMORY);
+}
+
+tn_status tn_compressor_new(tn_arena *arena, tn_compression compression, tn_compressor **result) {
+    *result = NULL;
+    if (compression == TN_UNCOMPRESSED)
+        return TN_OK;
+    tn_compressor *compressor;
+    TN_NEW(compressor, arena, 1);
+    compressor->cx = arena->cx;
+    TN_TRY(tn_charge(arena->cx, LIBRARY_MEMORY));
+    TN_TRY(tn_arena_defer(arena, release, compressor));
+    if (compression == TN_GZIP_OUTPUT) {
+        compressor->gzip = libdeflate_alloc_compressor(GZIP_LEVEL);
+    } else if ((compressor->zstd = ZSTD_createCCtx())) {
+        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
+    }
+    *result = compressor;
+    return compressor->gzip || compressor->zstd
+               ? TN_OK
+               : tn_fail(arena->cx, "out of memory: cannot start a compressor");
+}
+
+static tn_status add_member(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out) {
+    size_t most = compressor->gzip ? libdeflate_gzip_compress_bound(compressor->gzip, bytes.size)
+                                   : ZSTD_compressBound(bytes.size);
+    char *room = tn_buffer_room(out, most);
+    if (!room)
+        return TN_FAILED;
+    if (compressor->gzip) {
+        out->size += libdeflate_gzip_compress(compressor->gzip, bytes.data, bytes.size, room, most);
+        return TN_OK;
+    }
+    size_t size = ZSTD_compress2(compressor->zstd, room, most, bytes.data, bytes.size);
+    if (ZSTD_isError(size))
+        return tn_fail(compressor->cx, "cannot compress: %s", ZSTD_getErrorName(size));
+    out->size += size;
+    return TN_OK;
+}
+
+tn_status tn_compress(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out) {
+    do {
+        size_t size = tn_min(bytes.size, MOST_MEMBER);
+        TN_TRY(add_member(compressor, (tn_bytes){bytes.data, size}, out));
+        bytes = tn_bytes_after(bytes, size);
+    } while (bytes.size);
+    return TN_OK;
+}

@@ -1,0 +1,19 @@
+/* Compressed output. Each piece becomes gzip members or zstd frames of its own, so threads compress
+ * side by side, and their results make a valid file in any order. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef enum tn_compression { TN_UNCOMPRESSED, TN_GZIP_OUTPUT, TN_ZSTD_OUTPUT } tn_compression;
+
+/* With its dot; empty for TN_UNCOMPRESSED. */
+const char *tn_compression_suffix(tn_compression compression);
+
+typedef struct tn_compressor tn_compressor;
+
+/* For one thread at a time. It lives as long as `arena`. Gives NULL for TN_UNCOMPRESSED. */
+TN_MUST_USE tn_status tn_compressor_new(tn_arena *arena, tn_compression compression,
+                                        tn_compressor **compressor);
+
+/* Appends at least one member, even for no bytes: an empty file is not valid gzip or zstd. */
+TN_MUST_USE tn_status tn_compress(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out);

@@ -1,0 +1,25 @@
+/* Places in the file system, and whole trees of it. */
+#pragma once
+
+#include "base/os.h"
+
+/* The one absolute spelling of a place that need not exist: no `.`, `..`, symbolic link or final
+ * slash. */
+TN_MUST_USE tn_status tn_path_resolve(tn_arena *arena, const char *path, const char **resolved);
+
+/* Whether `path` is `folder` or lies below it. Both are resolved. */
+bool tn_path_is_within(const char *path, const char *folder);
+
+/* The folder that holds a resolved path, or NULL with the failure recorded. */
+TN_MUST_USE char *tn_path_parent(tn_arena *arena, const char *path);
+
+/* Makes the folders above `path`, which is relative to the open folder `base` or to AT_FDCWD.
+ * Gives how many were missing, or -1 with errno set. */
+int tn_make_parents(int base, const char *path);
+
+/* Removes as much as it can of a file or a folder, and follows no link. */
+void tn_tree_remove(const char *path);
+
+/* Flush one file or folder, or all that lies in it too. False leaves errno set. */
+bool tn_path_sync(const char *path);
+bool tn_tree_sync(const char *path);
