@@ -1,0 +1,47 @@
+/* SQL's aggregates, as folds for ops/grouping.h.
+ *
+ * An aggregate is one or two parts. Each row gives a part its `input`, the part's fold makes a
+ * state of those, and a last expression makes the result of the states. A state is itself a valid
+ * input, and NULL is the state of no rows, so rows may be folded before a join and again after it.
+ * A fault among the inputs becomes the state. */
+#pragma once
+
+#include "data/order.h"
+#include "ops/expr.h"
+#include "ops/grouping.h"
+
+enum { TN_MOST_AGGREGATE_PARTS = 2 };
+
+/* Parts with equal inputs and the same fold function and argument may share one slot. */
+typedef struct tn_aggregate_part {
+    const tn_expr *input; /* its type is the state's too */
+    tn_fold fold;
+} tn_aggregate_part;
+
+typedef struct tn_aggregate_call {
+    const char *name;                /* in any letter case */
+    const tn_expr *const *arguments; /* none for count(*) */
+    size_t count;
+    /* The ORDER BY inside string_agg. The parts' columns number the expressions. */
+    const tn_expr *const *order_by;
+    const tn_order_part *order;
+    size_t order_count;
+} tn_aggregate_call;
+
+typedef struct tn_aggregate {
+    tn_aggregate_part parts[TN_MOST_AGGREGATE_PARTS];
+    size_t part_count;
+    bool ignores_repeats; /* so DISTINCT changes nothing; otherwise the planner drops them first */
+    const struct tn_aggregate_function *function;
+    const tn_expr *separator; /* of string_agg */
+} tn_aggregate;
+
+bool tn_aggregate_exists(const char *name);
+
+TN_MUST_USE tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *call,
+                                        tn_aggregate *aggregate);
+
+/* The result, given a column for each part with the type and spelling of its input. With no
+ * GROUP BY and no rows, evaluate it on one row of NULLs. */
+TN_MUST_USE tn_status tn_aggregate_result(tn_builder *b, const tn_aggregate *aggregate,
+                                          const tn_expr *const *states, const tn_expr **result);

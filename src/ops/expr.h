@@ -1,0 +1,116 @@
+/* Expressions: typed trees that never change once built, and so may share their parts. Every
+ * operator is a call of a row in the table of functions, and every conversion is a call too.
+ *
+ * Evaluation itself never fails on a value. What cannot be worked out becomes a TN_FAULT, which
+ * passes through calls, shuffles and folds as NULL would, and is raised by the filter, key, sort or
+ * writer that uses it. So any part of a tree may be computed early, on rows that are dropped later.
+ */
+#pragma once
+
+#include "data/key.h"
+#include "format/dataset.h"
+
+typedef enum tn_expr_kind { TN_EXPR_COLUMN, TN_EXPR_LITERAL, TN_EXPR_CALL } tn_expr_kind;
+
+typedef struct tn_expr {
+    tn_expr_kind kind;
+    tn_type type;         /* TN_NULL for the literal NULL */
+    tn_spelling spelling; /* of untyped text */
+    bool can_fault;       /* by a call in this tree; its columns may hold faults besides */
+
+    size_t column;
+    const char *name;             /* of the column, or of the one that a conversion reads */
+    const tn_dataset *dataset;    /* that it came from; may be NULL */
+    const struct tn_expr *origin; /* of a column; may be NULL */
+
+    tn_value literal;
+
+    const struct tn_function *function;
+    const struct tn_expr *const *arguments;
+    size_t count;
+    const void *prepared; /* what the function made of its constant arguments */
+
+    uint64_t hash;
+    size_t depth, size;
+} tn_expr;
+
+/* A call that is given one returns TN_INVALID with the reason in `complaint` and nothing recorded,
+ * so that the caller can say where in the query it is. Trees live as long as `arena`. */
+typedef struct tn_builder {
+    tn_arena *arena;
+    tn_shown complaint;
+} tn_builder;
+
+typedef struct tn_column_ref {
+    size_t index;     /* any numbering, until tn_expr_remap makes it a position in a batch */
+    tn_column column; /* the name is borrowed */
+    /* For messages. With a dataset, `origin` is the index of its TN_PICK_ORIGIN column, or
+     * TN_NO_COLUMN. A conversion takes that column as one more argument, so it shows in a walk
+     * only where it is needed. */
+    const tn_dataset *dataset;
+    size_t origin;
+} tn_column_ref;
+
+TN_MUST_USE tn_status tn_expr_column(tn_builder *b, const tn_column_ref *ref, const tn_expr **expr);
+
+/* Copies the value's bytes. Quoted text is a TN_STRING. */
+TN_MUST_USE tn_status tn_expr_literal(tn_builder *b, tn_value value, const tn_expr **expr);
+
+/* A numeral as typed: exact if it fits 38 digits, or else a double. */
+TN_MUST_USE tn_status tn_expr_numeral(tn_builder *b, tn_bytes text, const tn_expr **expr);
+
+/* Calls a function, named in any letter case, converting the arguments as it needs. A call of
+ * literals is worked out at once. The operators go by these names:
+ *
+ *   + - * / % div ||  negate               = <> < <= > >= <=>
+ *   and, or (two or more)  not             "is null"  "is true"  "is false"
+ *   between(x, low, high)  in(x, a, ...)   like, ilike (text, pattern [, escape])
+ *   case(when, then, ... [, else])         field(nested, 'name' or position from 1)
+ *   date_add(x, count, 'unit') for x + INTERVAL count unit; date_part('unit', x) for EXTRACT
+ *
+ * Two more serve the planner: "may hold"(x) is true where x is true or a fault, for a filter that
+ * runs early and again in its own place; "raise faults"(x) is x, but fails the run at a fault. */
+TN_MUST_USE tn_status tn_expr_call(tn_builder *b, const char *name, const tn_expr *const *arguments,
+                                   size_t count, const tn_expr **expr);
+
+/* With `is_try`, what cannot be converted is NULL. */
+TN_MUST_USE tn_status tn_expr_cast(tn_builder *b, const tn_expr *from, tn_type type, bool is_try,
+                                   const tn_expr **expr);
+
+/* As a condition, for WHERE, ON and the like. */
+TN_MUST_USE tn_status tn_expr_condition(tn_builder *b, const tn_expr *from, const tn_expr **expr);
+
+/* Converts each, in place, to the type that holds them all, as for UNION ALL. */
+TN_MUST_USE tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count);
+
+/* The value that a group with this key shows: untyped text trimmed, and all else as it is. */
+TN_MUST_USE tn_status tn_expr_group_label(tn_builder *b, const tn_expr *key, const tn_expr **expr);
+
+/* If `expr` is `=` or `<=>`, gives its sides as they were before any conversion, and the key part
+ * of each but for its `column`. As keys, text that is not of the type just has no match. */
+bool tn_expr_as_keys(const tn_expr *expr, const tn_expr *sides[2], tn_key_part parts[2]);
+
+bool tn_function_exists(const char *name);
+
+/* Whether this is a call of the function with that name. */
+bool tn_expr_is(const tn_expr *expr, const char *name);
+
+bool tn_expr_equal(const tn_expr *a, const tn_expr *b);
+
+/* Calls `visit` for each column reference, repeats included. */
+void tn_expr_visit_columns(const tn_expr *expr, void (*visit)(void *state, const tn_expr *column),
+                           void *state);
+
+/* Asked about each node from the top down. It leaves `*replacement` NULL to go on into the node's
+ * arguments, or sets it to an expression of the same type. */
+typedef tn_status tn_expr_replacer(void *state, const tn_expr *node, const tn_expr **replacement);
+
+TN_MUST_USE tn_status tn_expr_rewrite(tn_builder *b, const tn_expr *from, tn_expr_replacer *replace,
+                                      void *state, const tn_expr **expr);
+
+/* Column `i` becomes column `positions[i]`. Do it last: the new columns have no `origin`. */
+TN_MUST_USE tn_status tn_expr_remap(tn_builder *b, const tn_expr *from, const size_t *positions,
+                                    const tn_expr **expr);
+
+/* Appends it much as SQL would spell it, without the conversions that were not asked for. */
+void tn_expr_describe(const tn_expr *expr, tn_buffer *out);
