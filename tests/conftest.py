@@ -1,0 +1,123 @@
+"""What the tests of the command share. Ask for the `tenon` fixture; import the rest."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = (ROOT / os.environ.get("TENON_BUILD", "build")).resolve()
+TENON = BUILD / "tenon"
+MB = 1 << 20
+TIME_LIMIT_S = 120
+
+# Seeded tests multiply their number of seeds by this.
+ROUNDS = int(os.environ.get("TENON_TEST_ROUNDS", "1"))
+
+SANITIZED = "TENON_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+measures_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers add memory of their own")
+
+# By default a sanitizer exits with 1, which a test of an error would take for success.
+SANITIZER_OPTIONS = {f"{name}SAN_OPTIONS": "exitcode=99" for name in ("A", "UB", "T")}
+
+csv.field_size_limit(1 << 30)
+
+
+def parse_csv(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: bytes
+    err: str
+    peak_rss: int = 0  # bytes; set by Tenon.measure
+
+    @property
+    def out(self):
+        return self.stdout.decode()
+
+    @property
+    def header(self):
+        return parse_csv(self.out)[0]
+
+    @property
+    def rows(self):
+        """The CSV rows under the header, in the order written."""
+        return parse_csv(self.out)[1:]
+
+
+class Tenon:
+    """Runs the command in a scratch folder. Each run asserts its exit status, 0 by default."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, files):
+        """Creates {name: text or bytes}, with any folders that they need."""
+        for name, content in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def read(self, name):
+        return (self.folder / name).read_bytes().decode()
+
+    def stats(self, name="stats.json"):
+        return json.loads(self.read(name))
+
+    def listing(self):
+        """Everything under the folder, hidden entries too."""
+        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
+
+    def start(self, argv, env=None, **streams):
+        """Starts any program here, with `tenon` and the examples on its PATH."""
+        path = f"{BUILD}:{BUILD / 'examples'}:{os.environ['PATH']}"
+        extra = {name: str(value) for name, value in (env or {}).items()}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [str(word) for word in argv],
+            cwd=self.folder,
+            env={**SANITIZER_OPTIONS, **os.environ, "PATH": path, **extra},
+            start_new_session=True,
+            **{**pipes, **streams},
+        )
+
+    def program(self, argv, *, status=0, stdin=b"", env=None):
+        """Runs any program to its end. A `status` of None accepts any."""
+        with self.start(argv, env) as child:
+            try:
+                data = stdin.encode() if isinstance(stdin, str) else stdin
+                out, err = child.communicate(data, timeout=TIME_LIMIT_S)
+            except subprocess.TimeoutExpired:
+                os.killpg(child.pid, signal.SIGKILL)
+                raise
+        result = Result(child.returncode, out, err.decode(errors="replace"))
+        assert status in (None, result.status), f"exit {result.status}: {result.err}"
+        return result
+
+    def __call__(self, *arguments, **options):
+        return self.program([TENON, *arguments], **options)
+
+    def shell(self, script, **options):
+        return self.program(["bash", "-e", "-o", "pipefail", "-c", script], **options)
+
+    def measure(self, script, **options):
+        """As `shell`, and sets `peak_rss` to that of the script's largest process."""
+        argv = [BUILD / "tests" / "peak_rss", "bash", "-e", "-o", "pipefail", "-c", script]
+        result = self.program(argv, **options)
+        result.err, _, peak = result.err.rpartition("peak_rss=")
+        result.peak_rss = int(peak)
+        return result
+
+
+@pytest.fixture
+def tenon(tmp_path):
+    return Tenon(tmp_path)
