@@ -1,0 +1,70 @@
+/* A file's first lines as one dialect would cut them, and the two judgements made from them. */
+#pragma once
+
+#include "format/csv/scanner.h"
+#include "format/read_options.h"
+
+/* Hands out the fields of a text one by one. */
+typedef struct tn_csv_fields {
+    tn_csv_scanner scanner;
+    tn_csv_block blocks[TN_CSV_MOST_BLOCKS];
+    size_t block, block_count, block_start;
+    size_t at;      /* where the next field starts */
+    bool ends_line; /* whether the last field given did */
+} tn_csv_fields;
+
+/* `text` is padded, and starts at a record. */
+void tn_csv_fields_init(tn_csv_fields *walk, const tn_csv_dialect *dialect, tn_bytes text);
+
+/* The next field, quotes and all. Past the end of the text, lines are empty. */
+tn_bytes tn_csv_fields_next(tn_csv_fields *walk);
+
+/* The shape of one record. */
+typedef struct tn_csv_line {
+    size_t start, size, next; /* in the sample's text; `next` is past the line end */
+    size_t fields;
+    size_t filled;  /* the fields that hold something */
+    size_t used;    /* the fields up to the last filled one */
+    size_t numbers; /* the fields that are spelt like a number or a date */
+    bool starts_with_number;
+    bool ends_in_separator;
+    bool follows_gap; /* an empty row lies just above it */
+    bool is_sound;    /* no field has malformed quotes */
+    bool is_spaced;   /* it has separators, and a space follows each */
+    bool is_prose;    /* its separators could all be punctuation: `Smith, John` or `1,5` */
+} tn_csv_line;
+
+enum { TN_CSV_SAMPLE_LINES = 100 };
+
+typedef struct tn_csv_sample {
+    const char *file;
+    tn_bytes text;       /* padded */
+    bool is_whole;       /* the file ends where `text` does */
+    uint64_t first_line; /* the number of the line that `text` starts */
+
+    /* Set by tn_csv_sample_cut. */
+    tn_csv_dialect dialect;
+    tn_csv_line lines[TN_CSV_SAMPLE_LINES]; /* whole records, without the empty ones */
+    size_t count;
+} tn_csv_sample;
+
+void tn_csv_sample_cut(tn_csv_sample *sample, tn_csv_dialect dialect);
+
+/* The number of the line that holds this byte of the sample's text. */
+uint64_t tn_csv_sample_line_at(const tn_csv_sample *sample, size_t offset);
+
+/* The commonest count of fields, of those that are `least` or more; the earliest wins a tie. */
+size_t tn_csv_sample_width(const tn_csv_sample *sample, size_t least);
+
+/* What else the sample could be cut at. */
+typedef struct tn_csv_doubt {
+    char rival;      /* a separator that fits as many lines as the chosen one, or 0 */
+    bool is_settled; /* whether weaker signs speak for the chosen one */
+} tn_csv_doubt;
+
+/* Leaves the sample cut by the dialect that fits it best. A `separator` that is not 0 is taken. */
+tn_csv_doubt tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char quote);
+
+/* Counts the sample's lines that lie above the table. Fails where it cannot be told. */
+TN_MUST_USE tn_status tn_csv_count_titles(tn_context *cx, const tn_csv_sample *sample,
+                                          const tn_read_options *options, size_t *count);
