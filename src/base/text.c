@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-enum { MOST_SHOWN = 100, MOST_FOLDED = 3, MOST_COMPARED = 64 };
+enum { MOST_SHOWN = 100, MOST_SHOWN_BARE = 240, MOST_FOLDED = 3, MOST_COMPARED = 64 };
 
 /* Takes one character off `text`. A byte that starts none comes back as its negative. */
 static int32_t take_character(tn_bytes *text) {
@@ -19,10 +19,10 @@ static int32_t take_character(tn_bytes *text) {
     return character;
 }
 
-tn_shown tn_show(tn_bytes value) {
-    tn_shown shown = {"'"};
-    char *out = shown.text + 1;
-    while (value.size && out - shown.text < MOST_SHOWN) {
+static tn_shown show_between(const char *quote, tn_bytes value, ptrdiff_t most) {
+    tn_shown shown;
+    char *out = stpcpy(shown.text, quote);
+    while (value.size && out - shown.text < most) {
         int32_t character = take_character(&value);
         if (character == '\n' || character == '\r' || character == '\t')
             out += snprintf(out, 3, "\\%c",
@@ -34,8 +34,16 @@ tn_shown tn_show(tn_bytes value) {
         else
             out += utf8proc_encode_char(character, (uint8_t *)out);
     }
-    snprintf(out, 5, "%s'", value.size ? "..." : "");
+    snprintf(out, 5, "%s%s", value.size ? "..." : "", quote);
     return shown;
+}
+
+tn_shown tn_show(tn_bytes value) {
+    return show_between("'", value, MOST_SHOWN);
+}
+
+tn_shown tn_show_bare(tn_bytes value) {
+    return show_between("", value, MOST_SHOWN_BARE);
 }
 
 tn_shown tn_show_size(uint64_t bytes) {

@@ -10,6 +10,7 @@ typedef struct {
 
 /* In single quotes, cut short if long, with control characters and bad UTF-8 escaped. */
 tn_shown tn_show(tn_bytes value);
+tn_shown tn_show_bare(tn_bytes value);  /* the same without quotes, and less short */
 tn_shown tn_show_size(uint64_t bytes);  /* 1.5 GB */
 tn_shown tn_show_count(uint64_t count); /* 67,180 */
 

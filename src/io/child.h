@@ -1,0 +1,42 @@
+/* Other programs, run without a shell. One thread serves all three of a child's pipes, so neither
+ * side can wait for the other for ever. A child and all that it starts share a process group, which
+ * is killed when the child ends, when the run fails, and when this process dies in any way. */
+#pragma once
+
+#include "base/text.h"
+
+enum { TN_LAST_LINES_SIZE = 1536 };
+
+/* Only `argv` is needed. The callbacks are made on the calling thread. */
+typedef struct tn_child {
+    char *const *argv;        /* ends in NULL; the first is looked up in our PATH */
+    char *const *environment; /* NULL: ours */
+    const char *folder;       /* NULL: ours */
+    double time_limit;        /* in seconds; 0 for none */
+    double idle_limit;        /* the same, for a stretch with no input taken, output or report */
+
+    void *owner;
+    /* Gives the next input, valid until the next call, or no bytes at its end. NULL: no input. */
+    tn_status (*feed)(void *owner, tn_bytes *input);
+    /* Takes standard output, padded and cut anywhere. NULL: it is treated as standard error. */
+    tn_status (*collect)(void *owner, tn_bytes output);
+    /* Sees each line of standard error, long ones cut short. A report is a sign of life, and is
+     * not kept among the last lines. */
+    tn_status (*hear)(void *owner, tn_bytes line, bool *is_report);
+} tn_child;
+
+typedef struct tn_child_result {
+    int exit_status; /* -1 if it could not start, was killed, or ran out of time */
+    bool timed_out;
+    bool left_input;
+    tn_shown ending; /* to follow its name: "exited with status 3" */
+    /* The end of its standard error, fit to print. Each line starts with a line break. */
+    char last_lines[TN_LAST_LINES_SIZE];
+} tn_child_result;
+
+/* Waits for the child. That it failed is told in `result` alone, so that it can be tried again. */
+TN_MUST_USE tn_status tn_child_run(tn_context *cx, const tn_child *child, tn_child_result *result);
+
+/* Splits a command into an argv: blanks part the words, and single or double quotes group them.
+ * Nothing else is special. Refuses an empty command, or an open quote. */
+TN_MUST_USE tn_status tn_command_split(tn_arena *arena, const char *command, char ***argv);

@@ -1,0 +1,101 @@
+/* A process that gets SIGKILL cannot clean up, so each group is led by a warden. The warden reads
+ * a pipe that only we write to, and kills its group when the pipe closes. It is a line of sh rather
+ * than a fork, which would copy the page tables of a process that may hold gigabytes. */
+#include "io/process_group.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/os.h"
+
+/* The program is named too, because some, like timeout(1), move to a group of their own. */
+#define WARDEN                                                                                     \
+    "trap '' HUP INT TERM; read program; read never; kill -9 ${program:+-$program $program} 0"
+
+/* Joins the group of `leader`, or leads a new one if that is 0. */
+static int spawn(const tn_child *child, const int streams[3], pid_t leader, pid_t *pid) {
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error)
+        return error;
+    for (int fd = 0; fd < 3 && !error; fd++)
+        error = streams[fd] >= 0
+                    ? posix_spawn_file_actions_adddup2(&actions, streams[fd], fd)
+                    : posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    if (!error && child->folder)
+        error = posix_spawn_file_actions_addchdir_np(&actions, child->folder);
+
+    /* Our threads block signals, and a child would inherit that. */
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setpgroup(&attributes, leader);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+    if (!error)
+        error = posix_spawnp(pid, child->argv[0], &actions, &attributes, child->argv,
+                             child->environment ? child->environment : environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        *pid = 0;
+    return error;
+}
+
+int tn_process_group_start(tn_process_group *group, const tn_child *child, const int streams[3]) {
+    *group = (tn_process_group){.lifeline = {-1, -1}};
+    if (pipe2(group->lifeline, O_CLOEXEC) != 0)
+        return errno;
+    const tn_child warden = {.argv = (char *[]){"/bin/sh", "-c", WARDEN, NULL}};
+    int error = spawn(&warden, (int[]){group->lifeline[0], -1, -1}, 0, &group->warden);
+    if (!error)
+        error = spawn(child, streams, group->warden, &group->program);
+    if (!error && dprintf(group->lifeline[1], "%d\n", group->program) < 0)
+        error = errno;
+    return error;
+}
+
+bool tn_process_group_poll(const tn_process_group *group, tn_child_result *result) {
+    /* The program is left unreaped, so that its number is still ours when the group is killed. */
+    siginfo_t end = {0};
+    char *text = result->ending.text;
+    const size_t size = sizeof result->ending.text;
+    if (waitid(P_PID, (id_t)group->program, &end, WEXITED | WNOHANG | WNOWAIT) != 0) {
+        snprintf(text, size, "ended, but its status is lost: %s", tn_show_errno(errno).text);
+    } else if (end.si_pid == 0) {
+        return false;
+    } else if (end.si_code == CLD_EXITED) {
+        result->exit_status = end.si_status;
+        snprintf(text, size, "exited with status %d", end.si_status);
+    } else {
+        snprintf(text, size, "was killed by signal %d (%s)", end.si_status,
+                 strsignal(end.si_status));
+    }
+    return true;
+}
+
+static void kill_and_reap(pid_t pid) {
+    if (pid == 0)
+        return;
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
+    }
+}
+
+void tn_process_group_end(tn_process_group *group) {
+    kill_and_reap(group->warden);
+    kill_and_reap(group->program);
+    for (size_t end = 0; end < 2; end++)
+        if (group->lifeline[end] >= 0)
+            close(group->lifeline[end]);
+}
