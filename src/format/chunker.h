@@ -38,7 +38,7 @@ typedef struct tn_chunk {
     tn_buffer buffer;
     uint64_t number, offset;
     size_t range_size;
-    bool is_last;
+    bool is_last, is_held;
 } tn_chunk;
 
 /* Reads from the source's present position, which is the start of line `first_line`. */

@@ -17,6 +17,18 @@ bool tn_csv_field_is_sound(const tn_csv_dialect *dialect, tn_bytes raw);
 TN_MUST_USE tn_status tn_csv_field_text(const tn_csv_dialect *dialect, tn_bytes raw,
                                         tn_arena *arena, tn_bytes *text);
 
-/* Spells padded text as an output field, in quotes only if it needs them, and returns the end.
- * `out` has room for twice the text and two bytes more. */
+/* Whether a line holds nothing but separators and blanks, and so is no row. */
+bool tn_csv_is_bare(tn_bytes line, char separator);
+
+/* False for the first byte of nearly every line that is not bare. */
+static inline bool tn_csv_is_bare_start(char first, char separator) {
+    return (uint8_t)first <= ' ' || first == separator;
+}
+
+/* Enough to spell `fields` texts of `size` bytes in all, each with a separator after it. */
+static inline size_t tn_csv_room(size_t size, size_t fields) {
+    return 2 * size + 3 * fields + 16;
+}
+
+/* Spells padded text as an output field, in quotes only if it needs them, and returns the end. */
 char *tn_csv_put_field(char *out, tn_bytes text, char separator);

@@ -2,20 +2,22 @@
 #pragma once
 
 #include "format/chunker.h"
+#include "format/csv/classify.h"
 #include "format/csv/dialect.h"
 
 /* One bit for each byte of a block. */
 typedef struct tn_csv_block {
-    uint64_t cuts;   /* separators and record ends: those outside quotes; the CR of a CRLF */
-    uint64_t ends;   /* the record ends among the cuts */
-    uint64_t breaks; /* line ends inside quotes */
-    uint64_t
-        oddities;  /* in a field, or at its cut, whose quotes are stray, malformed or needless */
-    uint64_t high; /* bytes that are not ASCII */
+    uint64_t cuts;     /* separators and record ends, outside quotes; of a CRLF, the CR */
+    uint64_t ends;     /* the record ends among the cuts */
+    uint64_t breaks;   /* line ends inside quotes */
+    uint64_t oddities; /* a stray quote, or text after a closing one */
+    uint64_t needless; /* just after a field whose quotes guard nothing */
+    uint64_t high;     /* bytes that are not ASCII */
 } tn_csv_block;
 
 typedef struct tn_csv_scanner {
     const tn_csv_dialect *dialect;
+    tn_csv_classifier *classify;
     tn_bytes text;
     size_t at; /* the start of the next block */
     /* What the last block hands to the next. */
@@ -29,6 +31,11 @@ enum { TN_CSV_MOST_BLOCKS = 32 };
 
 /* Describes the next blocks, and returns how many: 0 at the end of the text. */
 size_t tn_csv_scan(tn_csv_scanner *scanner, tn_csv_block blocks[TN_CSV_MOST_BLOCKS]);
+
+/* Where the next record starts, given one of a block's `ends`. */
+static inline size_t tn_csv_after_line_end(tn_bytes text, size_t end) {
+    return end + 1 + (text.data[end] == '\r' && end + 1 < text.size && text.data[end + 1] == '\n');
+}
 
 typedef struct tn_csv_framing {
     tn_framing base;

@@ -1,0 +1,112 @@
+#include "format/csv/classify.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void classify_portable(const char *text, size_t blocks, char separator, char quote,
+                              tn_byte_classes *classes) {
+    for (; blocks--; text += TN_BLOCK) {
+        tn_byte_classes found = {0};
+        for (int i = 0; i < TN_BLOCK; i++) {
+            found.separator |= (uint64_t)(text[i] == separator) << i;
+            found.quote |= (uint64_t)(text[i] == quote) << i;
+            found.cr |= (uint64_t)(text[i] == '\r') << i;
+            found.lf |= (uint64_t)(text[i] == '\n') << i;
+            found.high |= (uint64_t)((uint8_t)text[i] >> 7) << i;
+        }
+        *classes++ = found;
+    }
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define AVX2 __attribute__((target("avx2")))
+#define AVX512 __attribute__((target("avx512bw")))
+
+AVX2 static uint64_t top_bits(__m256i low, __m256i high) {
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+AVX2 static uint64_t equal_avx2(__m256i low, __m256i high, char byte) {
+    __m256i wanted = _mm256_set1_epi8(byte);
+    return top_bits(_mm256_cmpeq_epi8(low, wanted), _mm256_cmpeq_epi8(high, wanted));
+}
+
+AVX2 static void classify_avx2(const char *text, size_t blocks, char separator, char quote,
+                               tn_byte_classes *classes) {
+    for (; blocks--; text += TN_BLOCK) {
+        __m256i low = _mm256_loadu_si256((const void *)text);
+        __m256i high = _mm256_loadu_si256((const void *)(text + 32));
+        *classes++ = (tn_byte_classes){equal_avx2(low, high, separator),
+                                       equal_avx2(low, high, quote), equal_avx2(low, high, '\r'),
+                                       equal_avx2(low, high, '\n'), top_bits(low, high)};
+    }
+}
+
+AVX512 static uint64_t equal_avx512(__m512i bytes, char byte) {
+    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte));
+}
+
+AVX512 static void classify_avx512(const char *text, size_t blocks, char separator, char quote,
+                                   tn_byte_classes *classes) {
+    for (; blocks--; text += TN_BLOCK) {
+        __m512i bytes = _mm512_loadu_si512(text);
+        *classes++ = (tn_byte_classes){equal_avx512(bytes, separator), equal_avx512(bytes, quote),
+                                       equal_avx512(bytes, '\r'), equal_avx512(bytes, '\n'),
+                                       _mm512_movepi8_mask(bytes)};
+    }
+}
+
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+/* The load deals byte 4i+j to lane i of vector j. Shifts gather each lane's four top bits into a
+ * nibble, and a narrowing shift packs the nibbles in order. */
+static uint64_t top_bits(uint8x16x4_t dealt) {
+    uint8x16_t low = vsriq_n_u8(dealt.val[1], dealt.val[0], 1);
+    uint8x16_t high = vsriq_n_u8(dealt.val[3], dealt.val[2], 1);
+    uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
+    uint16x8_t doubled = vreinterpretq_u16_u8(vsriq_n_u8(nibbles, nibbles, 4));
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(doubled, 4)), 0);
+}
+
+static uint64_t equal_neon(uint8x16x4_t dealt, char byte) {
+    uint8x16_t wanted = vdupq_n_u8((uint8_t)byte);
+    return top_bits(
+        (uint8x16x4_t){{vceqq_u8(dealt.val[0], wanted), vceqq_u8(dealt.val[1], wanted),
+                        vceqq_u8(dealt.val[2], wanted), vceqq_u8(dealt.val[3], wanted)}});
+}
+
+static void classify_neon(const char *text, size_t blocks, char separator, char quote,
+                          tn_byte_classes *classes) {
+    for (; blocks--; text += TN_BLOCK) {
+        uint8x16x4_t dealt = vld4q_u8((const uint8_t *)text);
+        *classes++ =
+            (tn_byte_classes){equal_neon(dealt, separator), equal_neon(dealt, quote),
+                              equal_neon(dealt, '\r'), equal_neon(dealt, '\n'), top_bits(dealt)};
+    }
+}
+#endif
+
+tn_csv_classifier *tn_csv_pick_classifier(void) {
+    const struct {
+        const char *name;
+        bool runs;
+        tn_csv_classifier *classify;
+    } widest_first[] = {
+#if defined(__x86_64__)
+        {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512},
+        {"avx2", __builtin_cpu_supports("avx2"), classify_avx2},
+#elif defined(__aarch64__)
+        {"neon", true, classify_neon},
+#endif
+        {"portable", true, classify_portable},
+    };
+    const char *wanted = getenv("TENON_SCANNER");
+    for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++)
+        if (widest_first[i].runs && (!wanted || strcmp(wanted, widest_first[i].name) == 0))
+            return widest_first[i].classify;
+    return classify_portable;
+}

@@ -1,0 +1,47 @@
+/* The inside of the reader of delimited text, shared by its parts. */
+#pragma once
+
+#include "format/csv/index.h"
+#include "format/csv/sniff.h"
+
+typedef struct tn_csv_file {
+    tn_reader reader;
+    const char *name;
+    const tn_read_options *options;
+    tn_csv_head head;
+    tn_csv_framing framing;
+    tn_chunker *chunker;
+    atomic_bool told_of_blank, told_of_header, told_of_break;
+} tn_csv_file;
+
+typedef struct tn_csv_cursor {
+    tn_cursor base;
+    tn_csv_file *file;
+    const tn_request *request;
+
+    tn_chunk chunk;
+    bool is_loaded;
+    tn_bytes unindexed; /* the rest of the chunk */
+    tn_csv_index index;
+    uint64_t first_line; /* of the index */
+    size_t taken;        /* of the index's records */
+
+    tn_batch batch;
+    tn_arena *batch_arena;
+} tn_csv_cursor;
+
+/* One field, without the space that belongs to the separator before it. */
+static inline tn_bytes tn_csv_raw_field(const tn_csv_cursor *cursor, const tn_csv_record *record,
+                                        size_t field) {
+    tn_bytes raw = tn_csv_raw(&cursor->index, record, field, field);
+    bool has_space = cursor->file->head.dialect.is_spaced && field && raw.size && *raw.data == ' ';
+    return tn_bytes_after(raw, has_space);
+}
+
+/* Takes the blank and the rejected records out of a fresh index. Those left are sound, and have at
+ * least the file's columns unless `null_padding` is on. */
+TN_MUST_USE tn_status tn_csv_screen(tn_csv_cursor *cursor);
+
+/* Fills the cursor's batch from screened records. */
+TN_MUST_USE tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records,
+                                  size_t count);

@@ -1,0 +1,75 @@
+/* Tells the chunker where records of delimited text end. */
+#include "base/bytes.h"
+#include "format/csv/scanner.h"
+
+/* How far a guess looks for a quote, and how many it weighs. */
+enum { QUOTE_HORIZON = 16384, MOST_QUOTES = 16 };
+
+static const tn_csv_dialect *dialect_of(const tn_framing *framing) {
+    return &((const tn_csv_framing *)framing)->dialect;
+}
+
+static size_t next_line(tn_bytes text, size_t at) {
+    while (at < text.size && text.data[at] != '\n' && text.data[at] != '\r')
+        at++;
+    return at < text.size ? tn_csv_after_line_end(text, at) : at;
+}
+
+static bool bounds_field(const tn_csv_dialect *dialect, char byte) {
+    return byte == dialect->separator || byte == '\n' || byte == '\r' ||
+           (dialect->is_spaced && byte == ' ');
+}
+
+/* The start of a line, unless the next quote looks like a closing one: then that line is probably
+ * part of a field, and the line after the quote is a better bet. */
+static size_t guess(const tn_framing *framing, tn_bytes text) {
+    const tn_csv_dialect *dialect = dialect_of(framing);
+    size_t start = next_line(text, 0), at = start;
+    for (int seen = 0; dialect->quote && seen < MOST_QUOTES && at + 1 < text.size; seen++) {
+        const char *quote =
+            memchr(text.data + at, dialect->quote, tn_min(text.size - at - 1, QUOTE_HORIZON));
+        if (!quote || bounds_field(dialect, quote[-1]))
+            break;
+        at = (size_t)(quote - text.data) + 1;
+        if (quote[1] == dialect->quote)
+            at++;
+        else if (bounds_field(dialect, quote[1]))
+            return next_line(text, at);
+    }
+    return start;
+}
+
+static tn_frame frame(const tn_framing *framing, tn_bytes text) {
+    if (text.size && text.data[text.size - 1] == '\r')
+        text.size--;
+    tn_csv_scanner scanner;
+    tn_csv_scanner_init(&scanner, dialect_of(framing), text);
+    tn_csv_block blocks[TN_CSV_MOST_BLOCKS];
+    tn_frame found = {0};
+    uint64_t lines = 0;
+    for (size_t at = 0, count; (count = tn_csv_scan(&scanner, blocks)); at = scanner.at) {
+        for (size_t i = 0; i < count; i++)
+            lines += (uint64_t)__builtin_popcountll(blocks[i].ends | blocks[i].breaks);
+        for (uint64_t later_breaks = 0; count--;) {
+            const tn_csv_block *block = &blocks[count];
+            int last_end = block->ends ? 63 - __builtin_clzll(block->ends) : 0;
+            later_breaks += (uint64_t)__builtin_popcountll(block->breaks >> last_end);
+            if (block->ends) {
+                size_t end = at + count * TN_BLOCK + (size_t)last_end;
+                found = (tn_frame){tn_csv_after_line_end(text, end), lines - later_breaks};
+                break;
+            }
+        }
+    }
+    return found;
+}
+
+tn_csv_framing tn_csv_framing_for(tn_csv_dialect dialect) {
+    const char *hint = dialect.quote ? "a quote that is never closed (see the option quote)" : NULL;
+    return (tn_csv_framing){{guess, frame, hint}, dialect};
+}
+
+const tn_framing *tn_line_framing(void) {
+    static const tn_csv_framing lines = {{guess, frame, NULL}, {.separator = ','}};
+    return &lines.base;
+}

@@ -1,0 +1,109 @@
+/* Decodes the fields that were asked for, a column at a time. */
+#include "format/csv/file.h"
+
+static bool is_named_null(const tn_read_options *options, tn_bytes text) {
+    for (size_t i = 0; i < options->nullstr_count; i++)
+        if (tn_bytes_equal(text, options->nullstrs[i]))
+            return true;
+    return false;
+}
+
+static tn_status decode(tn_csv_cursor *cursor, const tn_csv_record *record, size_t field,
+                        tn_value *value) {
+    *value = (tn_value){0};
+    if (field >= record->fields)
+        return TN_OK;
+    tn_bytes text;
+    TN_TRY(tn_csv_field_text(&cursor->file->head.dialect, tn_csv_raw_field(cursor, record, field),
+                             cursor->batch_arena, &text));
+    if (text.size && !is_named_null(cursor->file->options, text))
+        *value = tn_value_of_bytes(TN_TEXT, text);
+    return TN_OK;
+}
+
+static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
+                             size_t field, tn_value *values) {
+    const tn_csv_index index = cursor->index;
+    const tn_read_options *options = cursor->file->options;
+    const char quote = cursor->file->head.dialect.quote;
+    if (options->null_padding || options->nullstr_count || cursor->file->head.dialect.is_spaced) {
+        for (size_t i = 0; i < count; i++)
+            TN_TRY(decode(cursor, &records[i], field, &values[i]));
+        return TN_OK;
+    }
+    for (size_t i = 0; i < count; i++) {
+        tn_bytes raw = tn_csv_raw(&index, &records[i], field, field);
+        values[i] = tn_value_of_bytes(raw.size ? TN_TEXT : TN_NULL, raw);
+        if (TN_UNLIKELY(*raw.data == quote))
+            TN_TRY(decode(cursor, &records[i], field, &values[i]));
+    }
+    return TN_OK;
+}
+
+/* For a record that the output would spell differently. */
+static tn_status respell(tn_csv_cursor *cursor, const tn_csv_record *record, const tn_pick *pick,
+                         tn_value *span) {
+    const char separator = cursor->file->reader.span_separator;
+    size_t last = tn_min(pick->column + pick->count, record->fields) - 1;
+    size_t size =
+        pick->column <= last ? tn_csv_raw(&cursor->index, record, pick->column, last).size : 0;
+    char *start = tn_arena_alloc(cursor->batch_arena, tn_csv_room(size, pick->count)), *out = start;
+    if (!start)
+        return TN_FAILED;
+    for (size_t field = pick->column; field < pick->column + pick->count; field++) {
+        tn_value value;
+        TN_TRY(decode(cursor, record, field, &value));
+        out = tn_csv_put_field(out, tn_value_bytes(&value), separator);
+        *out++ = separator;
+    }
+    *span = tn_value_of_bytes(TN_SPAN, (tn_bytes){start, (size_t)(out - start) - 1});
+    return TN_OK;
+}
+
+/* A quoted field is let off as a maybe: respelling it is only slower. */
+static bool may_hold_named_null(const tn_csv_cursor *cursor, const tn_csv_record *record,
+                                const tn_pick *pick) {
+    for (size_t field = pick->column; field < pick->column + pick->count; field++) {
+        tn_bytes raw = tn_csv_raw(&cursor->index, record, field, field);
+        if (*raw.data == '"' || is_named_null(cursor->file->options, raw))
+            return true;
+    }
+    return false;
+}
+
+static tn_status pick_span(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
+                           const tn_pick *pick, tn_value *spans) {
+    const tn_csv_index index = cursor->index;
+    const size_t first = pick->column, last = first + pick->count - 1;
+    const bool has_nullstr = cursor->file->options->nullstr_count;
+    for (size_t i = 0; i < count; i++) {
+        const tn_csv_record *record = &records[i];
+        if (TN_UNLIKELY(record->marks & (TN_CSV_ODD | TN_CSV_NEEDLESS) || last >= record->fields ||
+                        (has_nullstr && may_hold_named_null(cursor, record, pick))))
+            TN_TRY(respell(cursor, record, pick, &spans[i]));
+        else
+            spans[i] = tn_value_of_bytes(TN_SPAN, tn_csv_raw(&index, record, first, last));
+    }
+    return TN_OK;
+}
+
+tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count) {
+    const tn_request *request = cursor->request;
+    for (size_t p = 0; p < request->pick_count; p++) {
+        const tn_pick *pick = &request->picks[p];
+        tn_value *values = cursor->batch.columns[p];
+        switch (pick->kind) {
+        case TN_PICK_COLUMN:
+            TN_TRY(pick_column(cursor, records, count, pick->column, values));
+            break;
+        case TN_PICK_SPAN: TN_TRY(pick_span(cursor, records, count, pick, values)); break;
+        case TN_PICK_ORIGIN:
+            for (size_t i = 0; i < count; i++)
+                values[i] = tn_value_of_integer(request->origin + (int64_t)cursor->first_line +
+                                                records[i].line);
+            break;
+        }
+    }
+    cursor->batch.rows = count;
+    return TN_OK;
+}
