@@ -32,6 +32,9 @@ typedef struct tn_writer {
     tn_status (*end)(struct tn_writer *writer, tn_buffer *out);
     /* From any thread. The encoder lives as long as `arena`. */
     tn_status (*open_encoder)(struct tn_writer *writer, tn_arena *arena, tn_encoder **encoder);
+    /* It gets one encoder, called by one thread at a time, and writes one file. So it may hold rows
+     * back, for a later piece or for `end`. */
+    bool is_serial;
 } tn_writer;
 
 /* The writer lives as long as `arena`, and the layout must too. */

@@ -1,6 +1,7 @@
 #include "io/compress.h"
 
 #include <libdeflate.h>
+#include <strings.h>
 #include <zstd.h>
 
 #include "base/bytes.h"
@@ -19,6 +20,14 @@ struct tn_compressor {
 const char *tn_compression_suffix(tn_compression compression) {
     static const char *const suffixes[] = {"", ".gz", ".zst"};
     return suffixes[compression];
+}
+
+tn_compression tn_compression_of_name(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    for (tn_compression c = TN_GZIP_OUTPUT; suffix && c <= TN_ZSTD_OUTPUT; c++)
+        if (strcasecmp(suffix, tn_compression_suffix(c)) == 0)
+            return c;
+    return TN_UNCOMPRESSED;
 }
 
 static void release(void *self) {

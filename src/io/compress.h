@@ -9,6 +9,9 @@ typedef enum tn_compression { TN_UNCOMPRESSED, TN_GZIP_OUTPUT, TN_ZSTD_OUTPUT } 
 /* With its dot; empty for TN_UNCOMPRESSED. */
 const char *tn_compression_suffix(tn_compression compression);
 
+/* By the name's last suffix, in any letter case. */
+tn_compression tn_compression_of_name(const char *name);
+
 typedef struct tn_compressor tn_compressor;
 
 /* For one thread at a time. It lives as long as `arena`. Gives NULL for TN_UNCOMPRESSED. */

@@ -1,0 +1,62 @@
+#include "ops/limit.h"
+
+#include "base/text.h"
+
+typedef struct {
+    tn_stage stage;
+    size_t width;
+    uint64_t first, end;   /* the numbers of the rows to pass on */
+    _Atomic uint64_t seen; /* raised only by the worker whose turn it is */
+} limit_stage;
+
+typedef struct {
+    tn_sink sink;
+    limit_stage *limit;
+    tn_worker *worker;
+    tn_batch slice;
+} limit_sink;
+
+static tn_status push(tn_sink *sink, const tn_batch *batch) {
+    limit_sink *self = TN_OWNER(sink, limit_sink, sink);
+    limit_stage *limit = self->limit;
+    if (limit->stage.is_satisfied)
+        return TN_OK;
+    if (limit->end == TN_NO_LIMIT && limit->seen >= limit->first)
+        return tn_push(sink->next, batch);
+
+    TN_TRY(tn_worker_await_turn(self->worker));
+    uint64_t start = atomic_fetch_add(&limit->seen, batch->rows), stop = start + batch->rows;
+    if (stop >= limit->end)
+        limit->stage.is_satisfied = true;
+    size_t from = tn_clamp(limit->first, start, stop) - start;
+    self->slice.rows = tn_clamp(limit->end, start, stop) - start - from;
+    for (size_t c = 0; c < limit->width; c++)
+        self->slice.columns[c] = batch->columns[c] + from;
+    return tn_push(sink->next, &self->slice);
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    limit_sink *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (limit_sink){{.push = push}, TN_OWNER(stage, limit_stage, stage), worker, {0}};
+    *sink = &self->sink;
+    return tn_batch_init(&self->slice, &worker->arena, self->limit->width, 0);
+}
+
+tn_status tn_limit_stage_new(tn_arena *arena, size_t width, uint64_t offset, uint64_t count,
+                             tn_stage **stage) {
+    limit_stage *limit;
+    TN_NEW(limit, arena, 1);
+    *limit = (limit_stage){
+        .stage = {.open = open_sink, .takes_turns = true, .is_satisfied = count == 0},
+        .width = width,
+        .first = offset,
+        .end = offset + tn_min(count, TN_NO_LIMIT - offset),
+    };
+    limit->stage.summary =
+        count == TN_NO_LIMIT
+            ? tn_arena_printf(arena, "skip %s rows", tn_show_count(offset).text)
+            : tn_arena_printf(arena, "stop after %s rows", tn_show_count(limit->end).text);
+    *stage = &limit->stage;
+    return tn_check(arena->cx);
+}
