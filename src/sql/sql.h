@@ -89,3 +89,9 @@ TN_MUST_USE tn_status tn_sql_plan_new(tn_arena *arena, const tn_sql_request *req
 TN_PRINTF(4)
 void tn_sql_record_refusal(tn_context *cx, const tn_sql_request *request, size_t at,
                            const char *format, ...);
+
+/* Gives `status`. If that is TN_INVALID from a lower layer, its message gets the line and caret. */
+TN_MUST_USE tn_status tn_sql_locate(tn_context *cx, const tn_sql_request *request, size_t at,
+                                    tn_status status);
+
+size_t tn_sql_line_of(tn_bytes text, size_t at);

@@ -1,0 +1,249 @@
+/* FROM: paths, read functions, named tables, subqueries and joins. */
+#include "sql/parser.h"
+
+static const struct {
+    const char *name, *format;
+} read_functions[] = {
+    {"read_csv", "csv"},        {"read_csv_auto", "csv"}, {"read_json", "json"},
+    {"read_json_auto", "json"}, {"read_ndjson", "json"},  {"read_avro", "avro"},
+};
+
+static const struct {
+    const char *phrase;
+    tn_join_kind kind;
+} joins[] = {
+    {"join", TN_JOIN_INNER},       {"inner join", TN_JOIN_INNER},
+    {"left join", TN_JOIN_LEFT},   {"left outer join", TN_JOIN_LEFT},
+    {"right join", TN_JOIN_RIGHT}, {"right outer join", TN_JOIN_RIGHT},
+    {"full join", TN_JOIN_FULL},   {"full outer join", TN_JOIN_FULL},
+    {"semi join", TN_JOIN_SEMI},   {"left semi join", TN_JOIN_SEMI},
+    {"anti join", TN_JOIN_ANTI},   {"left anti join", TN_JOIN_ANTI},
+};
+
+static tn_status note_read(tn_parser *p, const char *path) {
+    tn_statement *statement = p->statement;
+    for (size_t i = 0; i < statement->read_count; i++)
+        if (!strcmp(statement->reads[i], path))
+            return TN_OK;
+    if (statement->read_count == TN_MOST_TABLES)
+        return tn_parser_refuse(p, p->token.at, "a query can read at most %d tables",
+                                TN_MOST_TABLES);
+    TN_APPEND(p->arena, statement->reads, statement->read_count, path);
+    return TN_OK;
+}
+
+/* As in DuckDB, 'data/orders.csv.gz' goes by the name `orders`. */
+static const char *name_of_path(tn_arena *arena, const char *path) {
+    size_t end = strlen(path);
+    while (end && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start && path[start - 1] != '/')
+        start--;
+    return tn_arena_copy(arena, (tn_bytes){path + start, strcspn(path + start, "./")});
+}
+
+static tn_status parse_path(tn_parser *p, tn_from_syntax *from) {
+    if (tn_parser_sees(p, "["))
+        return tn_parser_refuse(p, p->token.at,
+                                "a list of paths is not supported; use a glob or UNION ALL");
+    from->options = p->request->options;
+    TN_TRY(tn_parse_text(p, "a path in single quotes", &from->path));
+    from->alias = name_of_path(p->arena, from->path);
+    return from->alias ? note_read(p, from->path) : TN_FAILED;
+}
+
+/* A list replaces the one from the command line, whose items other tables share. */
+static tn_status apply_read_option(tn_parser *p, const tn_sql_option *option,
+                                   tn_read_options *options) {
+    if (!strcmp(option->name, "nullstr"))
+        options->nullstr_count = 0;
+    else if (!strcmp(option->name, "names"))
+        options->name_count = 0;
+    else if (!strcmp(option->name, "types"))
+        options->type_count = 0;
+    if (!option->is_list)
+        return tn_read_options_set(options, p->arena, option->name,
+                                   option->value_count ? option->values[0] : "true");
+    for (size_t i = 0; i < option->value_count; i++)
+        TN_TRY(tn_read_options_add(options, p->arena, option->name, option->values[i]));
+    return TN_OK;
+}
+
+static tn_status parse_read_function(tn_parser *p, tn_from_syntax *from) {
+    size_t found = 0;
+    while (found < TN_COUNT(read_functions) && !tn_parser_accept(p, read_functions[found].name))
+        found++;
+    if (found == TN_COUNT(read_functions))
+        return tn_parser_refuse(p, from->at,
+                                "the table function %s is not supported; there are read_csv, "
+                                "read_json and read_avro",
+                                tn_show(p->token.text).text);
+    TN_TRY(tn_parser_expect(p, "("));
+    TN_TRY(parse_path(p, from));
+    TN_TRY(tn_read_options_set(&from->options, p->arena, "format", read_functions[found].format));
+    while (tn_parser_list_goes_on(p)) {
+        tn_sql_option option;
+        TN_TRY(tn_parse_option(p, &option));
+        TN_TRY(tn_sql_locate(p->arena->cx, p->request, option.at,
+                             apply_read_option(p, &option, &from->options)));
+    }
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status use_named_query(tn_parser *p, const tn_named_query *named, tn_from_syntax *from) {
+    from->kind = TN_FROM_QUERY;
+    from->query = named->query;
+    from->columns = named->columns;
+    if (!named->view)
+        return TN_OK;
+    tn_parser_fingerprint(p, &named->view->fingerprint, sizeof named->view->fingerprint);
+    for (size_t i = 0; i < named->view->read_count; i++)
+        TN_TRY(note_read(p, named->view->reads[i]));
+    return TN_OK;
+}
+
+static tn_status refuse_table(tn_parser *p, tn_name_syntax name) {
+    tn_schema known = {0};
+    for (const tn_named_query *named = p->named; named; named = named->earlier)
+        TN_TRY(tn_schema_add(&known, p->arena, (tn_column){.name = named->name}));
+    for (size_t i = 0; i < p->request->table_count; i++)
+        TN_TRY(tn_schema_add(&known, p->arena, (tn_column){.name = p->request->tables[i].name}));
+    return tn_parser_refuse(
+        p, name.at, "there is no table %s (a path goes in single quotes, or in -t NAME=PATH)%s%s",
+        tn_show(tn_bytes_of(name.text)).text, known.count ? "; " : "",
+        known.count ? tn_schema_suggest(&known, name.text).text : "");
+}
+
+static tn_status parse_named_table(tn_parser *p, tn_from_syntax *from) {
+    tn_name_syntax name;
+    TN_TRY(tn_parse_name(p, "a table", &name));
+    from->alias = name.text;
+    for (const tn_named_query *named = p->named; named; named = named->earlier)
+        if (tn_same_name(tn_bytes_of(named->name), tn_bytes_of(name.text)))
+            return use_named_query(p, named, from);
+    for (size_t i = 0; i < p->request->table_count; i++) {
+        const tn_sql_table *table = &p->request->tables[i];
+        if (tn_same_name(tn_bytes_of(table->name), tn_bytes_of(name.text))) {
+            from->path = table->path;
+            from->options = table->options;
+            return note_read(p, table->path);
+        }
+    }
+    return refuse_table(p, name);
+}
+
+static tn_status parse_alias(tn_parser *p, tn_from_syntax *from) {
+    if (!tn_parser_accept(p, "as") && !tn_parser_sees_name(p))
+        return TN_OK;
+    if (tn_parser_sees(p, "window") && tn_parser_peek(p).kind == TN_TOKEN_WORD)
+        return tn_parser_lacks(p, p->token.at, "a named WINDOW");
+    tn_name_syntax alias;
+    TN_TRY(tn_parse_name(p, "a name for the table", &alias));
+    from->alias = alias.text;
+    if (!tn_parser_sees(p, "("))
+        return TN_OK;
+    from->columns = (tn_name_list){0};
+    return tn_parse_names_in_brackets(p, &from->columns);
+}
+
+/* `((SELECT ...) a JOIN b ...)` starts as a query does, so only one bracket is looked past. */
+static bool sees_joins_in_brackets(const tn_parser *p) {
+    if (!tn_parser_sees(p, "(") || !tn_parser_sees_query(p))
+        return tn_parser_sees(p, "(") && !tn_parser_sees(p, "( values");
+    if (!tn_parser_sees(p, "( ("))
+        return false;
+    tn_parser ahead = *p;
+    ahead.token = tn_parser_peek(p);
+    for (size_t open = 0; ahead.token.kind != TN_TOKEN_END;) {
+        open += tn_parser_sees(&ahead, "(");
+        open -= tn_parser_sees(&ahead, ")");
+        ahead.token = tn_parser_peek(&ahead);
+        if (!open)
+            break;
+    }
+    return !tn_parser_sees(&ahead, ")") && !tn_parser_sees(&ahead, "union") &&
+           !tn_parser_sees(&ahead, "order by") && !tn_parser_sees(&ahead, "limit");
+}
+
+static tn_status parse_table(tn_parser *p, tn_from_syntax **table) {
+    if (sees_joins_in_brackets(p)) {
+        TN_TRY(tn_parser_check_depth(p, p->depth++, p->token.at));
+        tn_parser_advance(p);
+        TN_TRY(tn_parse_from(p, table));
+        p->depth--;
+        return tn_parser_expect(p, ")");
+    }
+    tn_from_syntax *from;
+    TN_NEW(from, p->arena, 1);
+    *table = from;
+    from->at = p->token.at;
+    tn_token next = tn_parser_peek(p);
+    if (tn_parser_sees(p, "(")) {
+        from->kind = TN_FROM_QUERY;
+        TN_TRY(tn_parse_query_in_brackets(p, &from->query));
+    } else if (p->token.kind == TN_TOKEN_STRING || p->token.kind == TN_TOKEN_PARAMETER) {
+        TN_TRY(parse_path(p, from));
+    } else if (tn_parser_sees_name(p) && tn_token_is(&next, tn_bytes_of("("))) {
+        TN_TRY(parse_read_function(p, from));
+    } else {
+        TN_TRY(parse_named_table(p, from));
+    }
+    return parse_alias(p, from);
+}
+
+/* Puts a join in the place of its left side. */
+static tn_status add_join(tn_parser *p, size_t at, tn_join_kind kind, tn_from_syntax *right,
+                          tn_from_syntax **from) {
+    tn_from_syntax *left = *from;
+    TN_NEW(*from, p->arena, 1);
+    **from = (tn_from_syntax){.kind = TN_FROM_JOIN,
+                              .at = at,
+                              .join = kind,
+                              .left = left,
+                              .right = right,
+                              .depth = tn_max(left->depth, right->depth) + 1};
+    return tn_parser_check_depth(p, (*from)->depth, at);
+}
+
+static tn_status parse_joins(tn_parser *p, tn_from_syntax **from) {
+    TN_TRY(parse_table(p, from));
+    for (;;) {
+        size_t at = p->token.at, found = 0;
+        bool is_cross = tn_parser_accept(p, "cross join");
+        while (!is_cross && found < TN_COUNT(joins) && !tn_parser_accept(p, joins[found].phrase))
+            found++;
+        if (found == TN_COUNT(joins))
+            return TN_OK;
+        tn_from_syntax *right;
+        TN_TRY(parse_table(p, &right));
+        TN_TRY(add_join(p, at, joins[found].kind, right, from));
+        if (is_cross)
+            continue;
+        if (tn_parser_accept(p, "on"))
+            TN_TRY(tn_parse_expression(p, &(*from)->on));
+        else if (!tn_parser_sees(p, "using sample") && tn_parser_accept(p, "using"))
+            TN_TRY(tn_parse_names_in_brackets(p, &(*from)->using));
+        else
+            return tn_parser_unexpected(p, "ON or USING");
+    }
+}
+
+tn_status tn_parse_from(tn_parser *p, tn_from_syntax **from) {
+    TN_TRY(parse_joins(p, from));
+    while (tn_parser_list_goes_on(p)) {
+        tn_from_syntax *right;
+        TN_TRY(parse_joins(p, &right));
+        TN_TRY(add_join(p, right->at, TN_JOIN_INNER, right, from));
+    }
+    return TN_OK;
+}
+
+tn_status tn_parse_table_as_query(tn_parser *p, tn_query_syntax **query) {
+    tn_select_syntax *select;
+    TN_NEW(select, p->arena, 1);
+    TN_NEW(*query, p->arena, 1);
+    **query = (tn_query_syntax){.at = p->token.at, .select = select};
+    TN_TRY(tn_select_add_star(p, select));
+    return parse_table(p, &select->from);
+}

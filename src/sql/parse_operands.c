@@ -1,0 +1,257 @@
+/* What stands between operators: literals, names, calls, and the forms with keywords inside. */
+#include "sql/parser.h"
+
+static tn_status add_expression(tn_parser *p, tn_syntax *call) {
+    tn_syntax *argument;
+    TN_TRY(tn_parse_expression(p, &argument));
+    return tn_syntax_add(p, call, argument);
+}
+
+static tn_status add_keyword_as_string(tn_parser *p, tn_syntax *call) {
+    tn_syntax *string;
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_STRING, NULL, p->token.at, &string));
+    TN_TRY(p->token.kind == TN_TOKEN_STRING ? tn_parse_text(p, "a unit", &string->text)
+                                            : tn_parse_keyword(p, &string->text));
+    return tn_syntax_add(p, call, string);
+}
+
+static tn_status parse_type(tn_parser *p, tn_type *type) {
+    size_t at = p->token.at;
+    if (p->token.kind != TN_TOKEN_WORD)
+        return tn_parser_unexpected(p, "a type");
+    if (!tn_parser_accept(p, "double precision"))
+        tn_parser_advance(p);
+    if (tn_parser_accept(p, "(")) {
+        while (p->token.kind == TN_TOKEN_NUMBER || tn_parser_sees(p, ","))
+            tn_parser_advance(p);
+        TN_TRY(tn_parser_expect(p, ")"));
+    }
+    (void)(tn_parser_accept(p, "with time zone") || tn_parser_accept(p, "without time zone"));
+    tn_context *cx = p->arena->cx;
+    tn_bytes name = {p->request->text.data + at, p->taken_end - at};
+    return tn_sql_locate(cx, p->request, at, tn_type_parse(cx, name, type));
+}
+
+static tn_status wrap_in_cast(tn_parser *p, size_t at, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_wrap(p, NULL, at, syntax));
+    (*syntax)->kind = TN_SYNTAX_CAST;
+    return TN_OK;
+}
+
+static tn_status parse_cast(tn_parser *p, size_t at, bool is_try, tn_syntax **syntax) {
+    TN_TRY(tn_parse_expression(p, syntax));
+    TN_TRY(wrap_in_cast(p, at, syntax));
+    (*syntax)->is_try = is_try;
+    TN_TRY(tn_parser_expect(p, "as"));
+    TN_TRY(parse_type(p, &(*syntax)->type));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status parse_string(tn_parser *p, tn_syntax_kind kind, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_new(p, kind, NULL, p->token.at, syntax));
+    return tn_parse_text(p, "a text in quotes", &(*syntax)->text);
+}
+
+/* DATE '2024-01-31' and the like. */
+static tn_status parse_typed_literal(tn_parser *p, tn_syntax **syntax) {
+    size_t at = p->token.at;
+    tn_type type;
+    TN_TRY(parse_type(p, &type));
+    TN_TRY(parse_string(p, TN_SYNTAX_STRING, syntax));
+    TN_TRY(wrap_in_cast(p, at, syntax));
+    (*syntax)->type = type;
+    return TN_OK;
+}
+
+static tn_status parse_case(tn_parser *p, size_t at, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_CALL, "case", at, syntax));
+    tn_syntax *subject = NULL;
+    if (!tn_parser_sees(p, "when"))
+        TN_TRY(tn_parse_expression(p, &subject));
+    TN_TRY(tn_parser_expect(p, "when"));
+    do {
+        tn_syntax *test = subject;
+        if (subject)
+            TN_TRY(tn_syntax_wrap(p, "=", p->token.at, &test));
+        TN_TRY(subject ? add_expression(p, test) : tn_parse_expression(p, &test));
+        TN_TRY(tn_syntax_add(p, *syntax, test));
+        TN_TRY(tn_parser_expect(p, "then"));
+        TN_TRY(add_expression(p, *syntax));
+    } while (tn_parser_accept(p, "when"));
+    if (tn_parser_accept(p, "else"))
+        TN_TRY(add_expression(p, *syntax));
+    return tn_parser_expect(p, "end");
+}
+
+static tn_status parse_extract(tn_parser *p, size_t at, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_CALL, "date_part", at, syntax));
+    TN_TRY(add_keyword_as_string(p, *syntax));
+    TN_TRY(tn_parser_expect(p, "from"));
+    TN_TRY(add_expression(p, *syntax));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status parse_window(tn_parser *p, tn_syntax *call) {
+    if (tn_parser_sees_name(p))
+        return tn_parser_lacks(p, p->token.at, "a named WINDOW");
+    call->is_window = true;
+    TN_TRY(tn_parser_expect(p, "("));
+    if (tn_parser_accept(p, "partition by"))
+        TN_TRY(tn_parse_expressions(p, &call->partition));
+    if (tn_parser_accept(p, "order by"))
+        TN_TRY(tn_parse_order(p, &call->order));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status parse_arguments(tn_parser *p, tn_syntax *call) {
+    if (tn_parser_accept(p, ")") || (!strcmp(call->text, "count") && tn_parser_accept(p, "* )")))
+        return TN_OK;
+    call->is_distinct = !tn_parser_accept(p, "all") && tn_parser_accept(p, "distinct");
+    bool takes_keywords = !strncmp(call->text, "substr", strlen("substr"));
+    do {
+        TN_TRY(add_expression(p, call));
+    } while (tn_parser_accept(p, ",") ||
+             (takes_keywords && tn_parser_accept(p, call->arguments.count == 1 ? "from" : "for")));
+    if (tn_parser_accept(p, "order by"))
+        TN_TRY(tn_parse_order(p, &call->order));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status parse_call(tn_parser *p, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_CALL, NULL, p->token.at, syntax));
+    tn_syntax *call = *syntax;
+    TN_TRY(tn_parse_keyword(p, &call->text));
+    TN_TRY(tn_parser_expect(p, "("));
+    TN_TRY(parse_arguments(p, call));
+    if (tn_parser_accept(p, "filter ( where")) {
+        TN_TRY(tn_parse_expression(p, &call->filter));
+        TN_TRY(tn_parser_expect(p, ")"));
+    }
+    return tn_parser_accept(p, "over") ? parse_window(p, call) : TN_OK;
+}
+
+static tn_status parse_dotted_name(tn_parser *p, tn_syntax **syntax) {
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_NAME, NULL, p->token.at, syntax));
+    tn_name_list *names = &(*syntax)->names;
+    do {
+        tn_name_syntax name;
+        TN_TRY(tn_parse_word(p, &name));
+        TN_APPEND(p->arena, names->items, names->count, name);
+        TN_TRY(tn_parser_check_depth(p, names->count, name.at));
+    } while (tn_parser_accept(p, "."));
+    return TN_OK;
+}
+
+static tn_status parse_in_brackets(tn_parser *p, tn_syntax **syntax) {
+    if (tn_parser_sees(p, "( select") || tn_parser_sees(p, "( with"))
+        return tn_parser_refuse(p, p->token.at,
+                                "a scalar subquery is not supported; join to it in FROM");
+    tn_parser_advance(p);
+    TN_TRY(tn_parse_expression(p, syntax));
+    if (tn_parser_sees(p, ","))
+        return tn_parser_lacks(p, p->token.at, "a row of values in brackets");
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status parse_word(tn_parser *p, tn_syntax **syntax) {
+    size_t at = p->token.at;
+    tn_token next = tn_parser_peek(p);
+    if (tn_parser_accept(p, "null"))
+        return tn_syntax_new(p, TN_SYNTAX_NULL, NULL, at, syntax);
+    if (tn_parser_accept(p, "true"))
+        return tn_syntax_new(p, TN_SYNTAX_BOOLEAN, "true", at, syntax);
+    if (tn_parser_accept(p, "false"))
+        return tn_syntax_new(p, TN_SYNTAX_BOOLEAN, "false", at, syntax);
+    if (tn_parser_accept(p, "case"))
+        return parse_case(p, at, syntax);
+    if (tn_parser_accept(p, "cast ("))
+        return parse_cast(p, at, false, syntax);
+    if (tn_parser_accept(p, "try_cast ("))
+        return parse_cast(p, at, true, syntax);
+    if (tn_parser_accept(p, "extract ("))
+        return parse_extract(p, at, syntax);
+    if (tn_parser_sees(p, "exists (")) {
+        tn_parser_advance(p);
+        TN_TRY(tn_syntax_new(p, TN_SYNTAX_EXISTS, NULL, at, syntax));
+        return tn_parse_query_in_brackets(p, &(*syntax)->query);
+    }
+    if (tn_parser_sees_interval(p))
+        return tn_parser_refuse(p, at, "INTERVAL is supported only after a date and + or -");
+    if ((next.kind == TN_TOKEN_STRING || next.kind == TN_TOKEN_PARAMETER) &&
+        (tn_parser_sees(p, "date") || tn_parser_sees(p, "time") || tn_parser_sees(p, "timestamp") ||
+         tn_parser_sees(p, "timestamptz")))
+        return parse_typed_literal(p, syntax);
+    bool is_name = tn_parser_sees_name(p);
+    if (tn_token_is(&next, tn_bytes_of("(")) &&
+        (is_name || tn_parser_sees(p, "left") || tn_parser_sees(p, "right")))
+        return parse_call(p, syntax);
+    return is_name ? parse_dotted_name(p, syntax) : tn_parser_unexpected(p, "an expression");
+}
+
+static tn_status parse_primary(tn_parser *p, tn_syntax **syntax) {
+    switch (p->token.kind) {
+    case TN_TOKEN_WORD: return parse_word(p, syntax);
+    case TN_TOKEN_QUOTED_NAME: return parse_dotted_name(p, syntax);
+    case TN_TOKEN_STRING: return parse_string(p, TN_SYNTAX_STRING, syntax);
+    case TN_TOKEN_PARAMETER: return parse_string(p, TN_SYNTAX_PARAMETER, syntax);
+    case TN_TOKEN_NUMBER:
+        TN_TRY(tn_syntax_new(p, TN_SYNTAX_NUMBER, tn_token_unquote(&p->token, p->arena),
+                             p->token.at, syntax));
+        tn_parser_advance(p);
+        return tn_check(p->arena->cx);
+    default:
+        return tn_parser_sees(p, "(") ? parse_in_brackets(p, syntax)
+                                      : tn_parser_unexpected(p, "an expression");
+    }
+}
+
+tn_status tn_parse_operand(tn_parser *p, tn_syntax **syntax) {
+    TN_TRY(parse_primary(p, syntax));
+    for (;;) {
+        size_t at = p->token.at;
+        if (tn_parser_accept(p, "::")) {
+            TN_TRY(wrap_in_cast(p, at, syntax));
+            TN_TRY(parse_type(p, &(*syntax)->type));
+        } else if (tn_parser_accept(p, "[")) {
+            TN_TRY(tn_syntax_wrap(p, "field", at, syntax));
+            TN_TRY(add_expression(p, *syntax));
+            TN_TRY(tn_parser_expect(p, "]"));
+        } else if (tn_parser_accept(p, ".")) {
+            tn_name_syntax name;
+            tn_syntax *string;
+            TN_TRY(tn_parse_word(p, &name));
+            TN_TRY(tn_syntax_new(p, TN_SYNTAX_STRING, name.text, name.at, &string));
+            TN_TRY(tn_syntax_wrap(p, "field", at, syntax));
+            TN_TRY(tn_syntax_add(p, *syntax, string));
+        } else {
+            return TN_OK;
+        }
+    }
+}
+
+bool tn_parser_sees_interval(const tn_parser *p) {
+    tn_token next = tn_parser_peek(p);
+    return tn_parser_sees(p, "interval (") ||
+           (tn_parser_sees(p, "interval") &&
+            (next.kind == TN_TOKEN_NUMBER || next.kind == TN_TOKEN_STRING ||
+             next.kind == TN_TOKEN_PARAMETER));
+}
+
+tn_status tn_parse_interval(tn_parser *p, bool is_subtracted, tn_syntax *call) {
+    tn_syntax *count, *unit = NULL;
+    tn_parser_advance(p);
+    TN_TRY(parse_primary(p, &count));
+    if (count->kind == TN_SYNTAX_STRING) { /* '3' DAY, or '3 days' */
+        count->kind = TN_SYNTAX_PARAMETER;
+        char *space = strchr(count->text, ' ');
+        if (space) {
+            *space = '\0';
+            TN_TRY(tn_syntax_new(p, TN_SYNTAX_STRING, space + 1, count->at, &unit));
+        }
+    }
+    if (is_subtracted)
+        TN_TRY(tn_syntax_wrap(p, "negate", count->at, &count));
+    call->text = "date_add";
+    TN_TRY(tn_syntax_add(p, call, count));
+    return unit ? tn_syntax_add(p, call, unit) : add_keyword_as_string(p, call);
+}

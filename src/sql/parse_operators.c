@@ -1,0 +1,178 @@
+/* Expressions, by the precedence of their operators. Each operator becomes a call. */
+#include "base/bytes.h"
+#include "sql/parser.h"
+
+enum { OR = 1, AND, NOT, IS, COMPARISON, MEMBERSHIP, CONCATENATION, SUM, PRODUCT, SIGN };
+
+static const struct infix {
+    const char *phrase, *name;
+    int precedence;
+    bool is_negated;
+} infixes[] = {
+    {"or", "or", OR, false},
+    {"and", "and", AND, false},
+    {"is not distinct from", "<=>", IS, false},
+    {"is distinct from", "<=>", IS, true},
+    {"is not", "is", IS, true},
+    {"is", "is", IS, false},
+    {"=", "=", COMPARISON, false},
+    {"==", "=", COMPARISON, false},
+    {"<=>", "<=>", COMPARISON, false},
+    {"<>", "<>", COMPARISON, false},
+    {"!=", "<>", COMPARISON, false},
+    {"<", "<", COMPARISON, false},
+    {"<=", "<=", COMPARISON, false},
+    {">", ">", COMPARISON, false},
+    {">=", ">=", COMPARISON, false},
+    {"in", "in", MEMBERSHIP, false},
+    {"not in", "in", MEMBERSHIP, true},
+    {"between", "between", MEMBERSHIP, false},
+    {"not between", "between", MEMBERSHIP, true},
+    {"like", "like", MEMBERSHIP, false},
+    {"not like", "like", MEMBERSHIP, true},
+    {"ilike", "ilike", MEMBERSHIP, false},
+    {"not ilike", "ilike", MEMBERSHIP, true},
+    {"||", "||", CONCATENATION, false},
+    {"+", "+", SUM, false},
+    {"-", "-", SUM, false},
+    {"*", "*", PRODUCT, false},
+    {"/", "/", PRODUCT, false},
+    {"%", "%", PRODUCT, false},
+    {"//", "div", PRODUCT, false},
+    {"div", "div", PRODUCT, false},
+};
+
+static const char *const lacking[] = {"^", "**", "&", "|", "~", "<<", ">>", "->", "->>"};
+
+tn_status tn_syntax_new(tn_parser *p, tn_syntax_kind kind, const char *text, size_t at,
+                        tn_syntax **syntax) {
+    TN_NEW(*syntax, p->arena, 1);
+    **syntax = (tn_syntax){.kind = kind, .text = text, .at = at};
+    return TN_OK;
+}
+
+tn_status tn_syntax_add(tn_parser *p, tn_syntax *call, tn_syntax *argument) {
+    TN_APPEND(p->arena, call->arguments.items, call->arguments.count, argument);
+    call->depth = tn_max(call->depth, argument->depth + 1);
+    return tn_parser_check_depth(p, call->depth, call->at);
+}
+
+tn_status tn_syntax_wrap(tn_parser *p, const char *name, size_t at, tn_syntax **operand) {
+    tn_syntax *first = *operand;
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_CALL, name, at, operand));
+    return tn_syntax_add(p, *operand, first);
+}
+
+static tn_status parse_above(tn_parser *p, int precedence, tn_syntax **syntax);
+
+static tn_status add_operand(tn_parser *p, int precedence, tn_syntax *call) {
+    tn_syntax *operand;
+    TN_TRY(parse_above(p, precedence, &operand));
+    return tn_syntax_add(p, call, operand);
+}
+
+static tn_status parse_is(tn_parser *p, tn_syntax *call) {
+    call->text = tn_parser_accept(p, "null")    ? "is null"
+                 : tn_parser_accept(p, "true")  ? "is true"
+                 : tn_parser_accept(p, "false") ? "is false"
+                                                : NULL;
+    return call->text ? TN_OK : tn_parser_unexpected(p, "NULL, TRUE, FALSE or DISTINCT FROM");
+}
+
+static tn_status parse_in(tn_parser *p, tn_syntax *call) {
+    if (tn_parser_sees_query(p)) {
+        call->kind = TN_SYNTAX_IN_QUERY;
+        return tn_parse_query_in_brackets(p, &call->query);
+    }
+    TN_TRY(tn_parser_expect(p, "("));
+    do {
+        TN_TRY(add_operand(p, 0, call));
+    } while (tn_parser_list_goes_on(p));
+    return tn_parser_expect(p, ")");
+}
+
+/* A run of ANDs or of ORs is one call, so that its length is not a depth. */
+static tn_status parse_right_side(tn_parser *p, const struct infix *infix, tn_syntax *call) {
+    if (!strcmp(infix->name, "is"))
+        return parse_is(p, call);
+    if (!strcmp(infix->name, "in"))
+        return parse_in(p, call);
+    if (infix->precedence == SUM && tn_parser_sees_interval(p))
+        return tn_parse_interval(p, *infix->name == '-', call);
+    do {
+        TN_TRY(add_operand(p, infix->precedence, call));
+    } while (infix->precedence <= AND && tn_parser_accept(p, infix->phrase));
+    if (!strcmp(infix->name, "between")) {
+        TN_TRY(tn_parser_expect(p, "and"));
+        return add_operand(p, MEMBERSHIP, call);
+    }
+    if (infix->precedence == MEMBERSHIP && tn_parser_accept(p, "escape"))
+        return add_operand(p, MEMBERSHIP, call);
+    return TN_OK;
+}
+
+static tn_status parse_prefixed(tn_parser *p, tn_syntax **syntax) {
+    size_t at = p->token.at;
+    if (tn_parser_accept(p, "not")) {
+        TN_TRY(parse_above(p, AND, syntax));
+        return tn_syntax_wrap(p, "not", at, syntax);
+    }
+    if (tn_parser_accept(p, "+"))
+        return parse_above(p, SIGN, syntax);
+    if (tn_parser_accept(p, "-")) {
+        TN_TRY(parse_above(p, SIGN, syntax));
+        return tn_syntax_wrap(p, "negate", at, syntax);
+    }
+    return tn_parse_operand(p, syntax);
+}
+
+static const struct infix *seen_infix(const tn_parser *p) {
+    for (size_t i = 0; i < TN_COUNT(infixes); i++)
+        if (tn_parser_sees(p, infixes[i].phrase))
+            return &infixes[i];
+    return NULL;
+}
+
+/* Takes the operators that bind more tightly than `precedence`. */
+static tn_status parse_above(tn_parser *p, int precedence, tn_syntax **syntax) {
+    TN_TRY(tn_parser_check_depth(p, p->depth++, p->token.at));
+    TN_TRY(parse_prefixed(p, syntax));
+    for (const struct infix *infix; (infix = seen_infix(p)) && infix->precedence > precedence;) {
+        size_t at = p->token.at;
+        tn_parser_accept(p, infix->phrase);
+        TN_TRY(tn_syntax_wrap(p, infix->name, at, syntax));
+        TN_TRY(parse_right_side(p, infix, *syntax));
+        if (infix->is_negated)
+            TN_TRY(tn_syntax_wrap(p, "not", at, syntax));
+    }
+    for (size_t i = 0; i < TN_COUNT(lacking); i++)
+        if (tn_parser_sees(p, lacking[i]))
+            return tn_parser_refuse(p, p->token.at, "the operator %s is not supported", lacking[i]);
+    p->depth--;
+    return TN_OK;
+}
+
+tn_status tn_parse_expression(tn_parser *p, tn_syntax **syntax) {
+    return parse_above(p, 0, syntax);
+}
+
+tn_status tn_parse_expressions(tn_parser *p, tn_syntax_list *list) {
+    do {
+        tn_syntax *item;
+        TN_TRY(tn_parse_expression(p, &item));
+        TN_APPEND(p->arena, list->items, list->count, item);
+    } while (tn_parser_list_goes_on(p));
+    return TN_OK;
+}
+
+tn_status tn_parse_order(tn_parser *p, tn_order_list *order) {
+    do {
+        tn_order_syntax item = {0};
+        if (order->count || !tn_parser_accept(p, "all"))
+            TN_TRY(tn_parse_expression(p, &item.value));
+        item.descending = !tn_parser_accept(p, "asc") && tn_parser_accept(p, "desc");
+        item.nulls_first = !tn_parser_accept(p, "nulls last") && tn_parser_accept(p, "nulls first");
+        TN_APPEND(p->arena, order->items, order->count, item);
+    } while (tn_parser_list_goes_on(p));
+    return TN_OK;
+}

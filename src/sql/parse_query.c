@@ -1,0 +1,224 @@
+/* SELECT and its clauses, UNION and WITH. */
+#include "sql/parser.h"
+
+/* Reads MAPJOIN(a, b) and STREAMTABLE(c). As in Hive, other hints are comments. */
+static tn_status parse_hints(tn_parser *p, tn_select_syntax *select) {
+    tn_bytes hint = p->token.hint;
+    if (!hint.size)
+        return TN_OK;
+    size_t start = (size_t)(hint.data - p->request->text.data);
+    tn_parser_fingerprint(p, hint.data, hint.size);
+    tn_parser inside = *p;
+    inside.token = tn_token_read(p->request->text, start);
+    while (inside.token.at < start + hint.size) {
+        if (tn_parser_accept(&inside, "mapjoin") || tn_parser_accept(&inside, "broadcast"))
+            TN_TRY(tn_parse_names_in_brackets(&inside, &select->broadcast));
+        else if (tn_parser_accept(&inside, "streamtable"))
+            TN_TRY(tn_parse_names_in_brackets(&inside, &select->streamed));
+        else
+            tn_parser_advance(&inside);
+    }
+    return TN_OK;
+}
+
+tn_status tn_select_add_star(tn_parser *p, tn_select_syntax *select) {
+    tn_item_syntax item = {0};
+    TN_TRY(tn_syntax_new(p, TN_SYNTAX_STAR, NULL, p->token.at, &item.value));
+    TN_APPEND(p->arena, select->items, select->item_count, item);
+    return TN_OK;
+}
+
+static bool sees_star(const tn_parser *p) {
+    tn_parser ahead = *p;
+    ahead.token = tn_parser_peek(p);
+    return tn_parser_sees(p, "*") || (tn_parser_sees_name(p) && tn_parser_sees(&ahead, ". *"));
+}
+
+static tn_status parse_star(tn_parser *p, tn_syntax *star) {
+    tn_name_syntax name;
+    if (!tn_parser_accept(p, "*")) {
+        TN_TRY(tn_parse_word(p, &name));
+        star->text = name.text;
+        TN_TRY(tn_parser_expect(p, ". *"));
+    }
+    if (tn_parser_accept(p, "exclude")) {
+        bool has_brackets = tn_parser_accept(p, "(");
+        do {
+            tn_syntax *column;
+            TN_TRY(tn_parse_operand(p, &column));
+            if (column->kind != TN_SYNTAX_NAME)
+                return tn_parser_refuse(p, column->at, "EXCLUDE takes the names of columns");
+            TN_TRY(tn_syntax_add(p, star, column));
+        } while (has_brackets && tn_parser_list_goes_on(p));
+        if (has_brackets)
+            TN_TRY(tn_parser_expect(p, ")"));
+    }
+    if (tn_parser_sees(p, "replace") || tn_parser_sees(p, "rename"))
+        return tn_parser_lacks(p, p->token.at, "REPLACE or RENAME after *");
+    return TN_OK;
+}
+
+static tn_status parse_item(tn_parser *p, tn_select_syntax *select) {
+    if (sees_star(p)) {
+        TN_TRY(tn_select_add_star(p, select));
+        return parse_star(p, select->items[select->item_count - 1].value);
+    }
+    size_t at = p->token.at;
+    tn_item_syntax item = {0};
+    TN_TRY(tn_parse_expression(p, &item.value));
+    item.as_typed = (tn_bytes){p->request->text.data + at, p->taken_end - at};
+    bool has_as = tn_parser_accept(p, "as");
+    if (has_as && p->token.kind == TN_TOKEN_STRING) {
+        TN_TRY(tn_parse_text(p, "a name", &item.alias));
+    } else if (has_as || tn_parser_sees_name(p)) {
+        tn_name_syntax alias;
+        TN_TRY(tn_parse_word(p, &alias));
+        item.alias = alias.text;
+        if (!has_as && (p->token.kind == TN_TOKEN_STRING || tn_parser_sees_name(p)) &&
+            tn_name_distance(tn_bytes_of(alias.text), tn_bytes_of("from")) <= 2)
+            return tn_parser_refuse(p, alias.at, "expected FROM, but found %s",
+                                    tn_show(tn_bytes_of(alias.text)).text);
+    }
+    TN_APPEND(p->arena, select->items, select->item_count, item);
+    return TN_OK;
+}
+
+static tn_status parse_items(tn_parser *p, tn_select_syntax *select) {
+    TN_TRY(parse_hints(p, select));
+    if (tn_parser_sees(p, "distinct on"))
+        return tn_parser_refuse(p, p->token.at,
+                                "DISTINCT ON is not supported; use QUALIFY row_number() OVER "
+                                "(PARTITION BY ...) = 1");
+    select->is_distinct = !tn_parser_accept(p, "all") && tn_parser_accept(p, "distinct");
+    if (tn_parser_sees(p, "top") && tn_parser_peek(p).kind == TN_TOKEN_NUMBER)
+        return tn_parser_refuse(p, p->token.at, "TOP is not supported; use LIMIT");
+    do {
+        TN_TRY(parse_item(p, select));
+    } while (tn_parser_list_goes_on(p));
+    return TN_OK;
+}
+
+static tn_status parse_clause(tn_parser *p, const char *keyword, tn_syntax **syntax) {
+    return tn_parser_accept(p, keyword) ? tn_parse_expression(p, syntax) : TN_OK;
+}
+
+/* As in DuckDB and Hive, FROM may come first. */
+static tn_status parse_select(tn_parser *p, tn_select_syntax *select) {
+    if (tn_parser_sees(p, "values"))
+        return tn_parser_refuse(p, p->token.at,
+                                "VALUES is not supported; use SELECT and UNION ALL");
+    if (tn_parser_accept(p, "from")) {
+        TN_TRY(tn_parse_from(p, &select->from));
+        TN_TRY(tn_parser_accept(p, "select") ? parse_items(p, select)
+                                             : tn_select_add_star(p, select));
+    } else {
+        if (!tn_parser_accept(p, "select"))
+            return tn_parser_unexpected(p, "SELECT");
+        TN_TRY(parse_items(p, select));
+        if (tn_parser_accept(p, "from"))
+            TN_TRY(tn_parse_from(p, &select->from));
+    }
+    TN_TRY(parse_clause(p, "where", &select->where));
+    if (tn_parser_accept(p, "group by")) {
+        if (tn_parser_sees(p, "rollup (") || tn_parser_sees(p, "cube ("))
+            return tn_parser_lacks(p, p->token.at, "ROLLUP or CUBE");
+        select->groups_by_all = tn_parser_accept(p, "all");
+        if (!select->groups_by_all)
+            TN_TRY(tn_parse_expressions(p, &select->group_by));
+    }
+    TN_TRY(parse_clause(p, "having", &select->having));
+    return parse_clause(p, "qualify", &select->qualify);
+}
+
+static tn_status add_part(tn_parser *p, tn_query_syntax *query) {
+    tn_query_syntax *part;
+    if (tn_parser_sees(p, "(")) {
+        TN_TRY(tn_parse_query_in_brackets(p, &part));
+    } else {
+        TN_NEW(part, p->arena, 1);
+        TN_NEW(part->select, p->arena, 1);
+        part->at = p->token.at;
+        TN_TRY(parse_select(p, part->select));
+    }
+    if (query->part_count == TN_MOST_TABLES)
+        return tn_parser_refuse(p, part->at, "a query can read at most %d tables", TN_MOST_TABLES);
+    TN_APPEND(p->arena, query->parts, query->part_count, part);
+    return TN_OK;
+}
+
+static tn_status parse_union(tn_parser *p, tn_query_syntax *query) {
+    TN_TRY(add_part(p, query));
+    while (tn_parser_accept(p, "union")) {
+        if (!tn_parser_accept(p, "all")) {
+            tn_parser_accept(p, "distinct");
+            query->distinct_parts = query->part_count + 1;
+        }
+        if (tn_parser_sees(p, "by name"))
+            return tn_parser_lacks(p, p->token.at, "UNION BY NAME");
+        TN_TRY(add_part(p, query));
+    }
+    const tn_query_syntax *first = query->parts[0];
+    if (query->part_count == 1 && !first->order.count && !first->limit && !first->offset)
+        *query = *first;
+    return TN_OK;
+}
+
+static tn_status parse_order_and_limit(tn_parser *p, tn_query_syntax *query) {
+    if (tn_parser_accept(p, "order by"))
+        TN_TRY(tn_parse_order(p, &query->order));
+    TN_TRY(parse_clause(p, "offset", &query->offset));
+    if (!tn_parser_accept(p, "limit all"))
+        TN_TRY(parse_clause(p, "limit", &query->limit));
+    if (query->offset)
+        return TN_OK;
+    if (!query->limit || !tn_parser_accept(p, ","))
+        return parse_clause(p, "offset", &query->offset);
+    query->offset = query->limit; /* Hive's LIMIT offset, count */
+    return tn_parse_expression(p, &query->limit);
+}
+
+tn_status tn_parse_named_query(tn_parser *p, const tn_statement *view) {
+    tn_name_syntax name;
+    TN_TRY(tn_parse_name(p, "a name for the query", &name));
+    tn_named_query *named;
+    TN_NEW(named, p->arena, 1);
+    *named = (tn_named_query){.earlier = p->named,
+                              .name = name.text,
+                              .view = view,
+                              .count = p->named ? p->named->count + 1 : 1};
+    if (named->count > TN_MOST_NAMED_QUERIES)
+        return tn_parser_refuse(p, name.at, "at most %d views and parts of WITH can be in scope",
+                                TN_MOST_NAMED_QUERIES);
+    if (tn_parser_sees(p, "("))
+        TN_TRY(tn_parse_names_in_brackets(p, &named->columns));
+    TN_TRY(tn_parser_expect(p, "as"));
+    (void)(tn_parser_accept(p, "materialized") || tn_parser_accept(p, "not materialized"));
+    TN_TRY(view ? tn_parse_query(p, &named->query) : tn_parse_query_in_brackets(p, &named->query));
+    p->named = named;
+    return TN_OK;
+}
+
+tn_status tn_parse_query(tn_parser *p, tn_query_syntax **query) {
+    TN_TRY(tn_parser_check_depth(p, p->depth++, p->token.at));
+    const tn_named_query *outside = p->named;
+    if (tn_parser_sees(p, "with recursive"))
+        return tn_parser_lacks(p, p->token.at, "WITH RECURSIVE");
+    if (tn_parser_accept(p, "with")) {
+        do {
+            TN_TRY(tn_parse_named_query(p, NULL));
+        } while (tn_parser_accept(p, ","));
+    }
+    TN_NEW(*query, p->arena, 1);
+    (*query)->at = p->token.at;
+    TN_TRY(parse_union(p, *query));
+    TN_TRY(parse_order_and_limit(p, *query));
+    p->named = outside;
+    p->depth--;
+    return TN_OK;
+}
+
+tn_status tn_parse_query_in_brackets(tn_parser *p, tn_query_syntax **query) {
+    TN_TRY(tn_parser_expect(p, "("));
+    TN_TRY(tn_parse_query(p, query));
+    return tn_parser_expect(p, ")");
+}

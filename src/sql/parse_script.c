@@ -1,0 +1,147 @@
+/* Statements. */
+#include <strings.h>
+
+#include "sql/parser.h"
+
+static const char *const lacking[] = {
+    "ALTER",
+    "ANALYZE",
+    "ATTACH",
+    "BEGIN",
+    "CALL",
+    "CREATE TABLE",
+    "CREATE EXTERNAL TABLE",
+    "CREATE OR REPLACE TABLE",
+    "DELETE",
+    "DROP",
+    "INSERT",
+    "INSTALL",
+    "LOAD",
+    "MERGE",
+    "PRAGMA",
+    "SET",
+    "SHOW",
+    "SUMMARIZE",
+    "TRUNCATE",
+    "UPDATE",
+    "USE",
+};
+
+static tn_status parse_options(tn_parser *p, tn_statement *statement) {
+    if (!tn_parser_accept(p, "(") && !tn_parser_accept(p, "with ("))
+        return TN_OK;
+    do {
+        tn_sql_option option;
+        TN_TRY(tn_parse_option(p, &option));
+        TN_APPEND(p->arena, statement->options, statement->option_count, option);
+    } while (tn_parser_list_goes_on(p));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status read_switch(tn_parser *p, const tn_sql_option *option, bool *is_on) {
+    const char *value = option->value_count ? option->values[0] : "true";
+    *is_on = !strcasecmp(value, "true") || !strcmp(value, "1");
+    if (option->is_list || !(*is_on || !strcasecmp(value, "false") || !strcmp(value, "0")))
+        return tn_parser_refuse(p, option->at, "%s is true or false", option->name);
+    return TN_OK;
+}
+
+static tn_status apply_copy_option(tn_parser *p, const tn_sql_option *option,
+                                   tn_output_options *output) {
+    if (!strcmp(option->name, "overwrite"))
+        return read_switch(p, option, &output->overwrite);
+    if (!strcmp(option->name, "header")) {
+        bool has_header;
+        TN_TRY(read_switch(p, option, &has_header));
+        return has_header ? TN_OK : tn_parser_lacks(p, option->at, "output without a header");
+    }
+    if (!strcmp(option->name, "partition_by") && option->value_count) {
+        output->partition_by = option->values;
+        output->partition_count = option->value_count;
+        return TN_OK;
+    }
+    if (!strcmp(option->name, "format") && option->value_count == 1) {
+        output->format = option->values[0];
+        return TN_OK;
+    }
+    return tn_parser_refuse(p, option->at,
+                            "COPY takes FORMAT name, PARTITION_BY (columns), OVERWRITE and HEADER; "
+                            "the path's suffix gives the separator and the compression");
+}
+
+static tn_status parse_copy(tn_parser *p, tn_statement *statement) {
+    statement->kind = TN_SQL_COPY;
+    TN_TRY(tn_parser_sees(p, "(") ? tn_parse_query_in_brackets(p, &statement->query)
+                                  : tn_parse_table_as_query(p, &statement->query));
+    if (tn_parser_sees(p, "from"))
+        return tn_parser_lacks(p, p->token.at, "COPY ... FROM");
+    TN_TRY(tn_parser_expect(p, "to"));
+    tn_output_options *output = &statement->output;
+    TN_TRY(tn_parse_text(p, "a path in single quotes", &output->path));
+    TN_TRY(parse_options(p, statement));
+    for (size_t i = 0; i < statement->option_count; i++)
+        TN_TRY(apply_copy_option(p, &statement->options[i], output));
+    size_t size = strlen(output->path);
+    if (output->partition_count && size && output->path[size - 1] != '/')
+        output->path = tn_arena_printf(p->arena, "%s/", output->path);
+    return tn_check(p->arena->cx);
+}
+
+static tn_status parse_run(tn_parser *p, tn_statement *statement) {
+    statement->kind = TN_SQL_RUN;
+    if (p->token.kind != TN_TOKEN_STRING)
+        return tn_parser_unexpected(p, "a command in single quotes");
+    statement->command = tn_token_unquote(&p->token, p->arena);
+    tn_parser_advance(p);
+    return statement->command ? parse_options(p, statement) : TN_FAILED;
+}
+
+static tn_status parse_statement(tn_parser *p, tn_statement *statement) {
+    if (tn_parser_accept(p, "run"))
+        return parse_run(p, statement);
+    statement->explains = tn_parser_accept(p, "explain");
+    if (tn_parser_accept(p, "copy"))
+        return parse_copy(p, statement);
+    if (tn_parser_accept(p, "describe") || tn_parser_accept(p, "desc")) {
+        statement->kind = TN_SQL_DESCRIBE;
+        if (!tn_parser_sees_query(p))
+            return tn_parse_table_as_query(p, &statement->query);
+    }
+    for (size_t i = 0; i < TN_COUNT(lacking); i++)
+        if (tn_parser_sees(p, lacking[i]))
+            return tn_parser_lacks(p, p->token.at, lacking[i]);
+    return tn_parse_query(p, &statement->query);
+}
+
+static bool accept_create_view(tn_parser *p) {
+    return tn_parser_accept(p, "create view") || tn_parser_accept(p, "create or replace view") ||
+           tn_parser_accept(p, "create temp view") || tn_parser_accept(p, "create temporary view");
+}
+
+tn_status tn_script_parse(tn_arena *arena, const tn_sql_request *request, tn_script *script) {
+    tn_sql_request *kept;
+    TN_NEW(kept, arena, 1);
+    *kept = *request;
+    *script = (tn_script){0};
+    tn_parser parser = {.arena = arena, .request = kept, .token = tn_token_read(kept->text, 0)};
+    size_t line = 1, counted = 0;
+    for (tn_parser *p = &parser; p->token.kind != TN_TOKEN_END;) {
+        if (tn_parser_sees(p, ";")) {
+            p->token = tn_parser_peek(p);
+            continue;
+        }
+        line += tn_sql_line_of(tn_bytes_after(kept->text, counted), p->token.at - counted) - 1;
+        counted = p->token.at;
+        TN_NEW(p->statement, arena, 1);
+        *p->statement = (tn_statement){.at = p->token.at, .line = line, .request = kept};
+        if (accept_create_view(p)) {
+            TN_TRY(tn_parse_named_query(p, p->statement));
+        } else {
+            TN_TRY(parse_statement(p, p->statement));
+            TN_APPEND(arena, script->statements, script->count, *p->statement);
+        }
+        if (p->token.kind != TN_TOKEN_END && !tn_parser_sees(p, ";"))
+            return tn_parser_unexpected(p, "the end of the statement");
+    }
+    return TN_OK;
+}

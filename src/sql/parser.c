@@ -1,0 +1,259 @@
+/* Taking tokens, and the small pieces of the grammar: names, texts and options. */
+#include "sql/parser.h"
+
+#include <xxhash.h>
+
+#include "base/bytes.h"
+
+static const char *const reserved[] = {
+    "all",   "and",    "anti",  "as",    "asc",   "between", "by",       "case",  "cross",
+    "desc",  "else",   "end",   "false", "from",  "full",    "distinct", "group", "having",
+    "ilike", "in",     "inner", "is",    "join",  "left",    "like",     "limit", "not",
+    "null",  "offset", "on",    "or",    "order", "outer",   "qualify",  "right", "select",
+    "semi",  "then",   "true",  "union", "using", "when",    "where",    "with",  "to",
+};
+
+/* SQL that tenon lacks. These phrases never start a name, so that each is refused as what it is. */
+static const char *const lacking[] = {
+    "ASOF",          "CLUSTER BY",   "COLLATE",       "DISTRIBUTE BY", "EXCEPT",
+    "FETCH FIRST",   "FETCH NEXT",   "GROUPING SETS", "INTERSECT",     "INTO",
+    "LATERAL VIEW",  "LATERAL",      "NATURAL",       "PIVOT",         "POSITIONAL JOIN",
+    "RLIKE",         "SIMILAR TO",   "SORT BY",       "TABLESAMPLE",   "UNPIVOT",
+    "USING SAMPLE",  "AT TIME ZONE", "WITH ROLLUP",   "WITH CUBE",     "ROWS BETWEEN",
+    "RANGE BETWEEN", "WITHIN GROUP", "IGNORE NULLS",
+};
+
+static tn_token token_after(const tn_parser *p, const tn_token *token) {
+    return tn_token_read(p->request->text, token->at + token->text.size);
+}
+
+tn_token tn_parser_peek(const tn_parser *p) {
+    return token_after(p, &p->token);
+}
+
+void tn_parser_fingerprint(tn_parser *p, const void *data, size_t size) {
+    p->statement->fingerprint = XXH3_64bits_withSeed(data, size, p->statement->fingerprint);
+}
+
+void tn_parser_advance(tn_parser *p) {
+    tn_parser_fingerprint(p, p->token.text.data, p->token.text.size);
+    p->taken_end = p->token.at + p->token.text.size;
+    p->token = token_after(p, &p->token);
+}
+
+/* The number of words in the phrase if it comes next, or else 0. */
+static size_t match(const tn_parser *p, const char *phrase) {
+    tn_token token = p->token;
+    for (size_t words = 1;; words++) {
+        size_t size = strcspn(phrase, " ");
+        if (!tn_token_is(&token, (tn_bytes){phrase, size}))
+            return 0;
+        if (!phrase[size])
+            return words;
+        phrase += size + 1;
+        token = token_after(p, &token);
+    }
+}
+
+bool tn_parser_sees(const tn_parser *p, const char *phrase) {
+    return match(p, phrase) != 0;
+}
+
+bool tn_parser_accept(tn_parser *p, const char *phrase) {
+    size_t words = match(p, phrase);
+    for (size_t i = 0; i < words; i++)
+        tn_parser_advance(p);
+    return words != 0;
+}
+
+static const char *seen_among(const tn_parser *p, const char *const *phrases, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (tn_parser_sees(p, phrases[i]))
+            return phrases[i];
+    return NULL;
+}
+
+void tn_parser_record_unexpected(tn_parser *p, const char *wanted) {
+    const tn_token *token = &p->token;
+    const char *lacked = seen_among(p, lacking, TN_COUNT(lacking));
+    if (token->kind == TN_TOKEN_BAD)
+        (void)tn_parser_refuse(p, token->at, "%s", token->complaint);
+    else if (lacked)
+        (void)tn_parser_lacks(p, token->at, lacked);
+    else if (token->kind == TN_TOKEN_END)
+        (void)tn_parser_refuse(p, p->taken_end, "expected %s, but the text ends", wanted);
+    else if (token->kind == TN_TOKEN_STRING)
+        (void)tn_parser_refuse(p, token->at, "expected %s, but found a text in quotes", wanted);
+    else
+        (void)tn_parser_refuse(p, token->at, "expected %s, but found %s%s", wanted,
+                               tn_show(token->text).text,
+                               seen_among(p, reserved, TN_COUNT(reserved))
+                                   ? " (as a name, a keyword needs double quotes)"
+                                   : "");
+}
+
+tn_status tn_parser_expect(tn_parser *p, const char *phrase) {
+    if (tn_parser_accept(p, phrase))
+        return TN_OK;
+    return tn_parser_unexpected(p, tn_show(tn_bytes_of(phrase)).text);
+}
+
+bool tn_parser_sees_name(const tn_parser *p) {
+    return p->token.kind == TN_TOKEN_QUOTED_NAME ||
+           (p->token.kind == TN_TOKEN_WORD && !seen_among(p, reserved, TN_COUNT(reserved)) &&
+            !seen_among(p, lacking, TN_COUNT(lacking)));
+}
+
+bool tn_parser_sees_query(const tn_parser *p) {
+    tn_parser ahead = *p;
+    for (size_t i = 0; i < TN_MOST_DEPTH && tn_parser_sees(&ahead, "("); i++)
+        ahead.token = token_after(p, &ahead.token);
+    return tn_parser_sees(&ahead, "select") || tn_parser_sees(&ahead, "with") ||
+           tn_parser_sees(&ahead, "from");
+}
+
+bool tn_parser_list_goes_on(tn_parser *p) {
+    static const char *const enders[] = {")",     "]",     "}",        ";",
+                                         "from",  "where", "having",   "qualify",
+                                         "limit", "union", "group by", "order by"};
+    return tn_parser_accept(p, ",") && p->token.kind != TN_TOKEN_END &&
+           !seen_among(p, enders, TN_COUNT(enders));
+}
+
+tn_status tn_parser_check_depth(tn_parser *p, size_t depth, size_t at) {
+    if (depth > TN_MOST_DEPTH)
+        return tn_parser_refuse(p, at, "this is nested or chained more than %d deep",
+                                TN_MOST_DEPTH);
+    return TN_OK;
+}
+
+static tn_status take_unquoted(tn_parser *p, char **text) {
+    *text = tn_token_unquote(&p->token, p->arena);
+    tn_parser_advance(p);
+    return *text ? TN_OK : TN_FAILED;
+}
+
+tn_status tn_parse_word(tn_parser *p, tn_name_syntax *name) {
+    if (p->token.kind != TN_TOKEN_WORD && p->token.kind != TN_TOKEN_QUOTED_NAME)
+        return tn_parser_unexpected(p, "a name");
+    if (p->token.kind == TN_TOKEN_QUOTED_NAME && p->token.text.size == 2)
+        return tn_parser_refuse(p, p->token.at, "a name cannot be empty; empty text is ''");
+    name->at = p->token.at;
+    char *text;
+    TN_TRY(take_unquoted(p, &text));
+    name->text = text;
+    return TN_OK;
+}
+
+tn_status tn_parse_keyword(tn_parser *p, const char **lower_case) {
+    if (p->token.kind != TN_TOKEN_WORD)
+        return tn_parser_unexpected(p, "a name");
+    char *text;
+    TN_TRY(take_unquoted(p, &text));
+    for (char *letter = text; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    *lower_case = text;
+    return TN_OK;
+}
+
+tn_status tn_parse_name(tn_parser *p, const char *wanted, tn_name_syntax *name) {
+    return tn_parser_sees_name(p) ? tn_parse_word(p, name) : tn_parser_unexpected(p, wanted);
+}
+
+tn_status tn_parse_names_in_brackets(tn_parser *p, tn_name_list *names) {
+    TN_TRY(tn_parser_expect(p, "("));
+    do {
+        tn_name_syntax name;
+        TN_TRY(tn_parse_word(p, &name));
+        TN_APPEND(p->arena, names->items, names->count, name);
+    } while (tn_parser_list_goes_on(p));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status find_parameter(tn_parser *p, tn_bytes name, size_t at, const char **value) {
+    for (size_t i = p->request->parameter_count; i--;) {
+        *value = p->request->parameters[i].value;
+        if (tn_bytes_equal(name, tn_bytes_of(p->request->parameters[i].name))) {
+            tn_parser_fingerprint(p, *value, strlen(*value));
+            return TN_OK;
+        }
+    }
+    return tn_parser_refuse(p, at,
+                            "the parameter %s has no value; `tenon run` takes --set NAME=VALUE",
+                            tn_show(name).text);
+}
+
+/* What a value brings in is not searched again. */
+static tn_status fill_parameters(tn_parser *p, size_t at, const char *text, tn_buffer *filled) {
+    for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));) {
+        const char *value;
+        TN_TRY(find_parameter(p, (tn_bytes){open + 2, (size_t)(close - open) - 2}, at, &value));
+        tn_buffer_printf(filled, "%.*s%s", (int)(open - text), text, value);
+        text = close + 1;
+    }
+    tn_buffer_append(filled, text, strlen(text) + 1);
+    return tn_check(p->arena->cx);
+}
+
+tn_status tn_parse_text(tn_parser *p, const char *wanted, const char **text) {
+    tn_token token = p->token;
+    if (token.kind != TN_TOKEN_STRING && token.kind != TN_TOKEN_PARAMETER)
+        return tn_parser_unexpected(p, wanted);
+    char *typed;
+    TN_TRY(take_unquoted(p, &typed));
+    *text = typed;
+    if (token.kind == TN_TOKEN_STRING && !(p->request->takes_parameters && strstr(typed, "${")))
+        return TN_OK;
+    tn_buffer *filled;
+    TN_NEW(filled, p->arena, 1);
+    TN_TRY(tn_buffer_init_in(filled, p->arena));
+    TN_TRY(fill_parameters(p, token.at, typed, filled));
+    *text = filled->data;
+    return TN_OK;
+}
+
+static tn_status parse_option_value(tn_parser *p, const char **value) {
+    if (p->token.kind != TN_TOKEN_WORD && p->token.kind != TN_TOKEN_NUMBER &&
+        p->token.kind != TN_TOKEN_QUOTED_NAME)
+        return tn_parse_text(p, "a value", value);
+    char *text;
+    TN_TRY(take_unquoted(p, &text));
+    *value = text;
+    return TN_OK;
+}
+
+/* The items of `{'a': 'b'}` come out as `a:b`, as they stand on a command line. */
+static tn_status parse_option_list(tn_parser *p, const char *closer, tn_sql_option *option) {
+    option->is_list = true;
+    for (bool more = !tn_parser_sees(p, closer); more; more = tn_parser_list_goes_on(p)) {
+        const char *item, *value;
+        TN_TRY(parse_option_value(p, &item));
+        if (*closer == '}') {
+            TN_TRY(tn_parser_expect(p, ":"));
+            TN_TRY(parse_option_value(p, &value));
+            if (!(item = tn_arena_printf(p->arena, "%s:%s", item, value)))
+                return TN_FAILED;
+        }
+        TN_APPEND(p->arena, option->values, option->value_count, item);
+    }
+    return tn_parser_expect(p, closer);
+}
+
+tn_status tn_parse_option(tn_parser *p, tn_sql_option *option) {
+    *option = (tn_sql_option){.at = p->token.at};
+    TN_TRY(tn_parse_keyword(p, &option->name));
+    if (tn_parser_sees(p, ",") || tn_parser_sees(p, ")"))
+        return TN_OK;
+    (void)(tn_parser_accept(p, "=") || tn_parser_accept(p, ":=") || tn_parser_accept(p, "=>"));
+    const char *closer = tn_parser_accept(p, "[")   ? "]"
+                         : tn_parser_accept(p, "(") ? ")"
+                         : tn_parser_accept(p, "{") ? "}"
+                                                    : NULL;
+    if (closer)
+        return parse_option_list(p, closer, option);
+    const char *value;
+    TN_TRY(parse_option_value(p, &value));
+    TN_APPEND(p->arena, option->values, option->value_count, value);
+    return TN_OK;
+}

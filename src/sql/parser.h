@@ -1,0 +1,92 @@
+/* What the files of the parser share. It is recursive descent, with one token in hand. */
+#pragma once
+
+#include "sql/lexer.h"
+#include "sql/syntax.h"
+
+/* A query that FROM can name: a view, or a part of WITH. */
+typedef struct tn_named_query {
+    const struct tn_named_query *earlier;
+    size_t count; /* of this and the earlier ones */
+    const char *name;
+    tn_name_list columns;
+    tn_query_syntax *query;
+    const tn_statement *view; /* what it reads, and its fingerprint; NULL for a part of WITH */
+} tn_named_query;
+
+typedef struct tn_parser {
+    tn_arena *arena;
+    const tn_sql_request *request;
+    tn_token token;
+    size_t taken_end; /* of the token before */
+    size_t depth;
+    const tn_named_query *named; /* in scope, the latest first */
+    tn_statement *statement;
+} tn_parser;
+
+#define tn_parser_refuse(p, at, ...) tn_sql_refuse((p)->arena->cx, (p)->request, at, __VA_ARGS__)
+#define tn_parser_lacks(p, at, what) tn_parser_refuse(p, at, "%s is not supported", what)
+
+/* Refuses the token in hand, in place of which `wanted` should stand. */
+#define tn_parser_unexpected(p, wanted) (tn_parser_record_unexpected(p, wanted), TN_INVALID)
+void tn_parser_record_unexpected(tn_parser *p, const char *wanted);
+
+tn_token tn_parser_peek(const tn_parser *p); /* the token after the one in hand */
+void tn_parser_advance(tn_parser *p);
+void tn_parser_fingerprint(tn_parser *p, const void *data, size_t size);
+
+/* A phrase is keywords and symbols with a space between, such as "group by". */
+bool tn_parser_sees(const tn_parser *p, const char *phrase);
+bool tn_parser_accept(tn_parser *p, const char *phrase);
+TN_MUST_USE tn_status tn_parser_expect(tn_parser *p, const char *phrase);
+
+/* Whether a name comes next: one in quotes, or a word that is not reserved. */
+bool tn_parser_sees_name(const tn_parser *p);
+
+/* Whether a query comes next, after any number of opening brackets. */
+bool tn_parser_sees_query(const tn_parser *p);
+
+/* Takes the comma of a list, and says if an item follows: a list may end in a comma. */
+bool tn_parser_list_goes_on(tn_parser *p);
+
+TN_MUST_USE tn_status tn_parser_check_depth(tn_parser *p, size_t depth, size_t at);
+
+/* Takes any word, reserved or not, or a name in quotes. */
+TN_MUST_USE tn_status tn_parse_word(tn_parser *p, tn_name_syntax *name);
+TN_MUST_USE tn_status tn_parse_keyword(tn_parser *p, const char **lower_case);
+TN_MUST_USE tn_status tn_parse_name(tn_parser *p, const char *wanted, tn_name_syntax *name);
+TN_MUST_USE tn_status tn_parse_names_in_brackets(tn_parser *p, tn_name_list *names);
+
+/* Takes a string or a parameter. */
+TN_MUST_USE tn_status tn_parse_text(tn_parser *p, const char *wanted, const char **text);
+
+TN_MUST_USE tn_status tn_parse_option(tn_parser *p, tn_sql_option *option);
+
+TN_MUST_USE tn_status tn_syntax_new(tn_parser *p, tn_syntax_kind kind, const char *text, size_t at,
+                                    tn_syntax **syntax);
+TN_MUST_USE tn_status tn_syntax_add(tn_parser *p, tn_syntax *call, tn_syntax *argument);
+
+/* Makes `*operand` the first argument of a new call, which takes its place. */
+TN_MUST_USE tn_status tn_syntax_wrap(tn_parser *p, const char *name, size_t at,
+                                     tn_syntax **operand);
+
+TN_MUST_USE tn_status tn_parse_expression(tn_parser *p, tn_syntax **syntax);
+TN_MUST_USE tn_status tn_parse_operand(tn_parser *p, tn_syntax **syntax);
+TN_MUST_USE tn_status tn_parse_expressions(tn_parser *p, tn_syntax_list *list);
+TN_MUST_USE tn_status tn_parse_order(tn_parser *p, tn_order_list *order);
+
+/* Turns a `+` or `-` that has its left side into a call of date_add. */
+bool tn_parser_sees_interval(const tn_parser *p);
+TN_MUST_USE tn_status tn_parse_interval(tn_parser *p, bool is_subtracted, tn_syntax *call);
+
+TN_MUST_USE tn_status tn_parse_from(tn_parser *p, tn_from_syntax **from);
+TN_MUST_USE tn_status tn_parse_query(tn_parser *p, tn_query_syntax **query);
+TN_MUST_USE tn_status tn_parse_query_in_brackets(tn_parser *p, tn_query_syntax **query);
+
+TN_MUST_USE tn_status tn_select_add_star(tn_parser *p, tn_select_syntax *select);
+
+/* Takes a table, as the query that selects all of it. */
+TN_MUST_USE tn_status tn_parse_table_as_query(tn_parser *p, tn_query_syntax **query);
+
+/* Takes `name [(columns)] AS query`, and brings it into scope. */
+TN_MUST_USE tn_status tn_parse_named_query(tn_parser *p, const tn_statement *view);

@@ -1,0 +1,116 @@
+/* A query as it was written. Tables are already resolved to paths and queries; columns are not.
+ * Each `at` is a byte of the text, for the caret of an error. */
+#pragma once
+
+#include "plan/join_plan.h"
+#include "sql/sql.h"
+
+enum { TN_MOST_TABLES = 256, TN_MOST_NAMED_QUERIES = 1024 };
+
+typedef struct tn_syntax tn_syntax;
+typedef struct tn_query_syntax tn_query_syntax;
+
+typedef struct tn_name_syntax {
+    const char *text;
+    size_t at;
+} tn_name_syntax;
+
+typedef struct tn_name_list {
+    tn_name_syntax *items;
+    size_t count;
+} tn_name_list;
+
+typedef struct tn_syntax_list {
+    tn_syntax **items;
+    size_t count;
+} tn_syntax_list;
+
+typedef struct tn_order_syntax {
+    tn_syntax *value; /* NULL: ORDER BY ALL */
+    bool descending, nulls_first;
+} tn_order_syntax;
+
+typedef struct tn_order_list {
+    tn_order_syntax *items;
+    size_t count;
+} tn_order_list;
+
+typedef enum tn_syntax_kind {
+    TN_SYNTAX_NULL,
+    TN_SYNTAX_BOOLEAN, /* `text` is "true" or "false" */
+    TN_SYNTAX_NUMBER,
+    TN_SYNTAX_STRING,
+    TN_SYNTAX_PARAMETER, /* `text` is its value */
+    TN_SYNTAX_NAME,      /* `names`, which had dots between */
+    TN_SYNTAX_STAR,      /* of the table `text`, or of all; `arguments` are excluded */
+    TN_SYNTAX_CALL,      /* `text` is a function in lower case, or an operator */
+    TN_SYNTAX_CAST,
+    TN_SYNTAX_IN_QUERY,
+    TN_SYNTAX_EXISTS,
+} tn_syntax_kind;
+
+struct tn_syntax {
+    tn_syntax_kind kind;
+    size_t at;
+    size_t depth;
+    const char *text;
+    tn_name_list names;
+    tn_syntax_list arguments;
+    tn_query_syntax *query;
+
+    tn_type type; /* of a cast */
+    bool is_try;
+
+    bool is_distinct, is_window; /* of a call */
+    tn_syntax *filter;
+    tn_syntax_list partition;
+    tn_order_list order;
+};
+
+typedef enum { TN_FROM_PATH, TN_FROM_QUERY, TN_FROM_JOIN } tn_from_kind;
+
+typedef struct tn_from_syntax {
+    tn_from_kind kind;
+    size_t at;
+    size_t depth;
+    const char *alias;
+    tn_name_list columns; /* new names for its first columns */
+
+    const char *path;
+    tn_read_options options;
+    tn_query_syntax *query;
+
+    tn_join_kind join;
+    struct tn_from_syntax *left, *right;
+    tn_syntax *on;
+    tn_name_list using;
+} tn_from_syntax;
+
+typedef struct tn_item_syntax {
+    tn_syntax *value;
+    const char *alias;
+    tn_bytes as_typed;
+} tn_item_syntax;
+
+typedef struct tn_select_syntax {
+    bool is_distinct;
+    tn_name_list broadcast, streamed; /* the tables that hints name */
+    tn_item_syntax *items;
+    size_t item_count;
+    tn_from_syntax *from;
+    tn_syntax *where, *having, *qualify;
+    tn_syntax_list group_by;
+    bool groups_by_all;
+} tn_select_syntax;
+
+/* One SELECT, or else the rows of its `parts`, one after another. */
+struct tn_query_syntax {
+    size_t at;
+    tn_select_syntax *select;
+    tn_query_syntax **parts;
+    size_t part_count;
+    size_t distinct_parts; /* so many of the first were joined by a UNION without ALL */
+
+    tn_order_list order;
+    tn_syntax *limit, *offset;
+};
