@@ -2,10 +2,11 @@
 #pragma once
 
 #include "format/reader.h"
+#include "io/listing.h"
 
 typedef struct tn_dataset tn_dataset;
 
-/* Safe to read from any thread at any time. */
+/* Of the latest scan. Safe to read from any thread at any time. */
 typedef struct tn_dataset_counters {
     _Atomic uint64_t files_read, rows, rejected;
     _Atomic uint64_t bytes_read; /* as stored, like tn_dataset_stored_size */
@@ -14,6 +15,33 @@ typedef struct tn_dataset_counters {
 /* Lists the files, and opens none yet. It lives as long as `arena`; the options are copied. */
 TN_MUST_USE tn_status tn_dataset_open(tn_arena *arena, const char *path,
                                       const tn_read_options *options, tn_dataset **dataset);
+
+/* What tn_dataset_learn_columns may use: 0 and NULL mean all cores and $TMPDIR. */
+void tn_dataset_allow(tn_dataset *dataset, size_t threads, const char *temp_dir);
+
+/* Refuses two datasets that name the same pipe, since each would get only some of its rows. */
+TN_MUST_USE tn_status tn_dataset_check_apart(const tn_dataset *a, const tn_dataset *b);
+
+/* The columns that `col=value` folders add. They are known before any file is opened, and are in
+ * the dataset's schema too, under other numbers. */
+const tn_schema *tn_dataset_partitions(const tn_dataset *dataset);
+
+/* Lists the rows that may pass, in order. A row is one file's values of tn_dataset_partitions. */
+typedef tn_status tn_partition_test(void *argument, const tn_batch *partitions, uint16_t *passed,
+                                    size_t *count);
+
+/* Drops the files that fail the test, which sees at most `batch_rows` at a time. If this comes
+ * before any call that looks for a column, they are never opened. A file that lacks a partition is
+ * kept untested, so rows must still be filtered. */
+TN_MUST_USE tn_status tn_dataset_prune(tn_dataset *dataset, tn_partition_test *test, void *argument,
+                                       size_t batch_rows);
+
+/* Reads the header of every file, and the first records of JSON. The next two calls start so. */
+TN_MUST_USE tn_status tn_dataset_read_headers(tn_dataset *dataset);
+
+/* Whether tn_dataset_find would now take any name on trust: there may be JSON fields that have not
+ * been seen, or no file has a header. */
+bool tn_dataset_is_open_ended(const tn_dataset *dataset);
 
 /* Makes the schema hold every column. For JSON this costs a pass over the data. */
 TN_MUST_USE tn_status tn_dataset_learn_columns(tn_dataset *dataset);
@@ -27,6 +55,17 @@ const tn_schema *tn_dataset_schema(const tn_dataset *dataset);
 
 const char *tn_dataset_path(const tn_dataset *dataset);
 const tn_dataset_counters *tn_dataset_count(const tn_dataset *dataset);
+
+/* The files that will be read, in order, and how many others were pruned. */
+size_t tn_dataset_file_count(const tn_dataset *dataset);
+const tn_listed_file *tn_dataset_file(const tn_dataset *dataset, size_t file);
+size_t tn_dataset_pruned_count(const tn_dataset *dataset);
+
+/* Once the headers are read: the first file's format, dialect and codec, in a line. */
+const char *tn_dataset_description(const tn_dataset *dataset);
+
+/* Once the headers are read: the memory that a scan's decompressors may hold at one time. */
+size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 
 /* The bytes on disk, or TN_UNKNOWN_SIZE for a pipe. */
 uint64_t tn_dataset_stored_size(const tn_dataset *dataset);
@@ -42,6 +81,10 @@ bool tn_dataset_offers_span(const tn_dataset *dataset, size_t column, char separ
 
 /* "FILE, line N", for a value of a TN_PICK_ORIGIN column. */
 tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin);
+
+/* The path and the line, or record number, behind such a value. */
+const char *tn_dataset_origin_path(const tn_dataset *dataset, int64_t origin);
+uint64_t tn_dataset_origin_line(int64_t origin);
 
 /* One pass over a dataset, shared by the threads that read it. */
 typedef struct tn_scan tn_scan;
@@ -62,6 +105,9 @@ TN_MUST_USE tn_status tn_scan_cursor_new(tn_arena *arena, tn_scan *scan, tn_scan
 /* Takes the next split. Splits are numbered from 0 in input order, with no gaps. Each must be
  * walked to its end, unless the run has failed. */
 TN_MUST_USE tn_status tn_scan_claim(tn_scan_cursor *cursor, uint64_t *number, bool *found);
+
+/* The file that the split in hand is part of. */
+const tn_listed_file *tn_scan_file(const tn_scan_cursor *cursor);
 
 /* The split's next rows, valid until the next call. NULL when there are no more. */
 TN_MUST_USE tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch);

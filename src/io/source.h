@@ -12,12 +12,20 @@ typedef struct tn_source tn_source;
 TN_MUST_USE tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
                                      tn_source **source);
 
+/* The same for an open descriptor, from its present position. The source reads a duplicate. Its
+ * codec and format are told as for a file called `name`. */
+TN_MUST_USE tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name,
+                                        _Atomic uint64_t *progress, tn_source **source);
+
 /* Replaces `*source` with one that gives the rest of its text as UTF-8. */
 TN_MUST_USE tn_status tn_source_transcode(tn_arena *arena, const char *encoding,
                                           tn_source **source);
 
 /* For messages. */
 const char *tn_source_name(const tn_source *source);
+
+/* The name of its codec, or NULL. */
+const char *tn_source_codec(const tn_source *source);
 
 /* Known exactly when tn_source_read_at is allowed; else TN_UNKNOWN_SIZE. */
 uint64_t tn_source_size(const tn_source *source);
@@ -31,6 +39,9 @@ TN_MUST_USE tn_status tn_source_peek(tn_source *source, size_t size, tn_bytes *b
 
 /* Consumes bytes that the last peek showed. */
 void tn_source_skip(tn_source *source, size_t size);
+
+/* Consumes a UTF-8 byte order mark, if one comes next. */
+TN_MUST_USE tn_status tn_source_skip_bom(tn_source *source);
 
 /* `*got` is less than `size` only at the end. One thread at a time. */
 TN_MUST_USE tn_status tn_source_read(tn_source *source, void *into, size_t size, size_t *got);

@@ -1,0 +1,153 @@
+#include "format/formats.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "format/csv/csv.h"
+#include "format/lines.h"
+#include "io/codecs.h"
+
+#define MAGIC(literal)                                                                             \
+    { (literal), sizeof(literal) - 1 }
+
+enum { LOOKED_AT = 1024 };
+
+/* Hive's text tables: Ctrl-A between fields, `\N` for NULL, and no header or quoting. */
+static tn_status open_hive_text(tn_arena *arena, tn_source *source, const tn_read_options *options,
+                                tn_reader **reader) {
+    tn_read_options *hive;
+    TN_NEW(hive, arena, 1);
+    *hive = *options;
+    hive->no_header = hive->has_quote = true;
+    if (!hive->delim)
+        hive->delim = '\x01';
+    if (!hive->nullstr_count)
+        TN_TRY(tn_read_options_add(hive, arena, "nullstr", "\\N"));
+    return tn_csv_reader_open(arena, source, hive, reader);
+}
+
+/* The first is the default. */
+static const tn_format formats[] = {
+    {.name = "csv",
+     .suffixes = {".csv"},
+     .open_reader = tn_csv_reader_open,
+     .open_writer = tn_csv_writer_open,
+     .span_separator = ','},
+    {.name = "tsv",
+     .suffixes = {".tsv", ".tab"},
+     .open_reader = tn_csv_reader_open,
+     .open_writer = tn_tsv_writer_open,
+     .span_separator = '\t'},
+    {.name = "excel", .suffixes = {".csv"}, .open_writer = tn_excel_writer_open},
+    {.name = "hive", .open_reader = open_hive_text},
+    {.name = "lines", .open_reader = tn_lines_reader_open},
+};
+
+/* Files that would otherwise be taken for delimited text, and fail with a baffling message. */
+static const struct {
+    tn_bytes magic;
+    const char *what, *advice;
+} strangers[] = {
+    {MAGIC("PAR1\x15"), "a Parquet file", "export it as CSV, JSON Lines or Avro"},
+    {MAGIC("ORC\x00"), "an ORC file", "export it as CSV, JSON Lines or Avro"},
+    {MAGIC("ORC\x0a\x06"), "an ORC file", "export it as CSV, JSON Lines or Avro"},
+    {MAGIC("ORC\x11\x00"), "an ORC file", "export it as CSV, JSON Lines or Avro"},
+    {MAGIC("ARROW1\0\0"), "an Arrow file", "export it as CSV, JSON Lines or Avro"},
+    {MAGIC("SEQ\x06"), "a Hadoop SequenceFile", "pipe it in from `hadoop fs -text`"},
+    {MAGIC("SQLite format 3\0"), "an SQLite database", "export the table as CSV"},
+    {MAGIC("PK\x03\x04"), "a zip archive or an .xlsx workbook", "unzip it, or save it as CSV"},
+    {MAGIC("\xd0\xcf\x11\xe0"), "an .xls workbook", "save it as CSV"},
+    {MAGIC("7z\xbc\xaf\x27\x1c"), "a 7z archive", "unpack it"},
+    {MAGIC("\x04\x22\x4d\x18"), "compressed with LZ4", "pipe it in from `lz4 -dc`"},
+    {MAGIC("%PDF-"), "a PDF document", "save the table as CSV"},
+};
+
+const tn_format *tn_format_named(const char *name) {
+    if (strcasecmp(name, "json") == 0 || strcasecmp(name, "ndjson") == 0)
+        name = "jsonl";
+    for (size_t i = 0; i < TN_COUNT(formats); i++)
+        if (strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const tn_format *tn_format_of_path(const char *path) {
+    tn_bytes stem = tn_bytes_of(path);
+    const tn_codec *codec = tn_codec_of_path(path);
+    if (codec)
+        stem.size = (size_t)(strrchr(path, '.') - path);
+    for (size_t i = 0; i < TN_COUNT(formats); i++)
+        for (size_t s = 0; s < TN_COUNT(formats[i].suffixes) && formats[i].suffixes[s]; s++)
+            if (tn_has_suffix(stem, formats[i].suffixes[s]))
+                return &formats[i];
+    return NULL;
+}
+
+static tn_shown show_formats(bool writable) {
+    tn_shown shown = {""};
+    for (size_t i = 0; i < TN_COUNT(formats); i++) {
+        size_t used = strlen(shown.text);
+        if (writable ? formats[i].open_writer != NULL : formats[i].open_reader != NULL)
+            snprintf(shown.text + used, sizeof shown.text - used, "%s%s", used ? ", " : "",
+                     formats[i].name);
+    }
+    return shown;
+}
+
+tn_shown tn_format_show_readable(void) {
+    return show_formats(false);
+}
+
+tn_shown tn_format_show_writable(void) {
+    return show_formats(true);
+}
+
+static tn_status refuse_strangers(tn_context *cx, const char *name, tn_bytes start) {
+    enum { TAR_MAGIC_AT = 257 };
+    if (start.size > TAR_MAGIC_AT && memchr(start.data, '\0', TAR_MAGIC_AT) &&
+        tn_bytes_start_with(tn_bytes_after(start, TAR_MAGIC_AT), tn_bytes_of("ustar")))
+        return tn_fail(cx, "%s is a tar archive, which tenon does not read; unpack it", name);
+    for (size_t i = 0; i < TN_COUNT(strangers); i++)
+        if (tn_bytes_start_with(start, strangers[i].magic))
+            return tn_fail(cx, "%s is %s, which tenon does not read; %s", name, strangers[i].what,
+                           strangers[i].advice);
+    return TN_OK;
+}
+
+/* Leaves `*format` NULL if neither says anything. */
+static tn_status tell_by_magic_or_suffix(tn_context *cx, tn_source *source,
+                                         const tn_format **format) {
+    tn_bytes start;
+    TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
+    *format = tn_format_of_path(tn_source_name(source));
+    for (size_t i = 0; i < TN_COUNT(formats); i++)
+        if (formats[i].magic.size && tn_bytes_start_with(start, formats[i].magic))
+            *format = &formats[i];
+    return refuse_strangers(cx, tn_source_name(source), start);
+}
+
+static tn_status tell_by_looks(tn_source *source, const tn_format **format) {
+    tn_bytes start;
+    TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
+    *format = &formats[0];
+    for (size_t i = 0; i < TN_COUNT(formats); i++)
+        if (formats[i].resembles && formats[i].resembles(start))
+            *format = &formats[i];
+    return TN_OK;
+}
+
+tn_status tn_format_tell(tn_arena *arena, const tn_read_options *options, tn_source **source,
+                         const tn_format **format) {
+    if (options->format) {
+        *format = tn_format_named(options->format);
+        if (!*format || !(*format)->open_reader)
+            return tn_invalid(arena->cx, "cannot read the format %s; `format` is one of %s",
+                              tn_show(tn_bytes_of(options->format)).text,
+                              tn_format_show_readable().text);
+    } else {
+        TN_TRY(tell_by_magic_or_suffix(arena->cx, *source, format));
+    }
+    if (options->encoding && !(*format && (*format)->is_binary))
+        TN_TRY(tn_source_transcode(arena, options->encoding, source));
+    return *format ? TN_OK : tell_by_looks(*source, format);
+}

@@ -1,0 +1,33 @@
+/* The table of formats. A new format is a folder beside this file, and a row in formats.c. */
+#pragma once
+
+#include "format/reader.h"
+#include "format/writer.h"
+
+typedef struct tn_format {
+    const char *name;
+    const char *suffixes[4]; /* with their dot; the first is the one that part files get */
+    tn_bytes magic;          /* what every such file starts with, if anything */
+    /* Optional. Whether a file whose suffix says nothing is of this format, given its start. */
+    bool (*resembles)(tn_bytes start);
+    bool is_binary; /* so `encoding` does not apply */
+
+    tn_reader_open *open_reader; /* NULL if it is only written */
+    tn_writer_open *open_writer; /* NULL if it is only read */
+    char span_separator;         /* of the spans that its writer takes; 0 if it takes none */
+} tn_format;
+
+/* In any letter case. NULL if there is none. */
+const tn_format *tn_format_named(const char *name);
+
+/* By the path's suffix in any letter case, looking past a codec's. NULL if it says nothing. */
+const tn_format *tn_format_of_path(const char *path);
+
+/* For messages: "csv, tsv, ...". */
+tn_shown tn_format_show_readable(void);
+tn_shown tn_format_show_writable(void);
+
+/* Tells the format of a source at its start: by the `format` option, magic bytes, suffix or looks.
+ * If that is text, `*source` then gives it as UTF-8. Refuses files that tenon cannot read. */
+TN_MUST_USE tn_status tn_format_tell(tn_arena *arena, const tn_read_options *options,
+                                     tn_source **source, const tn_format **format);

@@ -1,0 +1,246 @@
+#include "format/read_options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "format/formats.h"
+
+/* One KEY=VALUE on its way into the options. */
+typedef struct {
+    tn_read_options *options;
+    tn_arena *arena;
+    const char *key, *value;
+} setting;
+
+static tn_status refuse(const setting *s, const char *wanted) {
+    return tn_invalid(s->arena->cx, "the read option `%s` takes %s, not %s", s->key, wanted,
+                      tn_show(tn_bytes_of(s->value)).text);
+}
+
+static bool is(const char *text, const char *word) {
+    return strcasecmp(text, word) == 0;
+}
+
+static tn_status read_flag(const setting *s, bool *flag) {
+    *flag = is(s->value, "true") || is(s->value, "yes") || is(s->value, "1");
+    if (*flag || is(s->value, "false") || is(s->value, "no") || is(s->value, "0"))
+        return TN_OK;
+    return refuse(s, "true or false");
+}
+
+static tn_status read_text(const setting *s, const char **text) {
+    if (!*s->value)
+        return refuse(s, "some text");
+    *text = tn_arena_copy(s->arena, tn_bytes_of(s->value));
+    return *text ? TN_OK : TN_FAILED;
+}
+
+/* The byte that `\t`, `tab`, `\x01`, `\001` or `\u0001` stands for, or else -1. */
+static long unescape(const char *text) {
+    if (is(text, "\\t") || is(text, "tab"))
+        return '\t';
+    if (text[0] != '\\')
+        return -1;
+    bool is_hex = text[1] == 'x' || text[1] == 'u';
+    const char *digits = text + 1 + is_hex;
+    char *end;
+    long byte = strtol(digits, &end, is_hex ? 16 : 8);
+    return end > digits && !*end ? byte : -1;
+}
+
+static tn_status read_character(const setting *s, char *character) {
+    long byte = strlen(s->value) == 1 ? (uint8_t)s->value[0] : unescape(s->value);
+    if (byte <= 0 || byte > 0x7f || byte == '\n' || byte == '\r')
+        return refuse(s, "one ASCII character, such as ';', '\\t' or '\\x01'");
+    *character = (char)byte;
+    return TN_OK;
+}
+
+static tn_status set_header(const setting *s) {
+    bool has_header;
+    TN_TRY(read_flag(s, &has_header));
+    s->options->no_header = !has_header;
+    return TN_OK;
+}
+
+static tn_status set_delim(const setting *s) {
+    return read_character(s, &s->options->delim);
+}
+
+static tn_status set_quote(const setting *s) {
+    s->options->has_quote = true;
+    s->options->quote = 0;
+    return *s->value ? read_character(s, &s->options->quote) : TN_OK;
+}
+
+static tn_status set_skip(const setting *s) {
+    char *end;
+    errno = 0;
+    s->options->skip = strtoull(s->value, &end, 10);
+    s->options->has_skip = true;
+    if (s->value[0] < '0' || s->value[0] > '9' || *end || errno)
+        return refuse(s, "a number of lines");
+    return TN_OK;
+}
+
+static tn_status set_encoding(const setting *s) {
+    return read_text(s, &s->options->encoding);
+}
+
+static tn_status set_decimal_separator(const setting *s) {
+    if (!is(s->value, ".") && !is(s->value, ","))
+        return refuse(s, "'.' or ','");
+    s->options->spelling.decimal_separator = s->value[0];
+    return TN_OK;
+}
+
+static tn_status set_dateformat(const setting *s) {
+    if (!strchr(s->value, '%'))
+        return refuse(s, "a pattern such as '%d/%m/%Y'");
+    return read_text(s, &s->options->spelling.dateformat);
+}
+
+static tn_status set_null_padding(const setting *s) {
+    return read_flag(s, &s->options->null_padding);
+}
+
+static tn_status set_ignore_errors(const setting *s) {
+    return read_flag(s, &s->options->ignore_errors);
+}
+
+static tn_status set_schema(const setting *s) {
+    return read_text(s, &s->options->schema);
+}
+
+static tn_status set_format(const setting *s) {
+    const tn_format *format = tn_format_named(s->value);
+    if (!format || !format->open_reader)
+        return refuse(s, tn_format_show_readable().text);
+    s->options->format = format->name;
+    return TN_OK;
+}
+
+/* Copies of the options share their lists, so a list never grows in place. */
+static void *extend(tn_arena *arena, const void *list, size_t count, size_t size) {
+    void *longer = tn_arena_zeroed(arena, count + 1, size);
+    return longer && count ? memcpy(longer, list, count * size) : longer;
+}
+
+static tn_status add_nullstr(const setting *s) {
+    tn_read_options *options = s->options;
+    char *text = tn_arena_copy(s->arena, tn_bytes_of(s->value));
+    tn_bytes *list = extend(s->arena, options->nullstrs, options->nullstr_count, sizeof *list);
+    if (!text || !list)
+        return TN_FAILED;
+    list[options->nullstr_count++] = tn_bytes_of(text);
+    options->nullstrs = list;
+    return TN_OK;
+}
+
+static tn_status add_name(const setting *s) {
+    char *name = tn_arena_copy(s->arena, tn_bytes_trim(tn_bytes_of(s->value)));
+    if (!name)
+        return TN_FAILED;
+    TN_APPEND(s->arena, s->options->names, s->options->name_count, name);
+    return TN_OK;
+}
+
+static tn_status add_type(const setting *s) {
+    const char *colon = strrchr(s->value, ':');
+    if (!colon || colon == s->value)
+        return refuse(s, "COLUMN:TYPE, such as id:BIGINT");
+    tn_bytes column = tn_bytes_trim((tn_bytes){s->value, (size_t)(colon - s->value)});
+    tn_declared_type declared = {.column = tn_arena_copy(s->arena, column)};
+    if (!declared.column)
+        return TN_FAILED;
+    TN_TRY(tn_type_parse(s->arena->cx, tn_bytes_trim(tn_bytes_of(colon + 1)), &declared.type));
+    TN_APPEND(s->arena, s->options->types, s->options->type_count, declared);
+    return TN_OK;
+}
+
+/* Adds each item of a list. With `nests`, a comma in parentheses is no separator: DECIMAL(6,1). */
+static tn_status add_each(const setting *s, bool nests, tn_status (*add)(const setting *)) {
+    char *at = tn_arena_copy(s->arena, tn_bytes_of(s->value));
+    if (!at)
+        return TN_FAILED;
+    setting item = *s;
+    item.value = at;
+    for (int depth = 0; *at; at++) {
+        depth += nests * ((*at == '(') - (*at == ')'));
+        if (*at == ',' && depth <= 0) {
+            *at = '\0';
+            TN_TRY(add(&item));
+            item.value = at + 1;
+        }
+    }
+    return add(&item);
+}
+
+static tn_status set_names(const setting *s) {
+    s->options->names = NULL;
+    s->options->name_count = 0;
+    return add_each(s, false, add_name);
+}
+
+static tn_status set_types(const setting *s) {
+    const tn_declared_type *earlier = s->options->types;
+    size_t count = s->options->type_count;
+    s->options->types = NULL;
+    s->options->type_count = 0;
+    for (size_t i = 0; i < count; i++)
+        TN_APPEND(s->arena, s->options->types, s->options->type_count, earlier[i]);
+    return add_each(s, true, add_type);
+}
+
+static const struct option {
+    const char *key, *alias;
+    tn_status (*set)(const setting *);
+    tn_status (*add)(const setting *); /* only for lists */
+} vocabulary[] = {
+    {"header", NULL, set_header, NULL},
+    {"names", "column_names", set_names, add_name},
+    {"delim", "sep", set_delim, NULL},
+    {"quote", NULL, set_quote, NULL},
+    {"nullstr", NULL, add_nullstr, add_nullstr},
+    {"skip", NULL, set_skip, NULL},
+    {"encoding", NULL, set_encoding, NULL},
+    {"decimal_separator", NULL, set_decimal_separator, NULL},
+    {"dateformat", "date_format", set_dateformat, NULL},
+    {"types", "column_types", set_types, add_type},
+    {"null_padding", NULL, set_null_padding, NULL},
+    {"ignore_errors", NULL, set_ignore_errors, NULL},
+    {"schema", NULL, set_schema, NULL},
+    {"format", NULL, set_format, NULL},
+};
+
+static tn_status look_up(tn_context *cx, const char *key, const struct option **option) {
+    for (*option = vocabulary; *option < vocabulary + TN_COUNT(vocabulary); ++*option)
+        if (is(key, (*option)->key) || ((*option)->alias && is(key, (*option)->alias)))
+            return TN_OK;
+    tn_buffer keys;
+    tn_buffer_init(&keys, cx);
+    for (size_t i = 0; i < TN_COUNT(vocabulary); i++)
+        tn_buffer_printf(&keys, "%s%s", i ? ", " : "", vocabulary[i].key);
+    tn_status status = tn_invalid(cx, "there is no read option %s; there are %.*s",
+                                  tn_show(tn_bytes_of(key)).text, TN_SPLAT(tn_buffer_view(&keys)));
+    tn_buffer_release(&keys);
+    return status;
+}
+
+tn_status tn_read_options_set(tn_read_options *options, tn_arena *arena, const char *key,
+                              const char *value) {
+    const struct option *option;
+    TN_TRY(look_up(arena->cx, key, &option));
+    return option->set(&(setting){options, arena, option->key, value});
+}
+
+tn_status tn_read_options_add(tn_read_options *options, tn_arena *arena, const char *key,
+                              const char *item) {
+    const struct option *option;
+    TN_TRY(look_up(arena->cx, key, &option));
+    if (!option->add)
+        return tn_invalid(arena->cx, "the read option `%s` takes one value, not a list",
+                          option->key);
+    return option->add(&(setting){options, arena, option->key, item});
+}

@@ -1,0 +1,17 @@
+/* How a source is made from another, by a decompressor or a transcoder. */
+#pragma once
+
+#include "base/bytes.h"
+#include "io/source.h"
+
+typedef struct tn_filter {
+    /* Gives the next bytes. `*got` is less than `size` only at the end. */
+    tn_status (*pull)(struct tn_filter *filter, char *into, size_t size, size_t *got);
+    const char *codec;
+} tn_filter;
+
+/* Replaces `*source`, which the filter reads from, with the filter's output. */
+TN_MUST_USE tn_status tn_source_wrap(tn_arena *arena, tn_filter *filter, tn_source **source);
+
+/* Replaces `*source` with its decompressed bytes, if its start or its name tells of a codec. */
+TN_MUST_USE tn_status tn_source_decompress(tn_arena *arena, tn_source **source);

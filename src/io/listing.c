@@ -1,0 +1,227 @@
+#include "io/listing.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "io/hive.h"
+
+static const char wildcards[] = "*?[{";
+
+typedef struct {
+    tn_arena *arena;
+    tn_listing *listing;
+    size_t partitions_at;
+    const char *pattern; /* if set, what the path of a file must end in, from `tail_at` on */
+    size_t tail_at;
+} lister;
+
+/* The folders being walked, innermost first, so that a link back to one of them is noticed. */
+typedef struct ancestor {
+    const struct stat *about;
+    const struct ancestor *parent;
+} ancestor;
+
+static bool is_hidden(const char *name) {
+    return name[0] == '_' || name[0] == '.';
+}
+
+static tn_status add_file(lister *l, const char *path, const struct stat *about) {
+    tn_listed_file file = {
+        .path = path,
+        .size = S_ISREG(about->st_mode) ? (uint64_t)about->st_size : TN_UNKNOWN_SIZE,
+        .modified = (int64_t)((uint64_t)about->st_mtim.tv_sec * 1000000000 +
+                              (uint64_t)about->st_mtim.tv_nsec),
+        .device = about->st_dev,
+        .inode = about->st_ino,
+        .partitions_at = l->listing->is_single ? strlen(path) : l->partitions_at,
+    };
+    TN_APPEND(l->arena, l->listing->files, l->listing->count, file);
+    return TN_OK;
+}
+
+typedef struct {
+    const char **paths;
+    size_t count;
+    bool has_temporary, has_success;
+} contents;
+
+static tn_status read_entries(tn_arena *arena, DIR *folder, const char *path, contents *found) {
+    const char *slash = !*path || path[strlen(path) - 1] == '/' ? "" : "/";
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            return errno ? tn_fail_errno(arena->cx, "list", path) : tn_check(arena->cx);
+        found->has_temporary |= strcmp(entry->d_name, "_temporary") == 0;
+        found->has_success |= strcmp(entry->d_name, "_SUCCESS") == 0;
+        if (is_hidden(entry->d_name))
+            continue;
+        const char *child = tn_arena_printf(arena, "%s%s%s", path, slash, entry->d_name);
+        if (!child)
+            return TN_FAILED;
+        TN_APPEND(arena, found->paths, found->count, child);
+    }
+}
+
+/* The folder is closed before its children are walked, so depth costs no descriptors. */
+static tn_status read_folder(tn_arena *arena, const char *path, contents *found) {
+    DIR *folder = opendir(*path ? path : ".");
+    if (!folder)
+        return tn_fail_errno(arena->cx, "list", path);
+    tn_status status = read_entries(arena, folder, path, found);
+    closedir(folder);
+    if (found->has_temporary && !found->has_success)
+        tn_notice(arena->cx, TN_WARNING,
+                  "%s has _temporary and no _SUCCESS: the job that writes it may be unfinished",
+                  *path ? path : ".");
+    return status;
+}
+
+/* Whether the pattern matches the path from one of its folders on, up to its end or a slash. */
+static bool is_wanted(const lister *l, const char *path) {
+    for (const char *tail = path + l->tail_at; l->pattern; tail++) {
+        if (fnmatch(l->pattern, tail, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+            break;
+        if (!(tail = strchr(tail, '/')))
+            return false;
+    }
+    return true;
+}
+
+static tn_status add_path(lister *l, const char *path, const ancestor *parent) {
+    struct stat about;
+    if (stat(*path ? path : ".", &about) != 0)
+        return tn_fail_errno(l->arena->cx, "open", path);
+    if (!S_ISDIR(about.st_mode))
+        return is_wanted(l, path) ? add_file(l, path, &about) : TN_OK;
+    for (const ancestor *a = parent; a; a = a->parent)
+        if (a->about->st_dev == about.st_dev && a->about->st_ino == about.st_ino)
+            return tn_fail(l->arena->cx, "%s is a link to a folder that holds it", path);
+
+    contents found = {0};
+    TN_TRY(read_folder(l->arena, path, &found));
+    for (size_t i = 0; i < found.count; i++)
+        TN_TRY(add_path(l, found.paths[i], &(ancestor){&about, parent}));
+    return TN_OK;
+}
+
+/* Where the partitions start, given the part of a path that is the same for all its files. Those
+ * that end that part count too, so `sales/year=2024` has the column `year`, like `sales`. */
+static size_t find_partitions(tn_bytes base) {
+    for (;;) {
+        size_t end = base.size;
+        while (end && base.data[end - 1] == '/')
+            end--;
+        size_t start = end;
+        while (start && base.data[start - 1] != '/')
+            start--;
+        if (!tn_hive_is_partition((tn_bytes){base.data + start, end - start}))
+            return base.size;
+        base.size = start;
+    }
+}
+
+/* The folders before the first wildcard. */
+static tn_bytes fixed_part(const char *pattern) {
+    tn_bytes fixed = {pattern, strcspn(pattern, wildcards)};
+    while (fixed.size && pattern[fixed.size - 1] != '/')
+        fixed.size--;
+    return fixed;
+}
+
+/* A wildcard passes over hidden names, as a folder does, unless the pattern spells their start. */
+static bool crosses_hidden(const char *match, const char *pattern) {
+    size_t fixed = fixed_part(pattern).size;
+    if (is_hidden(pattern + fixed) || strstr(pattern + fixed, "/_"))
+        return false;
+    return strlen(match) > fixed && (is_hidden(match + fixed) || strstr(match + fixed, "/_"));
+}
+
+static void release_matches(void *matches) {
+    globfree(matches);
+}
+
+static int is_worth_failing(const char *path, int error) {
+    (void)path;
+    return error != ENOENT && error != ENOTDIR;
+}
+
+static tn_status add_matches(lister *l, const char *pattern, bool *is_matched) {
+    glob_t *matches;
+    TN_NEW(matches, l->arena, 1);
+    int result = glob(pattern, GLOB_BRACE | GLOB_NOSORT, is_worth_failing, matches);
+    if (result != 0 && result != GLOB_NOMATCH)
+        return tn_fail_errno(l->arena->cx, "list", pattern);
+    TN_TRY(tn_arena_defer(l->arena, release_matches, matches));
+    for (size_t i = 0; i < matches->gl_pathc; i++) {
+        const char *match = matches->gl_pathv[i];
+        if (crosses_hidden(match, pattern))
+            continue;
+        *is_matched = true;
+        l->tail_at = strlen(match) + (match[strlen(match) - 1] != '/');
+        TN_TRY(add_path(l, match, NULL));
+    }
+    return TN_OK;
+}
+
+/* glob(3) lacks `**`, so the folders before it are walked, and the rest sifts their files. */
+static tn_status add_glob(lister *l, const char *pattern) {
+    l->partitions_at = find_partitions(fixed_part(pattern));
+    const char *stars = strstr(pattern, "**/");
+    bool is_matched = false;
+    if (stars && (stars == pattern || stars[-1] == '/')) {
+        l->pattern = stars[3] ? stars + 3 : NULL;
+        const char *folders =
+            tn_arena_copy(l->arena, (tn_bytes){pattern, (size_t)(stars - pattern)});
+        if (!folders)
+            return TN_FAILED;
+        TN_TRY(*folders ? add_matches(l, folders, &is_matched) : add_path(l, "", NULL));
+        is_matched = l->listing->count > 0;
+    } else {
+        TN_TRY(add_matches(l, pattern, &is_matched));
+    }
+    return is_matched ? TN_OK : tn_fail(l->arena->cx, "no file matches %s", pattern);
+}
+
+static int by_path(const void *a, const void *b) {
+    return strverscmp(((const tn_listed_file *)a)->path, ((const tn_listed_file *)b)->path);
+}
+
+/* Overlapping braces, as in `{a*,*b}`, match a file twice. */
+static void sort_distinct(tn_listing *listing) {
+    if (listing->count < 2)
+        return;
+    qsort(listing->files, listing->count, sizeof *listing->files, by_path);
+    size_t kept = 1;
+    for (size_t i = 1; i < listing->count; i++)
+        if (strcmp(listing->files[i].path, listing->files[kept - 1].path) != 0)
+            listing->files[kept++] = listing->files[i];
+    listing->count = kept;
+}
+
+tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing) {
+    *listing = (tn_listing){0};
+    lister l = {.arena = arena, .listing = listing};
+    if (!(path = tn_arena_copy(arena, tn_bytes_of(path))))
+        return TN_FAILED;
+
+    struct stat about;
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
+        if (!strpbrk(path, wildcards))
+            return tn_fail_errno(arena->cx, "open", *path ? path : "''");
+        TN_TRY(add_glob(&l, path));
+    } else if (S_ISDIR(about.st_mode)) {
+        l.partitions_at = find_partitions(tn_bytes_of(path));
+        TN_TRY(add_path(&l, path, NULL));
+    } else {
+        listing->is_single = true;
+        TN_TRY(add_file(&l, path, &about));
+    }
+    sort_distinct(listing);
+    return TN_OK;
+}

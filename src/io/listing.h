@@ -1,0 +1,23 @@
+/* The files that a path names: itself, those in a folder, or those that a glob matches. */
+#pragma once
+
+#include "io/source.h"
+
+typedef struct tn_listed_file {
+    const char *path;
+    uint64_t size;    /* TN_UNKNOWN_SIZE for a pipe or a device */
+    int64_t modified; /* in nanoseconds since 1970 */
+    uint64_t device, inode;
+    size_t partitions_at; /* folders from here on in `path` may be Hive partitions */
+} tn_listed_file;
+
+typedef struct tn_listing {
+    tn_listed_file *files; /* by name, with numbers in order: part-9 before part-10 */
+    size_t count;
+    bool is_single; /* the path is itself a file, a pipe or `-` */
+} tn_listing;
+
+/* Opens no file. Folders are read recursively, without names that start with `_` or `.`, and may
+ * be empty. A path that exists is never taken for a glob; a glob that matches nothing is an error.
+ */
+TN_MUST_USE tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing);

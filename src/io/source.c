@@ -1,0 +1,168 @@
+#include "io/source.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "io/filter.h"
+
+struct tn_source {
+    const char *name;
+    tn_filter *filter; /* or else the bytes are the file's */
+    tn_file file;
+    uint64_t start, size; /* of the bytes, within a file that can be read anywhere */
+    _Atomic uint64_t *progress;
+
+    uint64_t position;
+    tn_buffer ahead; /* bytes that were peeked at; those from `used` on are at `position` */
+    size_t used;
+    bool has_ended; /* a terminal would wait for more if it were asked again */
+};
+
+static tn_status new_source(tn_arena *arena, const char *name, tn_source **source) {
+    TN_NEW(*source, arena, 1);
+    **source = (tn_source){.name = tn_arena_copy(arena, tn_bytes_of(name)),
+                           .file = {.fd = -1},
+                           .size = TN_UNKNOWN_SIZE};
+    if (!(*source)->name)
+        return TN_FAILED;
+    TN_TRY(tn_buffer_init_in(&(*source)->ahead, arena));
+    return tn_arena_defer(arena, tn_file_release, &(*source)->file);
+}
+
+static tn_status start_reading(tn_arena *arena, _Atomic uint64_t *progress, tn_source **source) {
+    tn_source *s = *source;
+    s->progress = progress;
+    /* Files under /proc claim to be empty, so an empty file is read like a pipe. */
+    off_t start = s->file.is_regular ? lseek(s->file.fd, 0, SEEK_CUR) : -1;
+    if (start >= 0 && (uint64_t)start < s->file.size) {
+        s->start = (uint64_t)start;
+        s->size = s->file.size - s->start;
+    }
+    return tn_source_decompress(arena, source);
+}
+
+tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name, _Atomic uint64_t *progress,
+                            tn_source **source) {
+    TN_TRY(new_source(arena, name, source));
+    TN_TRY(tn_file_borrow(&(*source)->file, arena->cx, fd, (*source)->name));
+    return start_reading(arena, progress, source);
+}
+
+tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
+                         tn_source **source) {
+    if (strcmp(path, "-") == 0)
+        return tn_source_open_fd(arena, STDIN_FILENO, "standard input", progress, source);
+    TN_TRY(new_source(arena, path, source));
+    /* Without O_NONBLOCK, the wait for a FIFO's writer could not be cancelled. */
+    TN_TRY(tn_file_open(&(*source)->file, arena->cx, (*source)->name, O_RDONLY | O_NONBLOCK));
+    return start_reading(arena, progress, source);
+}
+
+tn_status tn_source_wrap(tn_arena *arena, tn_filter *filter, tn_source **source) {
+    TN_TRY(new_source(arena, (*source)->name, source));
+    (*source)->filter = filter;
+    return TN_OK;
+}
+
+const char *tn_source_name(const tn_source *source) {
+    return source->name;
+}
+
+const char *tn_source_codec(const tn_source *source) {
+    return source->filter ? source->filter->codec : NULL;
+}
+
+uint64_t tn_source_size(const tn_source *source) {
+    return source->size;
+}
+
+uint64_t tn_source_position(const tn_source *source) {
+    return source->position;
+}
+
+static void report(tn_source *source, size_t size) {
+    if (source->progress)
+        atomic_fetch_add_explicit(source->progress, size, memory_order_relaxed);
+}
+
+static tn_status read_range(tn_source *source, uint64_t offset, void *into, size_t size) {
+    size_t got;
+    TN_TRY(tn_file_read_at(&source->file, source->start + offset, into, size, &got));
+    if (got < size)
+        return tn_fail(source->file.cx, "%s shrank while it was being read", source->name);
+    return TN_OK;
+}
+
+static tn_bytes unused(const tn_source *source) {
+    return tn_bytes_after(tn_buffer_view(&source->ahead), source->used);
+}
+
+/* Reads the bytes that follow those already peeked at. */
+static tn_status pull(tn_source *source, char *into, size_t size, size_t *got) {
+    *got = 0;
+    if (source->has_ended || !size)
+        return TN_OK;
+    if (source->filter) {
+        TN_TRY(source->filter->pull(source->filter, into, size, got));
+    } else if (source->size == TN_UNKNOWN_SIZE) {
+        TN_TRY(tn_file_read(&source->file, into, size, got));
+    } else {
+        uint64_t offset = source->position + unused(source).size;
+        *got = tn_min(size, source->size - offset);
+        TN_TRY(read_range(source, offset, into, *got));
+    }
+    source->has_ended = *got < size;
+    return TN_OK;
+}
+
+tn_status tn_source_peek(tn_source *source, size_t size, tn_bytes *bytes) {
+    tn_buffer *ahead = &source->ahead;
+    tn_bytes have = unused(source);
+    if (have.size < size && !source->has_ended) {
+        if (source->used)
+            memmove(ahead->data, have.data, have.size);
+        ahead->size = have.size;
+        source->used = 0;
+        char *room = tn_buffer_room(ahead, size - have.size);
+        size_t got;
+        if (!room)
+            return TN_FAILED;
+        TN_TRY(pull(source, room, size - have.size, &got));
+        ahead->size += got;
+    }
+    *bytes = unused(source);
+    bytes->size = tn_min(bytes->size, size);
+    return TN_OK;
+}
+
+void tn_source_skip(tn_source *source, size_t size) {
+    source->used += size;
+    source->position += size;
+    report(source, size);
+}
+
+tn_status tn_source_skip_bom(tn_source *source) {
+    tn_bytes bom = tn_bytes_of("\xef\xbb\xbf"), start;
+    TN_TRY(tn_source_peek(source, bom.size, &start));
+    if (tn_bytes_equal(start, bom))
+        tn_source_skip(source, bom.size);
+    return TN_OK;
+}
+
+tn_status tn_source_read(tn_source *source, void *into, size_t size, size_t *got) {
+    tn_bytes have = unused(source);
+    size_t copied = tn_min(have.size, size), pulled;
+    memcpy(into, have.data, copied);
+    tn_source_skip(source, copied);
+    TN_TRY(pull(source, (char *)into + copied, size - copied, &pulled));
+    source->position += pulled;
+    report(source, pulled);
+    *got = copied + pulled;
+    return TN_OK;
+}
+
+tn_status tn_source_read_at(tn_source *source, uint64_t offset, void *into, size_t size) {
+    report(source, size);
+    return read_range(source, offset, into, size);
+}

@@ -1,0 +1,72 @@
+#include <iconv.h>
+#include <inttypes.h>
+
+#include "base/os.h"
+#include "io/filter.h"
+
+/* No character grows more than fourfold, but iconv would only stop early if one did. */
+enum { INPUT_SIZE = 16 * 1024, OUTPUT_SIZE = 4 * INPUT_SIZE };
+
+typedef struct {
+    tn_filter base;
+    tn_context *cx;
+    tn_source *input;
+    const char *encoding;
+    iconv_t converter;
+    tn_bytes ready; /* in `output`, and not yet pulled */
+    char output[OUTPUT_SIZE];
+} transcoder;
+
+/* Leaves nothing ready only at the end of the input. */
+static tn_status convert_more(transcoder *t) {
+    tn_bytes text;
+    do {
+        TN_TRY(tn_source_peek(t->input, INPUT_SIZE, &text));
+        char *in = (char *)text.data, *out = t->output;
+        size_t in_left = text.size, out_left = sizeof t->output;
+        iconv(t->converter, text.size ? &in : NULL, &in_left, &out, &out_left);
+        if (text.size && in_left == text.size)
+            return tn_fail(t->cx, "%s, byte %" PRIu64 ": %s is not %s; check `encoding`",
+                           tn_source_name(t->input), tn_source_position(t->input) + 1,
+                           tn_show((tn_bytes){text.data, tn_min(text.size, 4)}).text, t->encoding);
+        tn_source_skip(t->input, text.size - in_left);
+        t->ready = (tn_bytes){t->output, sizeof t->output - out_left};
+    } while (text.size && !t->ready.size);
+    return TN_OK;
+}
+
+static tn_status pull(tn_filter *filter, char *into, size_t size, size_t *got) {
+    transcoder *t = TN_OWNER(filter, transcoder, base);
+    for (*got = 0; *got < size;) {
+        if (!t->ready.size)
+            TN_TRY(convert_more(t));
+        if (!t->ready.size)
+            break;
+        size_t moved = tn_min(t->ready.size, size - *got);
+        memcpy(into + *got, t->ready.data, moved);
+        t->ready = tn_bytes_after(t->ready, moved);
+        *got += moved;
+    }
+    return TN_OK;
+}
+
+static void close_converter(void *converter) {
+    iconv_close(converter);
+}
+
+tn_status tn_source_transcode(tn_arena *arena, const char *encoding, tn_source **source) {
+    transcoder *t;
+    TN_NEW(t, arena, 1);
+    t->base = (tn_filter){.pull = pull, .codec = tn_source_codec(*source)};
+    t->cx = arena->cx;
+    t->input = *source;
+    t->encoding = encoding;
+    t->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)t->converter == -1)
+        return tn_invalid(arena->cx,
+                          "there is no `encoding` called %s; try latin1, windows-1252 or utf-16, "
+                          "or see `iconv -l`",
+                          tn_show(tn_bytes_of(encoding)).text);
+    TN_TRY(tn_arena_defer(arena, close_converter, t->converter));
+    return tn_source_wrap(arena, &t->base, source);
+}
