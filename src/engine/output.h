@@ -7,13 +7,21 @@
 
 typedef struct tn_output_options {
     const char *path;   /* NULL or `-`: standard output. Ending in `/`: a folder */
-    const char *format; /* NULL: by the path's suffix, or else CSV */
+    const char *format; /* `csv`, `csv.gz` or `.gz`; what it omits is told by the path's suffix */
     const char *const *partition_by;
     size_t partition_count;
     bool overwrite, sync;
 } tn_output_options;
 
 typedef struct tn_output tn_output;
+
+/* Refuses options that are wrong whatever the data. */
+TN_MUST_USE tn_status tn_output_check(tn_context *cx, const tn_output_options *options);
+
+/* Whether it holds a reducer's quota of memory, for tn_demand. */
+static inline bool tn_output_needs_quota(const tn_output_options *options) {
+    return options->partition_count > 0;
+}
 
 /* The separator of the spans that such an output can take, or 0 if it takes none. */
 char tn_output_span_separator(const tn_output_options *options);

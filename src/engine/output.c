@@ -1,0 +1,159 @@
+#include "engine/output.h"
+
+#include "engine/output/form.h"
+#include "engine/output/packer.h"
+#include "engine/output/partitions.h"
+#include "io/staging.h"
+
+/* Workers share this many part files, all open at once. */
+enum { MOST_PARTS = 8 };
+
+typedef struct {
+    tn_file file; /* unused if the output is one file */
+    tn_outlet outlet;
+} part;
+
+struct tn_output {
+    tn_stage stage;
+    tn_arena *arena;
+    tn_output_form form;
+    bool keeps_order;
+    _Atomic uint64_t rows;
+    tn_packing packing;
+
+    tn_staged_file *file; /* one of the two is set */
+    tn_staged_folder *folder;
+    part parts[MOST_PARTS];
+    size_t part_count;
+    tn_partitions *partitions; /* in place of the parts, with --partition-by */
+};
+
+typedef struct {
+    tn_sink sink;
+    tn_output *output;
+    tn_packer packer;
+    tn_partition_feed *feed;
+} output_sink;
+
+static tn_status push(tn_sink *sink, const tn_batch *batch) {
+    output_sink *self = TN_OWNER(sink, output_sink, sink);
+    atomic_fetch_add_explicit(&self->output->rows, batch->rows, memory_order_relaxed);
+    return self->feed ? tn_partition_feed_add(self->feed, batch)
+                      : tn_packer_add(&self->packer, batch);
+}
+
+static tn_status flush(tn_sink *sink) {
+    return tn_packer_flush(&TN_OWNER(sink, output_sink, sink)->packer);
+}
+
+/* In order, a worker can go on only as far as it can hold what it has encoded. */
+static size_t backlog_room(const tn_output *output, const tn_run *run) {
+    size_t affordable = run->cx->memory / 32 / run->threads / TN_PIECE_SIZE;
+    return tn_clamp(affordable, 1, output->keeps_order ? 256 : 4);
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    tn_output *output = TN_OWNER(stage, tn_output, stage);
+    output_sink *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (output_sink){.sink.push = push, .output = output};
+    *sink = &self->sink;
+    if (output->partitions)
+        return tn_partition_feed_new(output->partitions, worker, &self->feed);
+
+    TN_TRY(tn_packer_init(&self->packer, &worker->arena, &output->packing,
+                          backlog_room(output, worker->run)));
+    self->packer.outlet = &output->parts[worker->index % output->part_count].outlet;
+    self->sink.end_phase = flush;
+    if (output->keeps_order) {
+        self->packer.in_order = worker;
+        self->sink.end_unit = flush;
+    }
+    return TN_OK;
+}
+
+static tn_status open_file(tn_output *output, const tn_output_options *options) {
+    TN_TRY(tn_staged_file_open(output->arena, options->path, options->sync, &output->file));
+    tn_outlet_init(&output->parts[0].outlet, tn_staged_file_view(output->file));
+    output->part_count = 1;
+    return TN_OK;
+}
+
+static tn_status open_parts(tn_output *output, size_t count) {
+    for (; output->part_count < count; output->part_count++) {
+        part *next = &output->parts[output->part_count];
+        tn_shown name = tn_output_form_part_name(&output->form, output->part_count);
+        TN_TRY(tn_staged_folder_append(output->folder, name.text, &next->file));
+        TN_TRY(tn_arena_defer(output->arena, tn_file_release, &next->file));
+        tn_outlet_init(&next->outlet, &next->file);
+    }
+    return TN_OK;
+}
+
+tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options *options,
+                         const tn_layout *layout, bool keeps_order, tn_output **result) {
+    TN_TRY(tn_output_check(parent->cx, options));
+    tn_arena *arena = tn_arena_child(parent);
+    if (!arena)
+        return TN_FAILED;
+    tn_output *output;
+    TN_NEW(output, arena, 1);
+    *output = (tn_output){
+        .stage = {.open = open_sink, .takes_turns = keeps_order && !options->partition_count},
+        .arena = arena,
+        .keeps_order = keeps_order,
+        .form = tn_output_form_of(options),
+    };
+    *result = output;
+    if (options->partition_count)
+        TN_TRY(tn_partitions_new(arena, run, options, &layout, &output->partitions));
+
+    tn_writer *writer;
+    TN_TRY(output->form.format->open_writer(arena, layout, &writer));
+    TN_TRY(tn_packing_init(&output->packing, arena, writer, output->form.compression));
+    if (!output->form.is_folder)
+        return open_file(output, options);
+    if (writer->is_serial)
+        return tn_invalid(arena->cx, "--to %s cannot be written to a folder", options->format);
+    tn_folder_options rules = {.overwrite = options->overwrite, .sync = options->sync};
+    TN_TRY(tn_staged_folder_open(arena, options->path, rules, &output->folder));
+    if (output->partitions)
+        return TN_OK;
+    return open_parts(output, keeps_order ? 1 : tn_min(run->threads, MOST_PARTS));
+}
+
+tn_stage *tn_output_stage(tn_output *output) {
+    return &output->stage;
+}
+
+uint64_t tn_output_rows(const tn_output *output) {
+    return atomic_load_explicit(&output->rows, memory_order_relaxed);
+}
+
+/* A part that got no rows is dropped, but an empty result keeps one, for its columns' names. */
+static tn_status end_parts(tn_output *output) {
+    tn_packer packer;
+    TN_TRY(tn_packer_init(&packer, output->arena, &output->packing, 1));
+    for (size_t i = 0; i < output->part_count; i++) {
+        part *ended = &output->parts[i];
+        packer.outlet = &ended->outlet;
+        bool is_kept = ended->outlet.is_begun || (i == 0 && (output->file || !output->rows));
+        TN_TRY(is_kept ? tn_packer_end_file(&packer)
+                       : tn_staged_folder_discard(output->folder,
+                                                  tn_output_form_part_name(&output->form, i).text));
+        if (output->folder)
+            TN_TRY(tn_file_close(&ended->file));
+    }
+    return TN_OK;
+}
+
+tn_status tn_output_commit(tn_output *output) {
+    TN_TRY(tn_check(output->arena->cx));
+    if (output->partitions)
+        TN_TRY(tn_partitions_write(output->partitions, &output->packing, output->folder,
+                                   tn_output_form_part_name(&output->form, 0).text));
+    else
+        TN_TRY(end_parts(output));
+    return output->file ? tn_staged_file_commit(output->file)
+                        : tn_staged_folder_commit(output->folder);
+}

@@ -1,0 +1,94 @@
+#include "engine/output/form.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "io/codecs.h"
+#include "io/staging.h"
+
+/* Whoever names such a file does not expect CSV in it. */
+static const char *const foreign_suffixes[] = {".parquet", ".orc", ".arrow", ".feather",
+                                               ".xlsx",    ".xls", ".zip",   ".lz4"};
+
+typedef struct {
+    char text[NAME_MAX + 1];
+} file_name;
+
+/* The last name in the path, which may be a folder's. */
+static file_name name_of(const char *path) {
+    size_t end = path ? strlen(path) : 0;
+    while (end && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start && path[start - 1] != '/')
+        start--;
+    file_name name = {""};
+    if (end)
+        snprintf(name.text, sizeof name.text, "%.*s", (int)(end - start), path + start);
+    return name;
+}
+
+tn_output_form tn_output_form_of(const tn_output_options *options) {
+    file_name name = name_of(options->path), asked;
+    snprintf(asked.text, sizeof asked.text, "%s", options->format ? options->format : "");
+    tn_output_form form = {
+        .is_folder = options->path && tn_has_suffix(tn_bytes_of(options->path), "/"),
+        .compression = tn_compression_of_name(asked.text),
+    };
+    if (form.compression == TN_UNCOMPRESSED)
+        form.compression = tn_compression_of_name(name.text);
+    else
+        *strrchr(asked.text, '.') = '\0';
+    form.format = asked.text[0] ? tn_format_named(asked.text) : tn_format_of_path(name.text);
+    if (!form.format && !asked.text[0])
+        form.format = tn_format_named("csv");
+    if (form.format && !form.format->open_writer)
+        form.format = NULL;
+    return form;
+}
+
+tn_shown tn_output_form_part_name(const tn_output_form *form, size_t number) {
+    const char *suffix = form->format->suffixes[0];
+    tn_shown name;
+    snprintf(name.text, sizeof name.text, "part-%05zu%s%s", number, suffix ? suffix : "",
+             tn_compression_suffix(form->compression));
+    return name;
+}
+
+static tn_status check_suffix(tn_context *cx, const tn_output_options *options) {
+    file_name name = name_of(options->path);
+    if (tn_codec_of_path(name.text) && tn_compression_of_name(name.text) == TN_UNCOMPRESSED)
+        return tn_invalid(cx, "cannot write %s: output is compressed only as .gz or .zst",
+                          options->path);
+    for (size_t i = 0; !options->format && i < TN_COUNT(foreign_suffixes); i++)
+        if (tn_has_suffix(tn_bytes_of(name.text), foreign_suffixes[i]))
+            return tn_invalid(cx, "cannot write %s: tenon writes no %s files; --to is one of %s",
+                              options->path, foreign_suffixes[i], tn_format_show_writable().text);
+    return TN_OK;
+}
+
+tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
+    tn_output_form form = tn_output_form_of(options);
+    if (!form.format)
+        return tn_invalid(
+            cx, "cannot write the format %s; --to is one of %s",
+            tn_show(tn_bytes_of(options->format ? options->format : options->path)).text,
+            tn_format_show_writable().text);
+    if (options->partition_count && !form.is_folder)
+        return tn_invalid(cx, "--partition-by writes a folder: give -o a path that ends in /");
+    return check_suffix(cx, options);
+}
+
+char tn_output_span_separator(const tn_output_options *options) {
+    const tn_format *format = tn_output_form_of(options).format;
+    if (!format || options->partition_count)
+        return 0;
+    return format->span_separator;
+}
+
+tn_status tn_output_check_input(tn_context *cx, const tn_output_options *options,
+                                const char *input) {
+    if (!tn_output_form_of(options).is_folder)
+        return TN_OK;
+    return tn_check_folder_against_input(cx, options->path, input);
+}

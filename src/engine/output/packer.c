@@ -1,0 +1,180 @@
+#include "engine/output/packer.h"
+
+/* A buffer past this size held a giant record, and is not kept. */
+#define MOST_KEPT (3 * TN_PIECE_SIZE)
+
+tn_status tn_packing_init(tn_packing *packing, tn_arena *arena, tn_writer *writer,
+                          tn_compression compression) {
+    *packing = (tn_packing){writer, compression, NULL, PTHREAD_MUTEX_INITIALIZER};
+    if (!writer->is_serial)
+        return TN_OK;
+    tn_arena *own = tn_arena_child(arena);
+    return own ? writer->open_encoder(writer, own, &packing->serial_encoder) : TN_FAILED;
+}
+
+void tn_outlet_init(tn_outlet *outlet, tn_file *file) {
+    *outlet = (tn_outlet){.file = file, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+tn_status tn_packer_init(tn_packer *packer, tn_arena *arena, tn_packing *packing,
+                         size_t backlog_room) {
+    *packer = (tn_packer){
+        .packing = packing, .encoder = packing->serial_encoder, .backlog_room = backlog_room};
+    TN_TRY(tn_buffer_init_in(&packer->piece, arena));
+    TN_NEW(packer->backlog, arena, backlog_room);
+    for (size_t i = 0; i < backlog_room; i++)
+        TN_TRY(tn_buffer_init_in(&packer->backlog[i], arena));
+    TN_TRY(tn_compressor_new(arena, packing->compression, &packer->compressor));
+    if (packer->encoder)
+        return TN_OK;
+    return packing->writer->open_encoder(packing->writer, arena, &packer->encoder);
+}
+
+static void recycle(tn_buffer *buffer) {
+    buffer->size = 0;
+    if (buffer->capacity > MOST_KEPT)
+        tn_buffer_release(buffer);
+}
+
+/* Moves `plain` to `packed`, which is empty, in the form that it has in the file. */
+static tn_status pack(tn_packer *packer, tn_buffer *plain, tn_buffer *packed) {
+    if (packer->compressor) {
+        TN_TRY(tn_compress(packer->compressor, tn_buffer_view(plain), packed));
+        recycle(plain);
+    } else {
+        tn_buffer empty = *packed;
+        *packed = *plain;
+        *plain = empty;
+    }
+    return TN_OK;
+}
+
+static tn_status write_piece(tn_outlet *outlet, tn_buffer *piece) {
+    TN_TRY(tn_file_write(outlet->file, piece->data, piece->size));
+    outlet->has_bytes |= piece->size > 0;
+    recycle(piece);
+    return TN_OK;
+}
+
+/* Writes what a file begins or ends with. */
+static tn_status write_edge(tn_packer *packer, tn_status (*make)(tn_writer *, tn_buffer *),
+                            bool even_if_empty) {
+    tn_buffer plain, packed;
+    tn_buffer_init(&plain, packer->piece.cx);
+    tn_buffer_init(&packed, packer->piece.cx);
+    tn_status status = make ? make(packer->packing->writer, &plain) : TN_OK;
+    if (status == TN_OK && (plain.size || even_if_empty))
+        status = pack(packer, &plain, &packed);
+    if (status == TN_OK)
+        status = write_piece(packer->outlet, &packed);
+    tn_buffer_release(&plain);
+    tn_buffer_release(&packed);
+    return status;
+}
+
+/* The header waits for the first rows, so a run that fails before them prints nothing. */
+static tn_status begin_file(tn_packer *packer) {
+    if (packer->outlet->is_begun)
+        return TN_OK;
+    packer->outlet->is_begun = true;
+    return write_edge(packer, packer->packing->writer->begin, false);
+}
+
+static tn_status write_backlog_and_unlock(tn_packer *packer) {
+    tn_status status = begin_file(packer);
+    for (size_t i = 0; status == TN_OK && i < packer->backlog_count; i++)
+        status = write_piece(packer->outlet, &packer->backlog[i]);
+    packer->backlog_count = 0;
+    pthread_mutex_unlock(&packer->outlet->lock);
+    return status;
+}
+
+static tn_status await_turn(tn_packer *packer) {
+    if (!packer->in_order || packer->has_turn)
+        return TN_OK;
+    packer->has_turn = true;
+    return tn_worker_await_turn(packer->in_order);
+}
+
+static tn_status write_backlog(tn_packer *packer) {
+    if (!packer->backlog_count)
+        return TN_OK;
+    TN_TRY(await_turn(packer));
+    pthread_mutex_lock(&packer->outlet->lock);
+    return write_backlog_and_unlock(packer);
+}
+
+/* The kernel lets one thread at a time write to a file. Encoding more is better than waiting. */
+static tn_status offer_backlog(tn_packer *packer) {
+    if (packer->backlog_count == packer->backlog_room)
+        return write_backlog(packer);
+    bool may_write = !packer->in_order || packer->has_turn;
+    if (may_write && pthread_mutex_trylock(&packer->outlet->lock) == 0)
+        return write_backlog_and_unlock(packer);
+    return TN_OK;
+}
+
+static tn_status finish_piece(tn_packer *packer) {
+    if (packer->is_unsealed && packer->encoder->seal)
+        TN_TRY(packer->encoder->seal(packer->encoder, &packer->piece));
+    packer->is_unsealed = false;
+    if (!packer->piece.size)
+        return TN_OK;
+    return pack(packer, &packer->piece, &packer->backlog[packer->backlog_count++]);
+}
+
+static tn_status encode(tn_packer *packer, const tn_batch *batch,
+                        tn_status (*after_piece)(tn_packer *)) {
+    for (size_t row = 0; row < batch->rows;) {
+        packer->is_unsealed = true;
+        TN_TRY(packer->encoder->encode(packer->encoder, batch, &row, &packer->piece));
+        TN_TRY(tn_check(packer->piece.cx));
+        if (row < batch->rows || packer->piece.size >= TN_PIECE_SIZE) {
+            TN_TRY(finish_piece(packer));
+            TN_TRY(after_piece(packer));
+        }
+    }
+    return TN_OK;
+}
+
+static bool may_hold_giant(const tn_context *cx, const tn_batch *batch) {
+    if (!atomic_load_explicit(&cx->largest_record, memory_order_relaxed))
+        return false;
+    size_t widest = 0;
+    for (size_t c = 0; c < batch->width; c++) {
+        size_t longest = 0;
+        for (const tn_value *v = batch->columns[c]; v < batch->columns[c] + batch->rows; v++)
+            longest = tn_max(longest, tn_kind_has_bytes(v->kind) ? v->size : 0);
+        widest += longest;
+    }
+    return widest >= TN_GIANT_RECORD;
+}
+
+static tn_status write_all(tn_packer *packer) {
+    TN_TRY(finish_piece(packer));
+    return write_backlog(packer);
+}
+
+tn_status tn_packer_add(tn_packer *packer, const tn_batch *batch) {
+    if (!packer->packing->serial_encoder && !may_hold_giant(packer->piece.cx, batch))
+        return encode(packer, batch, offer_backlog);
+    TN_TRY(await_turn(packer));
+    pthread_mutex_lock(&packer->packing->alone);
+    tn_status status = encode(packer, batch, write_backlog);
+    if (status == TN_OK)
+        status = write_all(packer);
+    pthread_mutex_unlock(&packer->packing->alone);
+    return status;
+}
+
+tn_status tn_packer_flush(tn_packer *packer) {
+    tn_status status = write_all(packer);
+    packer->has_turn = false;
+    return status;
+}
+
+tn_status tn_packer_end_file(tn_packer *packer) {
+    TN_TRY(tn_packer_flush(packer));
+    TN_TRY(begin_file(packer));
+    return write_edge(packer, packer->packing->writer->end, !packer->outlet->has_bytes);
+}
