@@ -70,7 +70,7 @@ bool tn_process_group_poll(const tn_process_group *group, tn_child_result *resul
     char *text = result->ending.text;
     const size_t size = sizeof result->ending.text;
     if (waitid(P_PID, (id_t)group->program, &end, WEXITED | WNOHANG | WNOWAIT) != 0) {
-        snprintf(text, size, "ended, but its status is lost: %s", tn_show_errno(errno).text);
+        snprintf(text, size, "ended, but its status is lost: %.200s", tn_show_errno(errno).text);
     } else if (end.si_pid == 0) {
         return false;
     } else if (end.si_code == CLD_EXITED) {

@@ -1,0 +1,1 @@
+"""The benchmark that `make bench` runs. See docs/development.md."""

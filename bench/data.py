@@ -1,0 +1,166 @@
+"""The input files, made from a seed. Keys are shuffled, so no file is in its key's order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+ORDERS, CUSTOMERS, SHIPMENTS = 10_000_000, 1_000_000, 9_000_000
+READINGS, CITIES = 20_000_000, 10_000
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+AVRO_BLOCK_ROWS = 2000  # about the 64 KB at which Avro's own writers end a block
+
+
+@dataclass
+class Dice:
+    """Draws whole columns. Each file starts afresh from the seed and the name of its table."""
+
+    scale: float
+    seed: int
+
+    def start(self, table: str, full_size: int) -> None:
+        self.random = np.random.default_rng([self.seed, *table.encode()])
+        self.rows = self.scaled(full_size)
+
+    def scaled(self, full_size: int) -> int:
+        return max(1, round(full_size * self.scale))
+
+    def integers(self, least: int, most: int) -> pl.Series:
+        return pl.Series(self.random.integers(least, most, self.rows, endpoint=True))
+
+    def ids(self, among: int) -> pl.Series:
+        """Distinct, from 1 to `among`."""
+        return pl.Series(self.random.permutation(among)[: self.rows] + 1)
+
+    def decimals(self, least: int, most: int, digits: int) -> pl.Series:
+        unit = 10**digits
+        amounts: pl.Series = self.integers(least * unit, most * unit) / unit
+        return amounts.cast(pl.Decimal(12, digits))
+
+    def choice(self, words: Sequence[str]) -> pl.Series:
+        return pl.Series(words).gather(self.integers(0, len(words) - 1))
+
+    def words(self, syllables: int) -> pl.Series:
+        parts = [self.choice(SYLLABLES) for _ in range(syllables)]
+        return pl.select(pl.concat_str(parts).str.to_titlecase()).to_series()
+
+    def dates(self) -> pl.Series:
+        days = pl.date_range(date(2020, 1, 1), date(2024, 12, 31), eager=True)
+        return days.gather(self.integers(0, len(days) - 1))
+
+
+def orders(dice: Dice) -> pl.DataFrame:
+    dice.start("orders", ORDERS)
+    return pl.select(
+        order_id=dice.ids(dice.rows),
+        customer_id=dice.integers(1, dice.scaled(CUSTOMERS)),
+        amount=dice.decimals(1, 999, 2),
+        ordered=dice.dates(),
+        status=dice.choice(["delivered", "shipped", "pending", "returned", "cancelled", "placed"]),
+    )
+
+
+def customers(dice: Dice) -> pl.DataFrame:
+    dice.start("customers", CUSTOMERS)
+    return pl.select(
+        id=dice.ids(dice.rows),
+        name=dice.words(3) + " " + dice.words(4),
+        city=dice.words(4),
+        segment=dice.choice(["consumer", "corporate", "education", "public"]),
+        joined=dice.dates(),
+    )
+
+
+def shipments(dice: Dice) -> pl.DataFrame:
+    dice.start("shipments", SHIPMENTS)
+    return pl.select(
+        order_id=dice.ids(dice.scaled(ORDERS)),
+        carrier=dice.choice(["parcelnet", "airfreight", "postal", "courier", "overland"]),
+        tracking="TN" + dice.integers(10**14, 10**15 - 1).cast(pl.String),
+        shipped=dice.dates(),
+        weight=dice.decimals(0, 60, 2),
+    )
+
+
+def skewed_orders(dice: Dice) -> pl.DataFrame:
+    """Half of the orders have one key, and that key has a shipment."""
+    hot_key = shipments(dice)["order_id"][0]
+    table = orders(dice)
+    is_hot = pl.lit(dice.integers(0, 1) == 1)
+    return table.with_columns(order_id=pl.when(is_hot).then(hot_key).otherwise("order_id"))
+
+
+def as_text_key(column: str) -> pl.Expr:
+    """20 bytes, distinct for distinct ids."""
+    scattered = pl.col(column) * 2_654_435_761 % 10**15
+    return ("cust-" + scattered.cast(pl.String).str.zfill(15)).alias(column)
+
+
+def quoted_orders(dice: Dice) -> pl.DataFrame:
+    table = orders(dice)
+    notes = ["none", "gift wrap", "leave at door, ring twice", "call first\nthen deliver", "urgent"]
+    return table.with_columns(as_text_key("customer_id"), note=dice.choice(notes))
+
+
+def quoted_customers(dice: Dice) -> pl.DataFrame:
+    return customers(dice).with_columns(as_text_key("id"), pl.col("name").str.replace(" ", ", "))
+
+
+def plain_orders(dice: Dice) -> pl.DataFrame:
+    """For formats in which an amount is usually a double."""
+    return orders(dice).cast({"amount": pl.Float64})
+
+
+def all_cities(dice: Dice) -> pl.DataFrame:
+    dice.start("cities", CITIES)
+    dice.rows = CITIES + 100
+    names = dice.words(3) + "-" + dice.ids(dice.rows).cast(pl.String)
+    return pl.select(city=names, country=dice.words(2))
+
+
+def readings(dice: Dice) -> pl.DataFrame:
+    """A hundred cities have no reading, and a hundred that have are not in `cities`."""
+    names = all_cities(dice)["city"].tail(CITIES).to_list()
+    dice.start("readings", READINGS)
+    return pl.select(city=dice.choice(names), temperature=dice.decimals(-30, 45, 1))
+
+
+TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
+    "orders.csv": orders,
+    "customers.csv": customers,
+    "shipments.csv": shipments,
+    "skewed_orders.csv": skewed_orders,
+    "quoted_orders.csv": quoted_orders,
+    "quoted_customers.csv": quoted_customers,
+    "cities.csv": lambda dice: all_cities(dice).head(CITIES),
+    "readings.csv": readings,
+    "orders.avro": plain_orders,
+    "orders.jsonl": plain_orders,
+    "orders.txt": lambda dice: orders(dice).select("customer_id", pl.exclude("customer_id")),
+}
+
+
+def write(table: pl.DataFrame, path: Path) -> None:
+    """A `.txt` file is for Hadoop: it has tabs, and no header."""
+    if path.suffix == ".avro":
+        blocks = pl.concat(table.rechunk().iter_slices(AVRO_BLOCK_ROWS), rechunk=False)
+        blocks.write_avro(path, compression="snappy", name="Row")
+    elif path.suffix == ".jsonl":
+        table.write_ndjson(path)
+    elif path.suffix == ".txt":
+        table.write_csv(path, separator="\t", include_header=False)
+    else:
+        table.write_csv(path)
+
+
+def provide(folder: Path, names: Sequence[str], dice: Dice) -> None:
+    """Makes those of the files that are not in the folder yet."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        if not (folder / name).exists():
+            unfinished = folder / f".{name}"
+            write(TABLES[name](dice), unfinished)
+            unfinished.rename(folder / name)

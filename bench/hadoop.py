@@ -1,0 +1,60 @@
+"""The real Hadoop in local mode, for benchmarks and tests. Maven fetches the jars of pom.xml."""
+
+import fcntl
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.machine import BENCH, BUILD, CORES
+
+HOME = BUILD / "hadoop"
+STREAMING = "org.apache.hadoop.streaming.HadoopStreaming"
+
+# Left alone, the local runner runs one task at a time, and is asked about once a second.
+TUNING = {
+    "mapreduce.local.map.tasks.maximum": CORES,
+    "mapreduce.local.reduce.tasks.maximum": CORES,
+    "mapreduce.client.completion.pollinterval": 20,
+    "mapreduce.client.progressmonitor.pollinterval": 20,
+    "mapreduce.task.io.sort.mb": 256,
+    "fs.local.block.size": 128 << 20,
+    "io.file.buffer.size": 128 << 10,
+}
+
+
+def classpath() -> str:
+    """Fetches the jars, the first time."""
+    HOME.mkdir(parents=True, exist_ok=True)
+    with (HOME / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (HOME / "jars").exists():
+            goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+            maven = [
+                "mvn",
+                "--quiet",
+                "--batch-mode",
+                "-Djansi.noreset=true",
+                "--file",
+                str(BENCH / "pom.xml"),
+            ]
+            subprocess.run([*maven, goal, f"-DoutputDirectory={HOME / 'fetching'}"], check=True)
+            (HOME / "fetching").rename(HOME / "jars")
+    return f"{HOME / 'classes'}:{HOME / 'jars'}/*"
+
+
+def compile_job(source: Path) -> None:
+    """Makes the classes of a Java file known to `command`."""
+    javac = ["javac", "-cp", classpath(), "-d", str(HOME / "classes"), str(source)]
+    subprocess.run(javac, check=True)
+
+
+def command(main_class: str, arguments: Sequence[str], scratch: Path) -> list[str]:
+    """Runs a class that takes Hadoop's generic options, with its temporary files in `scratch`."""
+    settings = {
+        **TUNING,
+        "hadoop.tmp.dir": scratch,
+        "mapreduce.jobtracker.staging.root.dir": scratch / "staging",
+    }
+    java = ["java", "-XX:+UseParallelGC", f"-Djava.io.tmpdir={scratch}", "-cp", classpath()]
+    options = [word for name, value in settings.items() for word in ("-D", f"{name}={value}")]
+    return [*java, main_class, *options, *arguments]

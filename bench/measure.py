@@ -1,0 +1,94 @@
+"""One timed run, and what its output holds."""
+
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+from polars.testing import assert_frame_equal
+
+from bench.contenders import OUTPUT, Contender
+from bench.machine import CORES
+
+BLOCK = 1 << 20
+
+
+class RunError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    peak_rss: int  # of the largest process, in bytes
+
+
+def run(contender: Contender, data: Path, scratch: Path) -> Sample:
+    """Writes `scratch/output`. GNU time gives the peak: a child of ours would inherit our own."""
+    output, peak = scratch / "output", scratch / "peak"
+    command = [word.replace(OUTPUT, str(output)) for word in contender.command(scratch)]
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["/usr/bin/time", "--format=%M", f"--output={peak}", *command],
+        cwd=data,
+        env={**os.environ, "TMPDIR": str(scratch)},
+        capture_output=True,
+        text=True,
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise RunError(done.stderr.strip()[-1000:] or f"exit status {done.returncode}")
+    if contender.prints_seconds:
+        seconds = float(done.stdout)
+    return Sample(seconds, int(peak.read_text()) * 1024)
+
+
+def files_of(output: Path) -> list[Path]:
+    return sorted(output.glob("part-*")) if output.is_dir() else [output]
+
+
+def rows_of(output: Path) -> pl.DataFrame:
+    """The rows in a fixed order, each as a hash, and the fractions that may differ in spelling.
+
+    A file is CSV. A folder has Hadoop's part files, and a line must be in the right one.
+    """
+    if output.is_dir():
+        parts = [
+            pl.scan_lines(path).with_columns(part=n) for n, path in enumerate(files_of(output))
+        ]
+        rows = pl.concat(parts)
+    else:
+        rows = pl.scan_csv(output)
+    rows = rows.select(pl.struct(~cs.float()).hash().alias("hash"), cs.float())
+    return rows.sort(pl.all()).collect(engine="streaming")
+
+
+def agree(ours: pl.DataFrame, theirs: pl.DataFrame) -> bool:
+    try:
+        assert_frame_equal(ours, theirs, rel_tol=1e-9, abs_tol=1e-9)
+    except AssertionError:
+        return False
+    return True
+
+
+def floor(inputs: Sequence[Path], output_size: int, scratch: Path) -> float:
+    """The seconds that all cores take just to read the inputs and write that many bytes."""
+
+    def move_share(core: int) -> None:
+        block = bytearray(BLOCK)
+        for path in inputs:
+            with path.open("rb") as file:
+                for offset in range(core * BLOCK, path.stat().st_size, CORES * BLOCK):
+                    os.preadv(file.fileno(), [block], offset)
+        for offset in range(core * BLOCK, output_size, CORES * BLOCK):
+            os.pwrite(output.fileno(), block, offset)
+
+    start = time.perf_counter()
+    with (scratch / "output").open("wb") as output, ThreadPoolExecutor(CORES) as threads:
+        list(threads.map(move_share, range(CORES)))
+    return time.perf_counter() - start
