@@ -11,6 +11,9 @@ typedef struct tn_output_options {
     const char *const *partition_by;
     size_t partition_count;
     bool overwrite, sync;
+    /* Optional. Called before the first byte of a file is written, from any thread. */
+    void (*before_write)(void *listener);
+    void *listener;
 } tn_output_options;
 
 typedef struct tn_output tn_output;

@@ -15,6 +15,7 @@ typedef struct tn_layout {
     /* For each column of a batch, how many of the schema's it stands for: more than one only for a
      * span. NULL when there are no spans. */
     const size_t *fields;
+    size_t screen_width; /* of the terminal that will show it, or 0 */
 } tn_layout;
 
 typedef struct tn_encoder {

@@ -1,0 +1,101 @@
+#include "cli/console.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/glyph.h"
+
+#define ERASE_LINE "\r\x1b[K"
+#define RED "\x1b[1;31m"
+#define YELLOW "\x1b[1;33m"
+#define BOLD "\x1b[1m"
+#define PLAIN "\x1b[m"
+
+void tn_console_init(tn_console *console) {
+    const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    *console = (tn_console){.lock = PTHREAD_MUTEX_INITIALIZER, .has_yielded = is_dumb};
+    console->is_terminal = isatty(STDERR_FILENO);
+    console->has_colour = console->is_terminal && !is_dumb && !(no_colour && *no_colour);
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+}
+
+void tn_print_escaped(FILE *stream, tn_bytes text) {
+    while (text.size) {
+        char first = text.data[0];
+        tn_glyph glyph = tn_glyph_take(&text);
+        if (first == '\n' || first == '\t')
+            fputc(first, stream);
+        else
+            fwrite(glyph.text, 1, glyph.size, stream);
+    }
+}
+
+static void erase_status(tn_console *console) {
+    if (console->shows_status)
+        fputs(ERASE_LINE, stderr);
+    console->shows_status = false;
+}
+
+static void write_line(tn_console *console, const char *colour, const char *label,
+                       const char *message) {
+    pthread_mutex_lock(&console->lock);
+    erase_status(console);
+    if (label && console->has_colour)
+        fprintf(stderr, "tenon: %s%s:" PLAIN " ", colour, label);
+    else if (label)
+        fprintf(stderr, "tenon: %s: ", label);
+    tn_print_escaped(stderr, tn_bytes_of(message));
+    fputc('\n', stderr);
+    pthread_mutex_unlock(&console->lock);
+}
+
+void tn_console_error(tn_console *console, const char *message) {
+    write_line(console, RED, "error", message);
+}
+
+void tn_console_notify(void *console, tn_severity severity, const char *message) {
+    if (severity == TN_WARNING)
+        write_line(console, YELLOW, "warning", message);
+    else if (!((tn_console *)console)->is_quiet)
+        write_line(console, BOLD, "note", message);
+}
+
+void tn_console_say(tn_console *console, const char *format, ...) {
+    if (console->is_quiet)
+        return;
+    char message[TN_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    write_line(console, NULL, NULL, message);
+}
+
+void tn_console_set_status(tn_console *console, const char *line) {
+    pthread_mutex_lock(&console->lock);
+    erase_status(console);
+    bool is_in_background = tcgetpgrp(STDERR_FILENO) > 0 && tcgetpgrp(STDERR_FILENO) != getpgrp();
+    if (line && !console->has_yielded && !is_in_background) {
+        fputs(line, stderr);
+        console->shows_status = true;
+    }
+    fflush(stderr);
+    pthread_mutex_unlock(&console->lock);
+}
+
+void tn_console_yield(void *console) {
+    tn_console *self = console;
+    pthread_mutex_lock(&self->lock);
+    erase_status(self);
+    self->has_yielded = true;
+    fflush(stderr);
+    pthread_mutex_unlock(&self->lock);
+}
+
+size_t tn_terminal_width(int fd) {
+    struct winsize window;
+    return ioctl(fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+}

@@ -1,0 +1,44 @@
+#include "cli/command.h"
+
+static const struct {
+    unsigned group;
+    const char *text;
+} shared_help[] = {
+    {TN_TAKES_READ,
+     "\nReading:\n"
+     "  --no-header          The first line is a row; columns are c1, c2, ...\n"
+     "  --delim CHAR         The separator. Default: told from the first lines\n"
+     "  --null TEXT          Read TEXT as NULL, as an empty field is. Repeatable\n"
+     "  --read KEY=VALUE     A read option for all inputs; INPUT:KEY=VALUE for one:\n"
+     "      header=false  names=id,city  skip=2  delim=';'  quote=  nullstr=NA\n"
+     "      encoding=latin1  types=id:BIGINT  decimal_separator=,  dateformat=%d/%m/%Y\n"
+     "      null_padding=true  ignore_errors=true  format=jsonl  schema=reader.avsc\n"},
+    {TN_TAKES_OUTPUT | TN_TAKES_COMMIT, "\nWriting:\n"},
+    {TN_TAKES_OUTPUT,
+     "  -o PATH              A file (.csv .tsv .jsonl .avro, then .gz .zst), or a\n"
+     "                       folder if it ends in /. Default: standard output\n"
+     "  --to FORMAT          csv, tsv, jsonl, avro, excel or table. Default: by the\n"
+     "                       suffix, or csv; table on a terminal\n"
+     "  --partition-by COLS  With a folder: col=value/ subfolders\n"},
+    {TN_TAKES_COMMIT, "  --overwrite          Replace a folder that exists\n"
+                      "  --sync               Flush the output to disk before it is committed\n"},
+    {TN_TAKES_RUN,
+     "\nRunning:\n"
+     "  --memory SIZE        Cap for the whole process, from 32M. Default: half of RAM\n"
+     "  --threads N          Default: the usable cores\n"
+     "  --temp-dir DIR       Where what does not fit is spilled. Default: $TMPDIR\n"
+     "  --engine local       Where the job runs\n"
+     "  --stats FILE         Write counters as JSON\n"
+     "  --quiet              No progress bar, summary or notes\n"},
+    {TN_TAKES_PLAN, "  --strategy HOW       How joins run: auto, map-side or reduce-side\n"
+                    "  --rejects FILE       Write the rows that ignore_errors skipped, as CSV\n"
+                    "  --explain            Print the plan and stop\n"},
+};
+
+void tn_cli_print_help(const tn_command *command) {
+    fputs(command->usage, stdout);
+    for (size_t i = 0; i < TN_COUNT(shared_help); i++)
+        if (command->takes & shared_help[i].group)
+            fputs(shared_help[i].text, stdout);
+    printf("\nExamples:\n%s", command->examples);
+}

@@ -1,0 +1,106 @@
+/* tenon join */
+#include "cli/report.h"
+
+static const char usage[] =
+    "Usage: tenon join A B [C ...] --on KEYS [--how KIND] [OPTIONS]\n"
+    "\n"
+    "Joins inputs on a key that they share. An input is a file, a folder, a glob, a\n"
+    "pipe or -, of delimited text, JSON or Avro, compressed or not.\n"
+    "\n"
+    "Joining:\n"
+    "  --on KEYS            id: the same name in all inputs; id=customer_id: one name\n"
+    "                       for each; a,b=x or a repeated --on: a composite key\n"
+    "  --how KIND           inner (default), left, right, full, semi (rows of A that\n"
+    "                       match in all others) or anti (that match in none)\n"
+    "  --select COLS        Pick and rename output columns: 'a,b_2 AS c'\n"
+    "  --indicator NAME     Add a column that lists each row's inputs: 1+2, 1 or 2\n"
+    "  --numeric            Match numerals by value: 0042 = 42 = 42.0\n"
+    "  --ignore-case        Match keys in any letter case\n"
+    "  --validate 1:1|m:1|1:m  Fail on a repeated key in a side marked 1\n"
+    "\n"
+    "Keys match as text, outer blanks aside; an empty key matches nothing. The output\n"
+    "has A's columns, then each other input's without its key; a name that is taken\n"
+    "gets _2. Row order is unspecified, but for plain files under 1 MB in all.\n";
+
+static const char examples[] =
+    "  tenon join customers.csv orders.csv --on id=customer_id -o joined.csv\n"
+    "  tenon join customers.csv orders.csv --on id=customer_id --how anti\n"
+    "  tenon join orders.csv prices.tsv.gz --on sku,day=date --validate m:1\n"
+    "  tenon join people.csv pay.dat --read 2:header=false --on id=c1 --null NA\n";
+
+static tn_status name_sources(tn_cli *cli, tn_words paths, tn_join_request *request) {
+    if (paths.count < 2)
+        return tn_invalid(&cli->cx, "join needs two inputs or more, as in "
+                                    "`tenon join a.csv b.csv --on id`; --help tells more");
+    tn_join_source *sources;
+    TN_NEW(sources, &cli->arena, paths.count);
+    size_t standard_inputs = 0;
+    for (size_t i = 0; i < paths.count; i++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", i + 1);
+        sources[i].path = paths.items[i];
+        TN_TRY(tn_cli_read_options(cli, number, &sources[i].options));
+        standard_inputs += strcmp(paths.items[i], "-") == 0;
+    }
+    if (standard_inputs > 1)
+        return tn_invalid(&cli->cx, "standard input (-) can be only one of the inputs");
+    request->sources = sources;
+    request->source_count = paths.count;
+    return tn_cli_check_reads(cli, "inputs go by their number, as in --read 2:header=false");
+}
+
+/* A repeated --select adds to the list. */
+static tn_status merge_selects(tn_arena *arena, tn_words selects, const char **merged) {
+    for (size_t i = 0; i < selects.count; i++) {
+        *merged = i ? tn_arena_printf(arena, "%s,%s", *merged, selects.items[i]) : selects.items[i];
+        if (!*merged)
+            return TN_FAILED;
+    }
+    return TN_OK;
+}
+
+static tn_status parse_request(tn_cli *cli, char *const *words, tn_join_request *request) {
+    static const char *const kinds[] = {"inner", "left", "right", "full", "semi", "anti", NULL};
+    tn_words paths, on = {0}, selects = {0};
+    const char *how = NULL;
+    const tn_option options[] = {
+        {"--on", .list = &on},
+        {"--how", .text = &how},
+        {"--select", .list = &selects},
+        {"--indicator", .text = &request->indicator},
+        {"--validate", .text = &request->validate},
+        {"--numeric", .flag = &request->numeric},
+        {"--ignore-case", .flag = &request->ignore_case},
+        {0},
+    };
+    TN_TRY(tn_cli_parse(cli, words, options, &paths));
+    TN_TRY(name_sources(cli, paths, request));
+    if (!on.count)
+        return tn_invalid(&cli->cx, "join needs a key: --on id, or --on id=customer_id where the "
+                                    "inputs have their own names for it");
+    size_t kind = TN_JOIN_INNER;
+    TN_TRY(tn_arguments_choose(&cli->cx, "--how", how, kinds, &kind));
+    request->kind = (tn_join_kind)kind;
+    request->on = on.items;
+    request->on_count = on.count;
+    request->counts_unmatched = cli->stats || tn_console_is_watched(&cli->console);
+    return merge_selects(&cli->arena, selects, &request->select);
+}
+
+static tn_status run(tn_cli *cli, char *const *words) {
+    tn_join_request *request;
+    TN_NEW(request, &cli->arena, 1);
+    TN_TRY(parse_request(cli, words, request));
+    tn_plan *plan;
+    TN_TRY(tn_join_plan_new(&cli->arena, request, &cli->options, &plan));
+    return tn_cli_run_plan(cli, plan, request->counts_unmatched ? tn_join_plan_unmatched : NULL);
+}
+
+const tn_command tn_join_command = {
+    .name = "join",
+    .summary = "Join two or more files on a key",
+    .usage = usage,
+    .examples = examples,
+    .takes = TN_TAKES_ALL,
+    .run = run,
+};

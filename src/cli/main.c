@@ -1,0 +1,112 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "cli/command.h"
+#include "cli/signals.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_MISUSED };
+
+static const tn_command *const commands[] = {
+    &tn_join_command,
+};
+
+static void print_overview(FILE *stream) {
+    fputs("tenon joins files of any size and mixed formats, within a memory cap.\n\n"
+          "Usage: tenon COMMAND [OPTIONS]\n\n",
+          stream);
+    for (size_t i = 0; i < TN_COUNT(commands); i++)
+        fprintf(stream, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExample:\n"
+          "  tenon join customers.csv orders.csv --on id=customer_id -o joined.csv\n\n"
+          "`tenon COMMAND --help` has a command's options, rules and examples.\n"
+          "Exit status: 0 done; 1 a file, the data or the run failed; 2 the command line\n"
+          "or the query is wrong.\n",
+          stream);
+}
+
+static tn_status find_command(tn_cli *cli, const char *name) {
+    tn_guess guess = {.typed = name};
+    for (size_t i = 0; i < TN_COUNT(commands); i++) {
+        cli->command = commands[i];
+        if (strcmp(name, commands[i]->name) == 0)
+            return TN_OK;
+        tn_guess_offer(&guess, commands[i]->name);
+    }
+    tn_shown typed = tn_show(tn_bytes_of(name));
+    if (guess.nearest)
+        return tn_invalid(&cli->cx, "unknown command %s; did you mean %s?", typed.text,
+                          guess.nearest);
+    return tn_invalid(&cli->cx, "unknown command %s; `tenon --help` lists the commands",
+                      typed.text);
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static bool asks_for_help(char *const *words) {
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (is_help(*words))
+            return true;
+    return false;
+}
+
+static tn_status dispatch(tn_cli *cli, char *const *words) {
+    if (strcmp(words[0], "--version") == 0) {
+        puts("tenon " TN_VERSION);
+        return TN_OK;
+    }
+    bool wants_help = is_help(words[0]) || strcmp(words[0], "help") == 0;
+    if (wants_help && !*++words) {
+        print_overview(stdout);
+        return TN_OK;
+    }
+    TN_TRY(find_command(cli, words[0]));
+    if (!wants_help && !asks_for_help(words + 1))
+        return cli->command->run(cli, words + 1);
+    tn_cli_print_help(cli->command);
+    return TN_OK;
+}
+
+/* Otherwise a file that tenon opens could get a closed stream's number, and its messages too. */
+static void fill_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+static tn_status flush_output(tn_context *cx) {
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
+        return TN_OK;
+    return tn_fail_errno(cx, "write", "standard output");
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_MISUSED;
+    }
+    fill_standard_streams();
+    tn_cli cli = {.started = tn_machine_clock()};
+    tn_console_init(&cli.console);
+    tn_context_init(&cli.cx, tn_default_memory());
+    cli.cx.notify = tn_console_notify;
+    cli.cx.listener = &cli.console;
+    tn_arena_init(&cli.arena, &cli.cx);
+    tn_signals_catch(&cli.cx);
+
+    tn_status status = dispatch(&cli, argv + 1);
+    if (status == TN_OK)
+        status = flush_output(&cli.cx);
+    if (status != TN_OK && tn_check(&cli.cx) != TN_OK)
+        status = tn_check(&cli.cx); /* the first failure, which the one returned may follow from */
+    tn_arena_release(&cli.arena);
+    tn_signals_reraise();
+
+    bool is_done = status == TN_OK || status == TN_CLOSED;
+    if (!is_done)
+        tn_console_error(&cli.console, tn_context_message(&cli.cx));
+    tn_context_release(&cli.cx);
+    return is_done ? EXIT_DONE : status == TN_INVALID ? EXIT_MISUSED : EXIT_FAILED;
+}

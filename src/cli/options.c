@@ -1,0 +1,209 @@
+/* The options that commands share. */
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+enum { MOST_THREADS = 4096 };
+
+/* The options whose text needs more than to be stored. */
+typedef struct {
+    const char *memory, *threads, *strategy, *engine, *stats;
+    tn_words partition_by;
+    bool no_header;
+} typed_options;
+
+static tn_status add_read(tn_cli *cli, const char *input, const char *key, const char *value) {
+    TN_APPEND(&cli->arena, cli->reads, cli->read_count,
+              (tn_read_setting){.input = input, .key = key, .value = value});
+    return TN_OK;
+}
+
+static tn_status take_read(const tn_option *option, const char *text) {
+    tn_cli *cli = option->state;
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return tn_invalid(&cli->cx, "--read takes KEY=VALUE, such as header=false, not %s",
+                          tn_show(tn_bytes_of(text)).text);
+    char *key = tn_arena_copy(&cli->arena, (tn_bytes){text, (size_t)(equals - text)});
+    if (!key)
+        return TN_FAILED;
+    char *colon = strrchr(key, ':');
+    if (!colon)
+        return add_read(cli, NULL, key, equals + 1);
+    *colon = '\0';
+    return add_read(cli, key, colon + 1, equals + 1);
+}
+
+static tn_status take_delim(const tn_option *option, const char *text) {
+    return add_read(option->state, NULL, "delim", text);
+}
+
+static tn_status take_null(const tn_option *option, const char *text) {
+    return add_read(option->state, NULL, "nullstr", text);
+}
+
+/* What is said of one input outweighs what is said of all, in whichever order they were typed. */
+tn_status tn_cli_read_options(tn_cli *cli, const char *input, tn_read_options *options) {
+    *options = (tn_read_options){0};
+    tn_read_setting *reads = cli->reads;
+    for (size_t i = 0; i < cli->read_count; i++)
+        if (!reads[i].input)
+            TN_TRY(tn_read_options_set(options, &cli->arena, reads[i].key, reads[i].value));
+    for (size_t i = 0; input && i < cli->read_count; i++) {
+        if (reads[i].input && tn_same_name(tn_bytes_of(reads[i].input), tn_bytes_of(input))) {
+            reads[i].is_used = true;
+            TN_TRY(tn_read_options_set(options, &cli->arena, reads[i].key, reads[i].value));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_cli_check_reads(tn_cli *cli, const char *hint) {
+    for (size_t i = 0; i < cli->read_count; i++)
+        if (cli->reads[i].input && !cli->reads[i].is_used)
+            return tn_invalid(&cli->cx, "--read is given for %s, which is no input; %s",
+                              tn_show(tn_bytes_of(cli->reads[i].input)).text, hint);
+    return TN_OK;
+}
+
+/* Bytes, or a number with K, M, G or T, in powers of 1024. `B` or `iB` may follow. */
+static tn_status parse_size(tn_context *cx, const char *option, const char *text, size_t *size) {
+    if (!text)
+        return TN_OK;
+    static const char units[] = "kKmMgGtT";
+    char *rest;
+    double amount = strtod(text, &rest);
+    bool is_plain = rest > text && rest == text + strspn(text, "0123456789.");
+    rest += *rest == ' ';
+    const char *unit = *rest ? strchr(units, *rest) : NULL;
+    if (unit) {
+        amount *= (double)(TN_KIB << (unit - units) / 2 * 10);
+        rest += 1 + (rest[1] == 'i');
+    }
+    if (!is_plain || (*rest && strcasecmp(rest, "B") != 0) || amount > (double)(SIZE_MAX >> 4))
+        return tn_invalid(cx, "%s takes a size such as 64M or 2G, not %s", option,
+                          tn_show(tn_bytes_of(text)).text);
+    *size = (size_t)amount;
+    return TN_OK;
+}
+
+static tn_status set_memory(tn_context *cx, const char *text) {
+    size_t memory = cx->memory;
+    TN_TRY(parse_size(cx, "--memory", text, &memory));
+    if (text && memory < TN_LEAST_MEMORY)
+        return tn_invalid(cx, "--memory %s is %s; the least is 32M", text,
+                          tn_show_size(memory).text);
+    cx->memory = memory;
+    return TN_OK;
+}
+
+static tn_status parse_threads(tn_context *cx, const char *text, size_t *threads) {
+    if (!text)
+        return TN_OK;
+    char *rest;
+    *threads = strtoull(text, &rest, 10);
+    if (*rest || *threads < 1 || *threads > MOST_THREADS)
+        return tn_invalid(cx, "--threads takes a number from 1 to %d, not %s", MOST_THREADS,
+                          tn_show(tn_bytes_of(text)).text);
+    return TN_OK;
+}
+
+static tn_status check_engine(tn_context *cx, const char *text) {
+    static const char *const engines[] = {"local", "hadoop", "spark", NULL};
+    size_t engine = 0;
+    TN_TRY(tn_arguments_choose(cx, "--engine", text, engines, &engine));
+    if (engine)
+        return tn_invalid(cx, "--engine %s is not available: this version runs jobs only locally",
+                          engines[engine]);
+    return TN_OK;
+}
+
+static tn_status split_partition_columns(tn_arena *arena, tn_words lists,
+                                         tn_output_options *output) {
+    const char **columns = NULL;
+    for (size_t i = 0; i < lists.count; i++) {
+        const char *rest = lists.items[i];
+        do {
+            tn_bytes name = {rest, strcspn(rest, ",")};
+            const char *copy = tn_arena_copy(arena, tn_bytes_trim(name));
+            if (!copy)
+                return TN_FAILED;
+            TN_APPEND(arena, columns, output->partition_count, copy);
+            rest += name.size;
+        } while (*rest++);
+    }
+    output->partition_by = columns;
+    return TN_OK;
+}
+
+static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
+    tn_output_options *output = &cli->options.output;
+    const char *const paths[] = {output->path, typed->stats, cli->options.rejects_path,
+                                 cli->options.run.temp_dir};
+    const char *const names[] = {"-o", "--stats", "--rejects", "--temp-dir"};
+    for (size_t i = 0; i < TN_COUNT(paths); i++)
+        if (paths[i] && !*paths[i])
+            return tn_invalid(&cli->cx, "%s is given an empty path", names[i]);
+
+    bool is_standard = !output->path || strcmp(output->path, "-") == 0;
+    if ((cli->command->takes & TN_TAKES_OUTPUT) && is_standard && !output->format &&
+        isatty(STDOUT_FILENO))
+        output->format = "table";
+    return split_partition_columns(&cli->arena, typed->partition_by, output);
+}
+
+static tn_status settle(tn_cli *cli, const typed_options *typed) {
+    static const char *const strategies[] = {"auto", "map-side", "reduce-side", NULL};
+    tn_context *cx = &cli->cx;
+    tn_run_options *run = &cli->options.run;
+    size_t strategy = TN_STRATEGY_AUTO;
+    TN_TRY(tn_arguments_choose(cx, "--strategy", typed->strategy, strategies, &strategy));
+    cli->options.strategy = (tn_strategy)strategy;
+    TN_TRY(check_engine(cx, typed->engine));
+    TN_TRY(set_memory(cx, typed->memory));
+    TN_TRY(parse_threads(cx, typed->threads, &run->threads));
+    TN_TRY(parse_size(cx, "TENON_SPLIT_SIZE", getenv("TENON_SPLIT_SIZE"), &run->split_size));
+    TN_TRY(parse_size(cx, "TENON_QUOTA", getenv("TENON_QUOTA"), &run->quota));
+    TN_TRY(settle_output(cli, typed));
+    if (typed->no_header)
+        TN_TRY(add_read(cli, NULL, "header", "false"));
+    /* Opened now, so that a bad path fails the run before its output is replaced. */
+    if (typed->stats)
+        TN_TRY(tn_staged_file_open(&cli->arena, typed->stats, false, &cli->stats));
+    return TN_OK;
+}
+
+tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn_words *operands) {
+    typed_options typed = {0};
+    tn_plan_options *options = &cli->options;
+    const tn_option groups[][7] = {
+        {{"--read", .take = take_read, .state = cli},
+         {"--no-header", .flag = &typed.no_header},
+         {"--delim", .take = take_delim, .state = cli},
+         {"--null", .take = take_null, .state = cli}},
+        {{"-o", .text = &options->output.path},
+         {"--output", .text = &options->output.path},
+         {"--to", .text = &options->output.format},
+         {"--partition-by", .list = &typed.partition_by}},
+        {{"--overwrite", .flag = &options->output.overwrite},
+         {"--sync", .flag = &options->output.sync}},
+        {{"--strategy", .text = &typed.strategy},
+         {"--rejects", .text = &options->rejects_path},
+         {"--explain", .flag = &cli->explains}},
+        {{"--memory", .text = &typed.memory},
+         {"--threads", .text = &typed.threads},
+         {"--temp-dir", .text = &options->run.temp_dir},
+         {"--engine", .text = &typed.engine},
+         {"--stats", .text = &typed.stats},
+         {"--quiet", .flag = &cli->console.is_quiet}},
+    };
+    const tn_option *tables[TN_COUNT(groups) + 2] = {own};
+    size_t count = own != NULL;
+    for (size_t i = 0; i < TN_COUNT(groups); i++) /* in the order of the TN_TAKES bits */
+        if (cli->command->takes >> i & 1)
+            tables[count++] = groups[i];
+    TN_TRY(tn_arguments_parse(&cli->arena, words, tables, operands));
+    return settle(cli, &typed);
+}

@@ -1,0 +1,123 @@
+#include "cli/report.h"
+
+#include <unistd.h>
+
+#include "base/glyph.h"
+#include "base/machine.h"
+#include "cli/progress.h"
+
+enum { MOST_PATH_CELLS = 40, MOST_EXAMPLE_BYTES = 40 };
+
+static tn_status explain(tn_cli *cli, const tn_plan *plan) {
+    tn_buffer text;
+    tn_buffer_init(&text, &cli->cx);
+    tn_plan_explain(plan, &text);
+    tn_print_escaped(stdout, tn_buffer_view(&text));
+    tn_buffer_release(&text);
+    return tn_check(&cli->cx);
+}
+
+static tn_plan_progress measure_plan(const void *plan) {
+    return tn_plan_measure(plan);
+}
+
+static bool writes_to_terminal(const tn_plan *plan) {
+    const char *path = plan->options.output.path;
+    return (!path || strcmp(path, "-") == 0) && isatty(STDOUT_FILENO);
+}
+
+static tn_status execute(tn_cli *cli, tn_plan *plan) {
+    if (writes_to_terminal(plan)) {
+        plan->layout.screen_width = tn_terminal_width(STDOUT_FILENO);
+        plan->options.output.before_write = tn_console_yield;
+        plan->options.output.listener = &cli->console;
+    }
+    tn_progress progress;
+    tn_progress_start(&progress, &cli->cx, &cli->console, measure_plan, plan);
+    tn_status status = tn_plan_execute(plan);
+    tn_progress_stop(&progress);
+    return status;
+}
+
+static json_t *plan_stats(const tn_plan *plan, tn_unmatched_of *unmatched) {
+    tn_plan_progress done = tn_plan_measure(plan);
+    json_t *stats = tn_stats_new(plan->job_count, done.rows_out, done.spilled_bytes);
+    for (size_t i = 0; i < plan->dataset_count; i++) {
+        json_t *input = tn_stats_add_dataset(stats, plan->datasets[i]);
+        if (unmatched)
+            json_object_set_new(input, "unmatched",
+                                json_integer((json_int_t)unmatched(plan, i)->rows));
+    }
+    return stats;
+}
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* The end of a long path, which is the part that tells inputs apart. */
+static tn_bytes short_path(const tn_dataset *dataset) {
+    tn_bytes path = tn_bytes_of(tn_dataset_path(dataset));
+    const char *slash;
+    while (path.size > MOST_PATH_CELLS / 2 && (slash = memchr(path.data, '/', path.size - 1)))
+        path = tn_bytes_after(path, (size_t)(slash - path.data) + 1);
+    return path;
+}
+
+static void describe_unmatched(const tn_unmatched *unmatched, tn_buffer *out) {
+    tn_buffer_printf(out, ", %s unmatched",
+                     unmatched->rows ? tn_show_count(unmatched->rows).text : "none");
+    size_t start = out->size;
+    for (size_t i = 0; i < unmatched->example_count && out->size - start < MOST_EXAMPLE_BYTES; i++)
+        tn_buffer_printf(out, "%s%s", i ? ", " : ", such as ", unmatched->examples[i].text);
+}
+
+static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_buffer *out) {
+    size_t path_cells = 0, count_cells = 0;
+    for (size_t i = 0; i < plan->dataset_count; i++) {
+        const tn_dataset *dataset = plan->datasets[i];
+        path_cells = tn_max(path_cells, tn_glyph_width(short_path(dataset), MOST_PATH_CELLS));
+        count_cells =
+            tn_max(count_cells, strlen(tn_show_count(tn_dataset_count(dataset)->rows).text));
+    }
+    for (size_t i = 0; i < plan->dataset_count; i++) {
+        const tn_dataset_counters *count = tn_dataset_count(plan->datasets[i]);
+        tn_bytes path = short_path(plan->datasets[i]);
+        size_t cells = path_cells - tn_glyph_width(path, MOST_PATH_CELLS) + count_cells;
+        tn_buffer_printf(out, "\n  %.*s  %*s row%s", TN_SPLAT(path), (int)cells,
+                         tn_show_count(count->rows).text, plural(count->rows));
+        if (count->files_read > 1)
+            tn_buffer_printf(out, " in %s files", tn_show_count(count->files_read).text);
+        if (count->rejected)
+            tn_buffer_printf(out, ", %s rejected", tn_show_count(count->rejected).text);
+        if (unmatched)
+            describe_unmatched(unmatched(plan, i), out);
+    }
+}
+
+static void summarise(tn_cli *cli, const tn_plan *plan, tn_unmatched_of *unmatched) {
+    tn_plan_progress done = tn_plan_measure(plan);
+    const char *path = plan->options.output.path;
+    tn_buffer text;
+    tn_buffer_init(&text, &cli->cx);
+    tn_buffer_printf(&text, "%s row%s", tn_show_count(done.rows_out).text, plural(done.rows_out));
+    if (path && strcmp(path, "-") != 0)
+        tn_buffer_printf(&text, " written to %s", path);
+    tn_buffer_printf(&text, " in %s", tn_show_seconds(tn_machine_clock() - cli->started).text);
+    if (done.spilled_bytes)
+        tn_buffer_printf(&text, ", with %s spilled", tn_show_size(done.spilled_bytes).text);
+    describe_inputs(plan, unmatched, &text);
+    tn_console_say(&cli->console, "%.*s", TN_SPLAT(tn_buffer_view(&text)));
+    tn_buffer_release(&text);
+}
+
+tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched) {
+    if (cli->explains)
+        return explain(cli, plan);
+    TN_TRY(execute(cli, plan));
+    if (cli->stats)
+        TN_TRY(tn_stats_commit(cli, plan_stats(plan, unmatched)));
+    if (tn_console_is_watched(&cli->console))
+        summarise(cli, plan, unmatched);
+    return TN_OK;
+}

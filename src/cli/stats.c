@@ -1,0 +1,64 @@
+#include <limits.h>
+
+#include "base/glyph.h"
+#include "base/machine.h"
+#include "cli/report.h"
+
+json_t *tn_stats_new(uint64_t jobs, uint64_t rows_out, uint64_t spilled_bytes) {
+    return json_pack("{sI sI sI s[]}", "jobs", (json_int_t)jobs, "rows_out", (json_int_t)rows_out,
+                     "spilled_bytes", (json_int_t)spilled_bytes, "inputs");
+}
+
+/* JSON cannot hold a path that is not UTF-8, so such a one is escaped as in a message. */
+static json_t *path_string(const char *path) {
+    tn_bytes rest = tn_bytes_of(path);
+    if (tn_utf8_prefix(rest) == rest.size)
+        return json_string(path);
+    char escaped[PATH_MAX];
+    size_t size = 0;
+    for (tn_glyph glyph; rest.size && size + sizeof glyph.text < sizeof escaped;
+         size += glyph.size) {
+        glyph = tn_glyph_take(&rest);
+        memcpy(escaped + size, glyph.text, glyph.size);
+    }
+    return json_stringn(escaped, size);
+}
+
+json_t *tn_stats_add_input(json_t *stats, const char *path, uint64_t files_read, uint64_t rows) {
+    json_t *input = json_pack("{so sI sI}", "path", path_string(path), "files_read",
+                              (json_int_t)files_read, "rows", (json_int_t)rows);
+    return json_array_append_new(json_object_get(stats, "inputs"), input) == 0 ? input : NULL;
+}
+
+json_t *tn_stats_add_dataset(json_t *stats, const tn_dataset *dataset) {
+    const tn_dataset_counters *count = tn_dataset_count(dataset);
+    json_t *input =
+        tn_stats_add_input(stats, tn_dataset_path(dataset), count->files_read, count->rows);
+    json_object_set_new(input, "rejected", json_integer((json_int_t)count->rejected));
+    json_object_set_new(input, "bytes_read", json_integer((json_int_t)count->bytes_read));
+    return input;
+}
+
+static int append_json(const char *text, size_t size, void *buffer) {
+    tn_buffer_append(buffer, text, size);
+    return 0;
+}
+
+static tn_status write_stats(tn_cli *cli, json_t *stats, tn_buffer *text) {
+    json_object_set_new(stats, "seconds", json_real(tn_machine_clock() - cli->started));
+    size_t style = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6);
+    if (json_dump_callback(stats, append_json, text, style) != 0)
+        return tn_fail(&cli->cx, "out of memory for --stats");
+    tn_buffer_put(text, '\n');
+    TN_TRY(tn_file_write(tn_staged_file_view(cli->stats), text->data, text->size));
+    return tn_staged_file_commit(cli->stats);
+}
+
+tn_status tn_stats_commit(tn_cli *cli, json_t *stats) {
+    tn_buffer text;
+    tn_buffer_init(&text, &cli->cx);
+    tn_status status = cli->stats ? write_stats(cli, stats, &text) : TN_OK;
+    tn_buffer_release(&text);
+    json_decref(stats);
+    return status;
+}
