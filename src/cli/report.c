@@ -84,7 +84,7 @@ static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_
         const tn_dataset_counters *count = tn_dataset_count(plan->datasets[i]);
         tn_bytes path = short_path(plan->datasets[i]);
         size_t cells = path_cells - tn_glyph_width(path, MOST_PATH_CELLS) + count_cells;
-        tn_buffer_printf(out, "\n  %.*s  %*s row%s", TN_SPLAT(path), (int)cells,
+        tn_buffer_printf(out, "\n  %s  %*s row%s", tn_show_bare(path).text, (int)cells,
                          tn_show_count(count->rows).text, plural(count->rows));
         if (count->files_read > 1)
             tn_buffer_printf(out, " in %s files", tn_show_count(count->files_read).text);
@@ -102,7 +102,7 @@ static void summarise(tn_cli *cli, const tn_plan *plan, tn_unmatched_of *unmatch
     tn_buffer_init(&text, &cli->cx);
     tn_buffer_printf(&text, "%s row%s", tn_show_count(done.rows_out).text, plural(done.rows_out));
     if (path && strcmp(path, "-") != 0)
-        tn_buffer_printf(&text, " written to %s", path);
+        tn_buffer_printf(&text, " written to %s", tn_show_bare(tn_bytes_of(path)).text);
     tn_buffer_printf(&text, " in %s", tn_show_seconds(tn_machine_clock() - cli->started).text);
     if (done.spilled_bytes)
         tn_buffer_printf(&text, ", with %s spilled", tn_show_size(done.spilled_bytes).text);

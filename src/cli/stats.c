@@ -1,6 +1,3 @@
-#include <limits.h>
-
-#include "base/glyph.h"
 #include "base/machine.h"
 #include "cli/report.h"
 
@@ -11,17 +8,8 @@ json_t *tn_stats_new(uint64_t jobs, uint64_t rows_out, uint64_t spilled_bytes) {
 
 /* JSON cannot hold a path that is not UTF-8, so such a one is escaped as in a message. */
 static json_t *path_string(const char *path) {
-    tn_bytes rest = tn_bytes_of(path);
-    if (tn_utf8_prefix(rest) == rest.size)
-        return json_string(path);
-    char escaped[PATH_MAX];
-    size_t size = 0;
-    for (tn_glyph glyph; rest.size && size + sizeof glyph.text < sizeof escaped;
-         size += glyph.size) {
-        glyph = tn_glyph_take(&rest);
-        memcpy(escaped + size, glyph.text, glyph.size);
-    }
-    return json_stringn(escaped, size);
+    json_t *string = json_string(path);
+    return string ? string : json_string(tn_show_bare(tn_bytes_of(path)).text);
 }
 
 json_t *tn_stats_add_input(json_t *stats, const char *path, uint64_t files_read, uint64_t rows) {

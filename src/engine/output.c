@@ -75,6 +75,8 @@ static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
 static tn_status open_file(tn_output *output, const tn_output_options *options) {
     TN_TRY(tn_staged_file_open(output->arena, options->path, options->sync, &output->file));
     tn_outlet_init(&output->parts[0].outlet, tn_staged_file_view(output->file));
+    output->parts[0].outlet.before_write = options->before_write;
+    output->parts[0].outlet.listener = options->listener;
     output->part_count = 1;
     return TN_OK;
 }

@@ -11,7 +11,7 @@ typedef struct tn_output_options {
     const char *const *partition_by;
     size_t partition_count;
     bool overwrite, sync;
-    /* Optional. Called before the first byte of a file is written, from any thread. */
+    /* Optional. Called before the first byte is written, unless to a folder, from any thread. */
     void (*before_write)(void *listener);
     void *listener;
 } tn_output_options;

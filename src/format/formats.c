@@ -5,6 +5,7 @@
 
 #include "format/csv/csv.h"
 #include "format/lines.h"
+#include "format/table.h"
 #include "io/codecs.h"
 
 #define MAGIC(literal)                                                                             \
@@ -39,6 +40,7 @@ static const tn_format formats[] = {
      .open_writer = tn_tsv_writer_open,
      .span_separator = '\t'},
     {.name = "excel", .suffixes = {".csv"}, .open_writer = tn_excel_writer_open},
+    {.name = "table", .open_writer = tn_table_writer_open},
     {.name = "hive", .open_reader = open_hive_text},
     {.name = "lines", .open_reader = tn_lines_reader_open},
 };

@@ -50,6 +50,8 @@ static tn_status pack(tn_packer *packer, tn_buffer *plain, tn_buffer *packed) {
 }
 
 static tn_status write_piece(tn_outlet *outlet, tn_buffer *piece) {
+    if (outlet->before_write && !outlet->has_bytes)
+        outlet->before_write(outlet->listener);
     TN_TRY(tn_file_write(outlet->file, piece->data, piece->size));
     outlet->has_bytes |= piece->size > 0;
     recycle(piece);

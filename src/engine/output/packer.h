@@ -20,6 +20,8 @@ typedef struct tn_outlet {
     tn_file *file;
     pthread_mutex_t lock;
     bool is_begun, has_bytes;
+    void (*before_write)(void *listener); /* as in tn_output_options */
+    void *listener;
 } tn_outlet;
 
 typedef struct tn_packer {
