@@ -12,24 +12,32 @@ def scan(path: str) -> pl.LazyFrame:
     return pl.scan_ndjson(path) if path.endswith(".jsonl") else pl.scan_csv(path)
 
 
-def enrich(orders: pl.LazyFrame, customers: pl.LazyFrame) -> pl.LazyFrame:
-    return orders.join(customers, left_on="customer_id", right_on="id")
+def scan_for_join(path: str, key: str) -> pl.LazyFrame:
+    """Columns that only pass through are fastest as text, and a key as an integer if it is one."""
+    key_type = pl.scan_csv(path).collect_schema()[key]
+    return pl.scan_csv(path, infer_schema=False, schema_overrides={key: key_type})
 
 
-def big(orders: pl.LazyFrame, shipments: pl.LazyFrame) -> pl.LazyFrame:
-    return orders.join(shipments, on="order_id")
+def enrich(orders: str, customers: str) -> pl.LazyFrame:
+    left, right = scan_for_join(orders, "customer_id"), scan_for_join(customers, "id")
+    return left.join(right, left_on="customer_id", right_on="id")
 
 
-def total(orders: pl.LazyFrame, customers: pl.LazyFrame) -> pl.LazyFrame:
+def big(orders: str, shipments: str) -> pl.LazyFrame:
+    left, right = scan_for_join(orders, "order_id"), scan_for_join(shipments, "order_id")
+    return left.join(right, on="order_id")
+
+
+def total(orders: str, customers: str) -> pl.LazyFrame:
     """Sums before the join, which Polars would not do by itself."""
-    totals = orders.group_by("customer_id").agg(total=pl.col("amount").sum())
-    joined = customers.join(totals, left_on="id", right_on="customer_id")
+    totals = scan(orders).group_by("customer_id").agg(total=pl.col("amount").sum())
+    joined = scan(customers).join(totals, left_on="id", right_on="customer_id")
     return joined.select("id", "name", "total")
 
 
-def mean(readings: pl.LazyFrame, cities: pl.LazyFrame) -> pl.LazyFrame:
-    means = readings.group_by("city").agg(mean=pl.col("temperature").mean())
-    joined = means.join(cities, on="city", how="full", coalesce=True)
+def mean(readings: str, cities: str) -> pl.LazyFrame:
+    means = scan(readings).group_by("city").agg(mean=pl.col("temperature").mean())
+    joined = means.join(scan(cities), on="city", how="full", coalesce=True)
     return joined.select("city", "country", "mean")
 
 
@@ -38,7 +46,7 @@ QUERIES = {query.__name__: query for query in (enrich, big, total, mean)}
 
 def main(query: str, output: str, left: str, right: str) -> None:
     start = time.perf_counter()
-    rows = QUERIES[query](scan(left), scan(right))
+    rows = QUERIES[query](left, right)
     rows.sink_csv(output, maintain_order=False, engine="streaming")
     print(time.perf_counter() - start)
 

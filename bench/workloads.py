@@ -15,8 +15,14 @@ class Workload:
     peers: list[Contender]
 
 
+def for_join(path: str) -> str:
+    """DuckDB joins fastest if it parses integers, and leaves the other columns as text."""
+    return f"read_csv('{path}', auto_type_candidates=['BIGINT'])"
+
+
 def enrich(summary: str, orders: str, customers: str) -> Workload:
-    query = f"SELECT * EXCLUDE (id) FROM '{orders}' JOIN '{customers}' ON customer_id = id"
+    query = f"""SELECT * EXCLUDE (id)
+        FROM {for_join(orders)} JOIN {for_join(customers)} ON customer_id = id"""
     return Workload(
         summary,
         [orders, customers],
@@ -41,7 +47,7 @@ def total(summary: str, orders: str, reader: str) -> Workload:
 
 
 def shipped(orders: str) -> str:
-    return f"SELECT * FROM '{orders}' JOIN 'shipments.csv' USING (order_id)"
+    return f"SELECT * FROM {for_join(orders)} JOIN {for_join('shipments.csv')} USING (order_id)"
 
 
 BIG = ["orders.csv", "shipments.csv"]
