@@ -149,3 +149,11 @@ size_t tn_name_distance(tn_bytes a, tn_bytes b) {
     }
     return edits[width];
 }
+
+uint64_t tn_name_hash(tn_bytes name) {
+    uint64_t hash = 0;
+    folder walk = {.rest = tn_bytes_trim(name)};
+    for (int32_t character; next_folded(&walk, &character); hash ^= hash >> 32)
+        hash = (hash + (uint32_t)character) * 0x9e3779b97f4a7c15;
+    return hash;
+}

@@ -26,3 +26,6 @@ bool tn_same_name(tn_bytes a, tn_bytes b);
 /* The edits that turn one name into the other, ASCII case aside. Long names count by their start.
  */
 size_t tn_name_distance(tn_bytes a, tn_bytes b);
+
+/* The same for any two names that tn_same_name takes as one. */
+uint64_t tn_name_hash(tn_bytes name);

@@ -13,7 +13,10 @@ typedef enum tn_match {
     TN_MATCH_INSTANT, /* dates and timestamps; text that is neither matches nothing */
     TN_MATCH_TIME,
     TN_MATCH_BOOLEAN,
-    TN_MATCH_LOOSE, /* numerals by value, other text as TN_MATCH_TEXT */
+    TN_MATCH_LOOSE,  /* numerals by value, other text as TN_MATCH_TEXT */
+    TN_MATCH_DOUBLE, /* doubles, and text read as one */
+    TN_MATCH_FLOAT,
+    TN_MATCH_IDENTICAL, /* only what no expression could tell apart, faults too */
 } tn_match;
 
 typedef struct tn_key_part {
@@ -28,6 +31,9 @@ typedef struct tn_key_part {
 bool tn_match_for(const tn_type *types, size_t count, tn_match *match);
 
 /* Sets `keys[row]` to a TN_BINARY, or to NULL where the row can match nothing. A key's bytes lie in
- * the batch or in `arena`. With no parts, all rows get the same key. */
+ * the batch or in `arena`. With no parts, all rows get the same key. Raises a fault. */
 TN_MUST_USE tn_status tn_keys_encode(const tn_key_part *parts, size_t count, const tn_batch *batch,
                                      tn_arena *arena, tn_value *keys);
+
+/* A key for a message, each part in quotes. */
+tn_shown tn_key_show(size_t part_count, const tn_value *key);

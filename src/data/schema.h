@@ -6,8 +6,8 @@
 
 enum { TN_UNKNOWN_SCALE = -1 };
 
-/* A TN_DECIMAL column may hold integers, decimals and wide decimals. A TN_TEXT column from JSON
- * may also hold the JSON kinds and TN_NESTED. */
+/* A TN_DECIMAL column may hold integers, decimals and wide decimals, and a computed TN_INTEGER
+ * column wide ones. A TN_TEXT column from JSON may also hold the JSON kinds and TN_NESTED. */
 typedef struct tn_type {
     tn_kind kind;
     int precision; /* of a decimal; 0 if not declared */
@@ -47,3 +47,10 @@ tn_shown tn_schema_suggest(const tn_schema *schema, const char *name);
 /* Reads a SQL type such as BIGINT or DECIMAL(6,1). */
 TN_MUST_USE tn_status tn_type_parse(tn_context *cx, tn_bytes name, tn_type *type);
 tn_shown tn_type_name(tn_type type);
+
+/* tn_type_parse, for a caller with a message of its own. */
+bool tn_type_find(tn_bytes name, tn_type *type);
+
+#define TN_TYPE_NAMES                                                                              \
+    "VARCHAR, BIGINT, DECIMAL(p,s) of up to 38 digits, DOUBLE, FLOAT, BOOLEAN, DATE, TIME, "       \
+    "TIMESTAMP, TIMESTAMPTZ or BLOB"

@@ -48,6 +48,19 @@ static inline bool tn_kind_has_bytes(tn_kind kind) {
     return kind >= TN_TEXT;
 }
 
+static inline bool tn_kind_is_untyped(tn_kind kind) {
+    return kind == TN_TEXT || kind == TN_JSON_NUMBER || kind == TN_JSON_BOOLEAN;
+}
+
+static inline bool tn_kind_is_text(tn_kind kind) {
+    return tn_kind_is_untyped(kind) || kind == TN_STRING;
+}
+
+/* NULL, or a boolean, a number, a date or a time. */
+static inline bool tn_kind_is_scalar(tn_kind kind) {
+    return !tn_kind_has_bytes(kind) || kind == TN_WIDE_DECIMAL;
+}
+
 static inline tn_value tn_value_of_bytes(tn_kind kind, tn_bytes bytes) {
     return (tn_value){.data = bytes.data, .size = (uint32_t)bytes.size, .kind = kind};
 }
@@ -56,6 +69,15 @@ static inline tn_value tn_value_of_integer(int64_t integer) {
     return (tn_value){.integer = integer, .kind = TN_INTEGER};
 }
 
+static inline tn_value tn_value_of_boolean(bool truth) {
+    return (tn_value){.integer = truth, .kind = TN_BOOLEAN};
+}
+
 static inline tn_bytes tn_value_bytes(const tn_value *value) {
     return (tn_bytes){value->data, value->size};
+}
+
+/* Fails the run with the message of a TN_FAULT. */
+static inline tn_status tn_raise(tn_context *cx, const tn_value *fault) {
+    return tn_fail(cx, "%.*s", (int)fault->size, fault->data);
 }

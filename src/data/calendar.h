@@ -1,0 +1,57 @@
+/* Dates and times, in the Gregorian calendar and in UTC. A local timestamp counts as if in UTC. */
+#pragma once
+
+#include "data/decimal.h"
+#include "data/schema.h"
+
+#define TN_SECOND INT64_C(1000000000)
+#define TN_DAY (86400 * TN_SECOND)
+
+enum { TN_MICROSECONDS = 6, TN_NANOSECONDS = 9, TN_MOMENT_ROOM = 64 };
+
+typedef struct tn_date {
+    int64_t year;
+    int month, day;
+} tn_date;
+
+typedef struct tn_moment {
+    int64_t days;        /* since 1970 */
+    int64_t nanoseconds; /* since that day's midnight */
+} tn_moment;
+
+static inline bool tn_kind_is_instant(tn_kind kind) {
+    return kind == TN_DATE || kind == TN_TIMESTAMP || kind == TN_LOCAL_TIMESTAMP;
+}
+
+/* `divisor` is above 0. */
+static inline int64_t tn_floor_divide(int64_t number, int64_t divisor) {
+    return number / divisor - (number % divisor < 0);
+}
+
+tn_date tn_date_of_days(int64_t days);
+int64_t tn_days_of_date(tn_date date);
+int tn_days_in_month(int64_t year, int month);
+bool tn_date_is_valid(tn_date date);
+
+/* Of a date, a time or a timestamp. */
+tn_moment tn_moment_of(const tn_value *value);
+
+/* As one of those kinds, less what the kind cannot hold. False if it is out of range. */
+bool tn_moment_value(tn_moment moment, tn_kind kind, tn_value *value);
+
+tn_moment tn_moment_add(tn_moment moment, int64_t nanoseconds);
+int tn_moment_compare(tn_moment a, tn_moment b);
+
+/* Reads a date or a timestamp, whichever the text is, by `dateformat` or else as ISO 8601. */
+bool tn_instant_parse(tn_bytes text, const tn_spelling *spelling, tn_value *value);
+
+/* The same, by a format of strptime's alone, in which %f is a fraction of a second. */
+bool tn_instant_parse_as(tn_bytes text, const char *format, tn_value *value);
+
+bool tn_time_parse(tn_bytes text, tn_value *value);
+
+/* Whether the text starts like 31/01/2024, 1-31-24 or 31-Jan-2024, whose bytes are out of order. */
+bool tn_looks_like_local_date(tn_bytes text);
+
+/* Writes ISO 8601 into TN_MOMENT_ROOM bytes, and returns the end. */
+char *tn_moment_spell(tn_moment moment, tn_kind kind, char *room);

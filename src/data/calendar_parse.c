@@ -1,0 +1,175 @@
+/* Reading dates and times: ISO 8601 by hand, since it is on the hot path, and the rest by libc. */
+#include <limits.h>
+#include <time.h>
+
+#include "data/calendar.h"
+#include "data/numeral.h"
+
+enum { MOST_FORMATTED = 128 };
+
+static bool take(tn_bytes *text, const char *expected) {
+    bool is_there = tn_bytes_start_with(*text, tn_bytes_of(expected));
+    if (is_there)
+        *text = tn_bytes_after(*text, strlen(expected));
+    return is_there;
+}
+
+static bool take_number(tn_bytes *text, size_t least, size_t most, int *number) {
+    size_t count = 0;
+    *number = 0;
+    for (; count < tn_min(most, text->size) && tn_is_digit(text->data[count]); count++)
+        *number = *number * 10 + text->data[count] - '0';
+    *text = tn_bytes_after(*text, count);
+    return count >= least;
+}
+
+static bool take_fraction(tn_bytes *text, int64_t *nanoseconds) {
+    size_t before = text->size;
+    *nanoseconds = 0;
+    int digit;
+    for (int64_t unit = TN_SECOND / 10; take_number(text, 1, 1, &digit); unit /= 10)
+        *nanoseconds += digit * unit;
+    return text->size < before;
+}
+
+static bool take_date(tn_bytes *text, int64_t *days) {
+    bool negative = take(text, "-"), is_signed = negative || take(text, "+");
+    int year;
+    tn_date date;
+    if (!take_number(text, 4, is_signed ? 7 : 4, &year) || !take(text, "-") ||
+        !take_number(text, 1, 2, &date.month) || !take(text, "-") ||
+        !take_number(text, 1, 2, &date.day))
+        return false;
+    date.year = negative ? -year : year;
+    *days = tn_days_of_date(date);
+    return tn_date_is_valid(date);
+}
+
+static bool take_time(tn_bytes *text, int64_t *nanoseconds) {
+    int hour, minute, second = 0;
+    int64_t fraction = 0;
+    if (!take_number(text, 1, 2, &hour) || !take(text, ":") || !take_number(text, 2, 2, &minute))
+        return false;
+    if (take(text, ":")) {
+        if (!take_number(text, 2, 2, &second))
+            return false;
+        if ((take(text, ".") || take(text, ",")) && !take_fraction(text, &fraction))
+            return false;
+    }
+    *nanoseconds = ((hour * 60 + minute) * 60 + second) * TN_SECOND + fraction;
+    return minute < 60 && second < 60 && *nanoseconds <= TN_DAY;
+}
+
+static bool read_zone(tn_bytes text, int64_t *nanoseconds) {
+    *nanoseconds = 0;
+    take(&text, " ");
+    if (take(&text, "Z") || take(&text, "z") || take(&text, "UTC"))
+        return !text.size;
+    bool negative = take(&text, "-");
+    int hours, minutes = 0;
+    if (!(negative || take(&text, "+")) || !take_number(&text, 2, 2, &hours))
+        return false;
+    if ((take(&text, ":") || text.size) && !take_number(&text, 2, 2, &minutes))
+        return false;
+    *nanoseconds = TN_SECOND * (negative ? -60 : 60) * (hours * 60 + minutes);
+    return !text.size && hours < 24 && minutes < 60;
+}
+
+/* `rest` is what follows the date: nothing, or a time and perhaps a zone. */
+static bool finish_instant(int64_t days, tn_bytes rest, tn_value *value) {
+    tn_moment midnight = {days, 0};
+    if (!rest.size)
+        return tn_moment_value(midnight, TN_DATE, value);
+    int64_t time, offset = 0;
+    if (!(take(&rest, "T") || take(&rest, " ") || take(&rest, "t")) || !take_time(&rest, &time) ||
+        (rest.size && !read_zone(rest, &offset)))
+        return false;
+    return tn_moment_value(tn_moment_add(midnight, time - offset),
+                           rest.size ? TN_TIMESTAMP : TN_LOCAL_TIMESTAMP, value);
+}
+
+/* strptime knows no fractions, so %f and its digits are cut out of the format and the text. */
+static bool cut_fraction(char *text, char *format, int64_t *nanoseconds) {
+    *nanoseconds = 0;
+    char *mark = strstr(format, "%f");
+    if (!mark)
+        return true;
+    *mark = '\0';
+    char *digits = strptime(text, format, &(struct tm){0});
+    tn_bytes rest = tn_bytes_of(digits ? digits : "");
+    if (!digits || !take_fraction(&rest, nanoseconds))
+        return false;
+    memmove(digits, rest.data, rest.size + 1);
+    memmove(mark, mark + 2, strlen(mark + 2) + 1);
+    return true;
+}
+
+bool tn_instant_parse_as(tn_bytes text, const char *format, tn_value *value) {
+    char copy[MOST_FORMATTED], pattern[MOST_FORMATTED];
+    text = tn_bytes_trim(text);
+    if (text.size >= sizeof copy || strlen(format) >= sizeof pattern ||
+        memchr(text.data, '\0', text.size))
+        return false;
+    *(char *)mempcpy(copy, text.data, text.size) = '\0';
+    memcpy(pattern, format, strlen(format) + 1);
+
+    int64_t fraction;
+    struct tm parts = {.tm_mday = 1, .tm_hour = -1, .tm_gmtoff = LONG_MIN};
+    const char *rest =
+        cut_fraction(copy, pattern, &fraction) ? strptime(copy, pattern, &parts) : NULL;
+    tn_date date = {parts.tm_year + 1900L, parts.tm_mon + 1, parts.tm_mday};
+    if (!rest || !tn_date_is_valid(date) || date.year < 100) /* 24 by %Y is not the year 24 */
+        return false;
+    if (parts.tm_hour < 0)
+        return finish_instant(tn_days_of_date(date), tn_bytes_of(rest), value);
+
+    bool has_zone = parts.tm_gmtoff != LONG_MIN;
+    int64_t seconds =
+        (parts.tm_hour * 60 + parts.tm_min) * 60L + parts.tm_sec - (has_zone ? parts.tm_gmtoff : 0);
+    tn_moment moment =
+        tn_moment_add((tn_moment){tn_days_of_date(date), fraction}, seconds * TN_SECOND);
+    return !*rest && tn_moment_value(moment, has_zone ? TN_TIMESTAMP : TN_LOCAL_TIMESTAMP, value);
+}
+
+bool tn_instant_parse(tn_bytes text, const tn_spelling *spelling, tn_value *value) {
+    if (spelling && spelling->dateformat && tn_instant_parse_as(text, spelling->dateformat, value))
+        return true;
+    int64_t days;
+    text = tn_bytes_trim(text);
+    return take_date(&text, &days) && finish_instant(days, text, value);
+}
+
+bool tn_time_parse(tn_bytes text, tn_value *value) {
+    tn_moment moment = {0};
+    text = tn_bytes_trim(text);
+    return take_time(&text, &moment.nanoseconds) && !text.size && moment.nanoseconds < TN_DAY &&
+           tn_moment_value(moment, TN_TIME, value);
+}
+
+static bool take_month_name(tn_bytes *text) {
+    static const char names[] = "janfebmaraprmayjunjulaugsepoctnovdec";
+    for (const char *name = names; text->size >= 3 && *name; name += 3)
+        if (strncasecmp(text->data, name, 3) == 0) {
+            *text = tn_bytes_after(*text, 3);
+            return true;
+        }
+    return false;
+}
+
+bool tn_looks_like_local_date(tn_bytes text) {
+    int first, second = 1, year;
+    text = tn_bytes_trim(text);
+    if (!take_number(&text, 1, 2, &first) || !text.size)
+        return false;
+    const char separator[] = {text.data[0], '\0'};
+    if (!*separator || !strchr("/-. ", *separator) || !take(&text, separator))
+        return false;
+    bool is_named = take_month_name(&text);
+    if (!is_named && (*separator == ' ' || !take_number(&text, 1, 2, &second)))
+        return false;
+    size_t year_digits = *separator == '.' ? 4 : 2; /* 1.2.10 is more likely a version */
+    if (!take(&text, separator) || !take_number(&text, year_digits, 4, &year))
+        return false;
+    return (!text.size || text.data[0] == ' ' || text.data[0] == ',') && first >= 1 &&
+           second >= 1 && first <= 31 && second <= 31 && (first <= 12 || second <= 12);
+}

@@ -1,0 +1,204 @@
+#include "data/cast.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "data/batch.h"
+#include "data/calendar.h"
+#include "data/print.h"
+#include "data/real.h"
+
+bool tn_boolean_parse(tn_bytes text, bool *truth) {
+    static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes", "n", "y"};
+    text = tn_bytes_trim(text);
+    for (size_t i = 0; i < TN_COUNT(words); i++)
+        if (text.size == strlen(words[i]) && strncasecmp(text.data, words[i], text.size) == 0) {
+            *truth = i % 2;
+            return true;
+        }
+    return false;
+}
+
+static bool to_boolean(const tn_value *from, tn_value *to) {
+    bool truth;
+    if (from->kind == TN_BOOLEAN)
+        truth = from->integer;
+    else if (tn_kind_is_number(from->kind))
+        truth = tn_real_of(from) != 0;
+    else if (!tn_kind_is_text(from->kind) || !tn_boolean_parse(tn_value_bytes(from), &truth))
+        return false;
+    *to = tn_value_of_boolean(truth);
+    return true;
+}
+
+/* A double counts as the digits that it prints as, but for a whole one, which is exact. */
+static bool read_decimal(const tn_value *from, int scale, const tn_spelling *spelling,
+                         tn_decimal *number) {
+    tn_value exact = *from;
+    if (from->kind == TN_BOOLEAN || tn_kind_is_exact(from->kind) ||
+        (from->kind == TN_TEXT &&
+         tn_read_short_decimal(from, tn_separator_of(from, spelling), &exact))) {
+        *number = tn_decimal_of(&exact);
+        return scale == TN_UNKNOWN_SCALE || scale == number->scale ||
+               tn_decimal_rescale(*number, scale, TN_HALF_AWAY, number);
+    }
+    char room[TN_NUMERAL_ROOM];
+    tn_numeral numeral;
+    bool is_fraction = tn_kind_is_real(from->kind) && from->real != trunc(from->real);
+    return (is_fraction ? tn_real_shortest(from, room, &numeral)
+                        : tn_numeral_of(from, spelling, room, &numeral)) &&
+           tn_numeral_to_decimal(&numeral, scale, number);
+}
+
+static bool to_exact(const tn_value *from, tn_type type, const tn_spelling *spelling,
+                     tn_arena *arena, tn_value *to) {
+    tn_decimal number;
+    bool is_integer = type.kind == TN_INTEGER;
+    if (!read_decimal(from, is_integer ? 0 : type.scale, spelling, &number))
+        return false;
+    if (is_integer ? number.digits != (int64_t)number.digits
+                   : type.precision && !tn_decimal_fits(number, type.precision))
+        return false;
+    return tn_decimal_value(number, arena, to) == TN_OK;
+}
+
+static bool to_real(const tn_value *from, tn_kind kind, const tn_spelling *spelling, tn_value *to) {
+    double real;
+    if (from->kind == TN_BOOLEAN)
+        real = (double)from->integer;
+    else if (tn_kind_is_number(from->kind))
+        real = tn_real_of(from);
+    else if (!tn_kind_is_text(from->kind) ||
+             !tn_real_parse(from, spelling, kind == TN_FLOAT, &real))
+        return false;
+    *to = (tn_value){.real = kind == TN_FLOAT ? (float)real : real, .kind = kind};
+    return isfinite(to->real) || !isfinite(real);
+}
+
+static bool to_temporal(const tn_value *from, tn_type type, const tn_spelling *spelling,
+                        tn_value *to) {
+    tn_value read = *from;
+    if (tn_kind_is_text(from->kind) && !tn_instant_parse(tn_value_bytes(from), spelling, &read) &&
+        !tn_time_parse(tn_value_bytes(from), &read))
+        return false;
+    if (type.kind == TN_TIME ? read.kind == TN_DATE : read.kind == TN_TIME)
+        return false;
+    if (read.kind != TN_TIME && !tn_kind_is_instant(read.kind))
+        return false;
+    tn_moment moment = tn_moment_of(&read);
+    if (type.scale >= 0 && type.scale < TN_NANOSECONDS)
+        moment.nanoseconds -= moment.nanoseconds % tn_powers_of_ten[TN_NANOSECONDS - type.scale];
+    return tn_moment_value(moment, type.kind, to);
+}
+
+static bool to_text(const tn_value *from, tn_kind kind, tn_arena *arena, tn_value *to) {
+    if (!tn_kind_is_scalar(from->kind) && from->kind != TN_BINARY) {
+        *to = tn_value_of_bytes(kind, tn_value_bytes(from));
+        return true;
+    }
+    char room[TN_SCALAR_ROOM];
+    tn_buffer letters;
+    tn_buffer_init(&letters, arena->cx);
+    *to = tn_value_of_bytes(kind,
+                            from->kind == TN_BINARY
+                                ? tn_value_text(from, &letters)
+                                : (tn_bytes){room, (size_t)(tn_scalar_spell(from, room) - room)});
+    tn_status status = tn_value_keep(to, arena);
+    tn_buffer_release(&letters);
+    return status == TN_OK;
+}
+
+static bool convert(const tn_value *from, tn_type type, const tn_spelling *spelling,
+                    tn_arena *arena, tn_value *to) {
+    switch (type.kind) {
+    case TN_BOOLEAN: return to_boolean(from, to);
+    case TN_INTEGER:
+    case TN_DECIMAL: return to_exact(from, type, spelling, arena, to);
+    case TN_DOUBLE:
+    case TN_FLOAT: return to_real(from, type.kind, spelling, to);
+    case TN_DATE:
+    case TN_TIME:
+    case TN_TIMESTAMP:
+    case TN_LOCAL_TIMESTAMP: return to_temporal(from, type, spelling, to);
+    case TN_TEXT:
+        return tn_kind_is_untyped(from->kind) || from->kind == TN_NESTED ||
+               to_text(from, TN_TEXT, arena, to);
+    case TN_STRING: return to_text(from, TN_STRING, arena, to);
+    case TN_BINARY: to->kind = TN_BINARY; return !tn_kind_is_scalar(from->kind);
+    default: return type.kind == TN_ANY || type.kind == from->kind;
+    }
+}
+
+bool tn_value_cast(const tn_value *from, tn_type type, const tn_spelling *spelling, tn_arena *arena,
+                   tn_value *to) {
+    tn_value result = *from;
+    if (from->kind != TN_NULL && from->kind != TN_FAULT &&
+        !convert(from, type, spelling, arena, &result))
+        return false;
+    *to = result;
+    return true;
+}
+
+static bool holds_digit(tn_bytes text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (tn_is_digit(text.data[i]))
+            return true;
+    return false;
+}
+
+#define NULL_ADVICE "if it stands for no value, name it in the read option nullstr"
+
+static const char *number_complaint(const tn_value *from, const tn_spelling *spelling) {
+    char separator = tn_separator_of(from, spelling);
+    tn_numeral numeral;
+    if (tn_numeral_parse(tn_value_bytes(from), separator == '.' ? ',' : '.', &numeral))
+        return separator == '.'
+                   ? "is not a number; if the comma is its decimal point, set the read option "
+                     "decimal_separator=','"
+                   : "is not a number; if the dot is its decimal point, set the read option "
+                     "decimal_separator='.'";
+    if (holds_digit(tn_value_bytes(from)) && memchr(from->data, ',', from->size))
+        return "is not a number; take out thousands separators with replace(), and name a decimal "
+               "comma in the read option decimal_separator";
+    return "is not a number; " NULL_ADVICE;
+}
+
+static const char *text_complaint(const tn_value *from, tn_kind kind, const tn_spelling *spelling) {
+    if (tn_kind_is_number(kind))
+        return number_complaint(from, spelling);
+    if (kind == TN_BOOLEAN)
+        return "is neither true nor false; " NULL_ADVICE;
+    if (kind == TN_TIME)
+        return "is not a time like 23:59:00; " NULL_ADVICE;
+    if (!holds_digit(tn_value_bytes(from)))
+        return "is not a date; " NULL_ADVICE;
+    if (spelling && spelling->dateformat)
+        return "is not a date as the read option dateformat spells them; mend that, "
+               "or " NULL_ADVICE;
+    return "is not a date like 2024-01-31; give its spelling in the read option dateformat, such "
+           "as '%d/%m/%Y', or " NULL_ADVICE;
+}
+
+tn_shown tn_cast_complaint(const tn_value *from, tn_type type, const tn_spelling *spelling) {
+    tn_numeral numeral;
+    bool is_text = tn_kind_is_text(from->kind);
+    bool is_too_large =
+        tn_kind_is_number(type.kind) &&
+        (is_text ? tn_numeral_parse(tn_value_bytes(from), tn_separator_of(from, spelling), &numeral)
+                 : tn_kind_is_number(from->kind));
+    /* Joined by hand: a column that is all junk asks for one of these for each row. */
+    tn_shown shown = tn_value_show(from);
+    char *end = shown.text + strlen(shown.text), *limit = shown.text + sizeof shown.text - 1;
+    *end++ = ' ';
+    if (is_too_large && type.kind == TN_DECIMAL && !type.precision) {
+        stpcpy(end, "has more than 38 digits; CAST it AS DOUBLE to work with its nearest value");
+    } else if (is_too_large || !is_text) {
+        snprintf(end, (size_t)(limit - end), "%s %.40s",
+                 is_too_large ? "does not fit" : "cannot be read as", tn_type_name(type).text);
+    } else {
+        const char *reason = text_complaint(from, type.kind, spelling);
+        *(char *)mempcpy(end, reason, tn_min(strlen(reason), (size_t)(limit - end))) = '\0';
+    }
+    return shown;
+}

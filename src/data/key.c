@@ -1,0 +1,284 @@
+/* Each part of a key is the one spelling that all its equal values share, so a tidy id is its own
+ * key and is not copied. A key of one part is that spelling. A key of several puts a varint of its
+ * size before each part but the last. */
+#include "data/key.h"
+
+#include <stdio.h>
+
+#include "data/calendar.h"
+#include "data/cast.h"
+#include "data/print.h"
+#include "data/real.h"
+
+enum { MOST_VARINT = 5 };
+
+/* A part that may be NULL spells NULL as this byte, and doubles it at the start of a value. */
+#define NULL_MARK '\xff'
+
+/* Starts an identity that is not plain untyped text. */
+#define KIND_MARK '\xfe'
+
+/* What can match nothing, not even where NULLs match. */
+static const tn_value no_match = {.kind = TN_ANY};
+
+static tn_match match_of(tn_kind kind) {
+    if (tn_kind_is_real(kind))
+        return kind == TN_FLOAT ? TN_MATCH_FLOAT : TN_MATCH_DOUBLE;
+    return tn_kind_is_exact(kind)     ? TN_MATCH_NUMBER
+           : tn_kind_is_instant(kind) ? TN_MATCH_INSTANT
+           : kind == TN_TIME          ? TN_MATCH_TIME
+           : kind == TN_BOOLEAN       ? TN_MATCH_BOOLEAN
+                                      : TN_MATCH_TEXT;
+}
+
+static bool is_numeric(tn_match match) {
+    return match == TN_MATCH_NUMBER || match == TN_MATCH_DOUBLE || match == TN_MATCH_FLOAT;
+}
+
+bool tn_match_for(const tn_type *types, size_t count, tn_match *match) {
+    *match = TN_MATCH_TEXT;
+    bool has_bytes = false;
+    for (size_t i = 0; i < count; i++) {
+        tn_match own = match_of(types[i].kind);
+        has_bytes |= types[i].kind == TN_BINARY || types[i].kind == TN_NESTED;
+        if (own == TN_MATCH_TEXT || own == *match)
+            continue;
+        if (*match != TN_MATCH_TEXT && !(is_numeric(own) && is_numeric(*match)))
+            return false;
+        *match = *match == TN_MATCH_TEXT ? own : TN_MATCH_NUMBER;
+    }
+    return !has_bytes || *match == TN_MATCH_TEXT;
+}
+
+/* A failure to allocate shows in the context, which tn_keys_encode checks once. */
+static tn_value keep(tn_arena *arena, const char *start, const char *end) {
+    tn_value key = tn_value_of_bytes(TN_BINARY, (tn_bytes){start, (size_t)(end - start)});
+    return tn_value_keep(&key, arena) == TN_OK ? key : no_match;
+}
+
+static tn_value spell_scalar(const tn_value *value, tn_arena *arena) {
+    char room[TN_SCALAR_ROOM];
+    return keep(arena, room, tn_scalar_spell(value, room));
+}
+
+static tn_value spell_numeral(const tn_numeral *numeral, tn_arena *arena) {
+    char *room = tn_arena_alloc(arena, tn_numeral_length(numeral) + TN_DECIMAL_ROOM);
+    if (!room)
+        return no_match;
+    return tn_value_of_bytes(TN_BINARY,
+                             (tn_bytes){room, (size_t)(tn_numeral_spell(numeral, room) - room)});
+}
+
+static tn_value spell_real(const tn_value *value, tn_arena *arena) {
+    char room[TN_DECIMAL_ROOM];
+    tn_numeral numeral;
+    return tn_real_shortest(value, room, &numeral) ? spell_numeral(&numeral, arena)
+                                                   : spell_scalar(value, arena);
+}
+
+static bool is_tidy_integer(const tn_value *text) {
+    tn_value number;
+    return tn_read_short_decimal(text, '.', &number) && number.kind == TN_INTEGER &&
+           text->data[text->data[0] == '-'] != '0' && text->data[text->size - 1] != '.';
+}
+
+static tn_value spell_number(const tn_value *value, const tn_spelling *spelling, tn_arena *arena) {
+    if (value->kind == TN_INTEGER)
+        return spell_scalar(value, arena);
+    if (tn_kind_is_text(value->kind) && is_tidy_integer(value))
+        return tn_value_of_bytes(TN_BINARY, tn_value_bytes(value));
+    char room[TN_NUMERAL_ROOM];
+    tn_numeral numeral;
+    if (tn_numeral_of(value, spelling, room, &numeral))
+        return spell_numeral(&numeral, arena);
+    return tn_kind_is_real(value->kind) ? spell_scalar(value, arena) : no_match;
+}
+
+static tn_value spell_instant(const tn_value *value, const tn_spelling *spelling, tn_arena *arena) {
+    tn_value instant = *value;
+    if (tn_kind_is_text(value->kind) ? !tn_instant_parse(tn_value_bytes(value), spelling, &instant)
+                                     : !tn_kind_is_instant(value->kind))
+        return no_match;
+    char room[TN_MOMENT_ROOM];
+    tn_moment moment = tn_moment_of(&instant);
+    return keep(arena, room,
+                tn_moment_spell(moment, moment.nanoseconds ? TN_LOCAL_TIMESTAMP : TN_DATE, room));
+}
+
+static tn_value spell_text(const tn_value *value, tn_arena *arena) {
+    if (tn_kind_is_real(value->kind))
+        return spell_real(value, arena);
+    if (tn_kind_is_exact(value->kind) || value->kind == TN_JSON_NUMBER) {
+        tn_value key = spell_number(value, NULL, arena);
+        if (key.kind == TN_BINARY || value->kind != TN_JSON_NUMBER)
+            return key;
+    }
+    if (tn_kind_is_scalar(value->kind))
+        return spell_scalar(value, arena);
+    tn_bytes bytes = tn_value_bytes(value);
+    return tn_value_of_bytes(TN_BINARY, value->kind == TN_TEXT ? tn_bytes_trim(bytes) : bytes);
+}
+
+static tn_value spell_as(tn_kind kind, const tn_value *value, const tn_spelling *spelling,
+                         tn_arena *arena) {
+    tn_value typed;
+    if (!tn_value_cast(value, (tn_type){kind, 0, TN_NANOSECONDS}, spelling, arena, &typed))
+        return no_match;
+    return spell_text(&typed, arena);
+}
+
+static tn_value spell_identity(const tn_value *value, tn_arena *arena) {
+    if (value->kind == TN_TEXT && value->size && value->data[0] != KIND_MARK)
+        return tn_value_of_bytes(TN_BINARY, tn_value_bytes(value));
+    bool has_bytes = tn_kind_has_bytes(value->kind);
+    char header[] = {KIND_MARK, (char)value->kind, (char)(has_bytes ? 0 : value->scale)};
+    tn_bytes body = has_bytes ? tn_value_bytes(value)
+                              : (tn_bytes){(const char *)&value->integer, sizeof value->integer};
+    char *bytes = tn_arena_alloc(arena, sizeof header + body.size);
+    if (!bytes)
+        return no_match;
+    memcpy(mempcpy(bytes, header, sizeof header), body.data, body.size);
+    return tn_value_of_bytes(TN_BINARY, (tn_bytes){bytes, sizeof header + body.size});
+}
+
+static tn_value spell(const tn_key_part *part, const tn_value *value, tn_arena *arena) {
+    const tn_spelling *spelling = &part->spelling;
+    switch (part->match) {
+    case TN_MATCH_NUMBER: return spell_number(value, spelling, arena);
+    case TN_MATCH_INSTANT: return spell_instant(value, spelling, arena);
+    case TN_MATCH_TIME: return spell_as(TN_TIME, value, spelling, arena);
+    case TN_MATCH_BOOLEAN: return spell_as(TN_BOOLEAN, value, spelling, arena);
+    case TN_MATCH_DOUBLE: return spell_as(TN_DOUBLE, value, spelling, arena);
+    case TN_MATCH_FLOAT: return spell_as(TN_FLOAT, value, spelling, arena);
+    case TN_MATCH_IDENTICAL: return spell_identity(value, arena);
+    case TN_MATCH_LOOSE: {
+        tn_value key = spell_number(value, spelling, arena);
+        return key.kind == TN_BINARY ? key : spell_text(value, arena);
+    }
+    default: return spell_text(value, arena);
+    }
+}
+
+static tn_status fold_cases(tn_value *keys, size_t rows, tn_arena *arena) {
+    tn_buffer folded;
+    tn_buffer_init(&folded, arena->cx);
+    for (size_t row = 0; row < rows; row++) {
+        if (keys[row].kind != TN_BINARY || !keys[row].size)
+            continue;
+        folded.size = 0;
+        tn_fold_case(tn_value_bytes(&keys[row]), &folded);
+        tn_bytes bytes = tn_buffer_view(&folded);
+        keys[row] = keep(arena, bytes.data, bytes.data + bytes.size);
+    }
+    tn_buffer_release(&folded);
+    return tn_check(arena->cx);
+}
+
+/* Counts the values, from the first, that are text and need no trimming, and makes them keys. */
+static size_t view_tidy_texts(const tn_value *values, size_t rows, tn_value *keys) {
+    for (size_t row = 0; row < rows; row++) {
+        tn_value value = values[row];
+        if (value.kind != TN_TEXT || !value.size || (int8_t)value.data[0] <= ' ' ||
+            (uint8_t)value.data[value.size - 1] <= ' ')
+            return row;
+        keys[row] = tn_value_of_bytes(TN_BINARY, tn_value_bytes(&value));
+    }
+    return rows;
+}
+
+static tn_value mark_null(tn_value key, tn_arena *arena) {
+    if (key.kind != TN_NULL && (key.kind != TN_BINARY || !key.size || key.data[0] != NULL_MARK))
+        return key;
+    size_t size = key.kind == TN_NULL ? 0 : key.size;
+    char *marked = tn_arena_alloc(arena, size + 1);
+    if (!marked)
+        return no_match;
+    marked[0] = NULL_MARK;
+    if (size)
+        memcpy(marked + 1, key.data, size);
+    return tn_value_of_bytes(TN_BINARY, (tn_bytes){marked, size + 1});
+}
+
+/* Leaves NULL where a row can match nothing. */
+static tn_status encode_part(const tn_key_part *part, const tn_batch *batch, tn_arena *arena,
+                             tn_value *keys) {
+    const tn_value *values = batch->columns[part->column];
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (part->match == TN_MATCH_TEXT || part->match == TN_MATCH_IDENTICAL) {
+            row += view_tidy_texts(values + row, batch->rows - row, keys + row);
+            if (row == batch->rows)
+                break;
+        }
+        if (values[row].kind == TN_FAULT && part->match != TN_MATCH_IDENTICAL)
+            return tn_raise(arena->cx, &values[row]);
+        tn_value key = values[row].kind == TN_NULL ? values[row] : spell(part, &values[row], arena);
+        key = part->null_matches ? mark_null(key, arena) : key;
+        keys[row] = key.kind == TN_BINARY ? key : (tn_value){0};
+    }
+    return part->ignore_case ? fold_cases(keys, batch->rows, arena) : tn_check(arena->cx);
+}
+
+static tn_status join_parts(const tn_value *spelt, size_t count, size_t stride, tn_arena *arena,
+                            tn_value *key) {
+    size_t size = 0;
+    *key = (tn_value){0};
+    for (size_t p = 0; p < count; p++) {
+        if (spelt[p * stride].kind == TN_NULL)
+            return TN_OK;
+        size += spelt[p * stride].size + MOST_VARINT;
+    }
+    if (size > UINT32_MAX)
+        return tn_fail(arena->cx, "a key of %s is too large", tn_show_size(size).text);
+    char *start = tn_arena_alloc(arena, size), *end = start;
+    if (!start)
+        return TN_FAILED;
+    for (size_t p = 0; p < count; p++) {
+        const tn_value *part = &spelt[p * stride];
+        for (uint32_t rest = part->size; p + 1 < count; rest >>= 7) {
+            *end++ = (char)(rest > 127 ? rest | 128 : rest);
+            if (rest <= 127)
+                break;
+        }
+        end = tn_copy_padded(end, part->data, part->size);
+    }
+    *key = tn_value_of_bytes(TN_BINARY, (tn_bytes){start, (size_t)(end - start)});
+    return TN_OK;
+}
+
+tn_status tn_keys_encode(const tn_key_part *parts, size_t count, const tn_batch *batch,
+                         tn_arena *arena, tn_value *keys) {
+    if (count == 1)
+        return encode_part(parts, batch, arena, keys);
+    size_t rows = batch->rows;
+    tn_value *spelt = tn_arena_alloc(arena, count * rows * sizeof *spelt);
+    if (!spelt)
+        return TN_FAILED;
+    for (size_t p = 0; p < count; p++)
+        TN_TRY(encode_part(&parts[p], batch, arena, spelt + p * rows));
+    for (size_t row = 0; row < rows; row++)
+        TN_TRY(join_parts(spelt + row, count, rows, arena, &keys[row]));
+    return TN_OK;
+}
+
+static tn_bytes take_part(tn_bytes *rest) {
+    tn_bytes part = {0};
+    for (unsigned shift = 0, byte = 128; byte > 127; shift += 7) {
+        byte = (uint8_t)rest->data[0];
+        part.size |= (size_t)(byte & 127) << shift;
+        *rest = tn_bytes_after(*rest, 1);
+    }
+    part.data = rest->data;
+    *rest = tn_bytes_after(*rest, part.size);
+    return part;
+}
+
+tn_shown tn_key_show(size_t part_count, const tn_value *key) {
+    tn_shown shown = {"NULL"};
+    tn_bytes rest = tn_value_bytes(key);
+    for (size_t p = 0, size = 0; key->kind != TN_NULL && p < part_count && size < sizeof shown.text;
+         p++)
+        size +=
+            (size_t)snprintf(shown.text + size, sizeof shown.text - size, "%s%.120s", p ? ", " : "",
+                             tn_show(p + 1 < part_count ? take_part(&rest) : rest).text);
+    return shown;
+}

@@ -1,0 +1,106 @@
+/* Numbers as they are written. A numeral can be of any length, so it is also the common ground on
+ * which numbers of different types meet exactly. */
+#pragma once
+
+#include "data/decimal.h"
+#include "data/schema.h"
+
+/* 0.DIGITS times 10^point, where the digits are `head` then `tail`, and neither start nor end with
+ * a 0. Zero has none, and is not negative. */
+typedef struct tn_numeral {
+    tn_bytes head, tail;
+    int64_t point;
+    int64_t scale; /* the places that it was written with */
+    bool negative;
+    bool is_code; /* like 1E2: an exponent with neither point nor sign */
+} tn_numeral;
+
+/* Enough for all the digits of any double. */
+enum { TN_NUMERAL_ROOM = 800 };
+
+static inline bool tn_is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+/* The decimal separator of a value that is text. */
+static inline char tn_separator_of(const tn_value *value, const tn_spelling *spelling) {
+    bool is_named = spelling && spelling->decimal_separator && value->kind != TN_JSON_NUMBER;
+    return (char)(is_named ? spelling->decimal_separator : '.');
+}
+
+/* Outer blanks are allowed. The numeral points into `text`. */
+bool tn_numeral_parse(tn_bytes text, char separator, tn_numeral *numeral);
+
+/* The exact value of a finite number, or of text that is a numeral. */
+bool tn_numeral_of(const tn_value *value, const tn_spelling *spelling, char room[TN_NUMERAL_ROOM],
+                   tn_numeral *numeral);
+
+static inline size_t tn_numeral_length(const tn_numeral *numeral) {
+    return numeral->head.size + numeral->tail.size;
+}
+
+/* 0 past the last. */
+static inline int tn_numeral_digit(const tn_numeral *numeral, size_t index) {
+    if (index < numeral->head.size)
+        return numeral->head.data[index] - '0';
+    index -= numeral->head.size;
+    return index < numeral->tail.size ? numeral->tail.data[index] - '0' : 0;
+}
+
+int tn_numeral_compare(const tn_numeral *a, const tn_numeral *b);
+
+/* Rounds half away from zero, or with TN_UNKNOWN_SCALE keeps all its places. False if that would
+ * pass TN_MOST_DIGITS. */
+bool tn_numeral_to_decimal(const tn_numeral *numeral, int scale, tn_decimal *number);
+
+/* The nearest double, or with `is_float` the nearest float. */
+double tn_numeral_to_real(const tn_numeral *numeral, bool is_float);
+
+/* Writes the one spelling that all equal numerals share, and returns the end. It needs room for
+ * the digits and TN_DECIMAL_ROOM more. */
+char *tn_numeral_spell(const tn_numeral *numeral, char *room);
+
+/* Reads up to eight digits and a separator, or gives false. The caller knows that it has from 1 to
+ * 8 bytes. Amounts differ in length from row to row, so this does not branch on that. */
+static inline bool tn_read_eight_padded(const char *data, size_t size, char separator,
+                                        uint64_t *digits, unsigned *scale) {
+    uint64_t word = (tn_load64(data) ^ 0x3030303030303030) << (64 - 8 * size);
+    uint64_t marks = (((word + 0x7676767676767676) | word) & 0x8080808080808080) >> 7;
+    uint64_t point = marks * 0xff, has_point = marks != 0;
+    if ((marks & (marks - 1)) | ((word & point) ^ marks * (uint8_t)(separator ^ '0')) |
+        (size == has_point))
+        return false;
+    uint64_t before = marks - has_point;
+    word = (word & before) << 8 | (word & ~(before | point));
+    word = (word * 2561 >> 8) & 0x00ff00ff00ff00ff;
+    word = (word * 6553601 >> 16) & 0x0000ffff0000ffff;
+    *digits = word * 42949672960001 >> 32;
+    *scale = 7 - (unsigned)__builtin_ctzll(marks | 1ULL << 56) / 8;
+    return true;
+}
+
+/* The quick way with the usual numeral: a minus sign perhaps, then up to 16 bytes of digits and
+ * separator. False says only that the text is not of that form. */
+static inline bool tn_read_short_decimal(const tn_value *text, char separator, tn_value *number) {
+    size_t negative = text->data[0] == '-', size = text->size - negative;
+    const char *data = text->data + negative;
+    uint64_t digits, high;
+    unsigned scale, high_scale;
+    if (size - 1 < 8) {
+        if (!tn_read_eight_padded(data, size, separator, &digits, &scale))
+            return false;
+    } else {
+        if (size - 1 >= 16 ||
+            !tn_read_eight_padded(data, size - 8, separator, &high, &high_scale) ||
+            !tn_read_eight_padded(data + size - 8, 8, separator, &digits, &scale))
+            return false;
+        bool in_high = high_scale || data[size - 9] == separator;
+        bool in_low = scale || data[size - 1] == separator;
+        if (in_high && in_low)
+            return false;
+        digits += high * (in_low ? 10000000 : 100000000);
+        scale = in_high ? high_scale + 8 : scale;
+    }
+    *number = tn_value_of_short_decimal((int64_t)((digits ^ -negative) + negative), scale);
+    return true;
+}

@@ -1,0 +1,244 @@
+#include "data/order.h"
+
+#include <math.h>
+
+#include "data/calendar.h"
+#include "data/real.h"
+
+/* The classes of values, in order. Each starts a part of a sort key. */
+typedef enum {
+    FIRST_NULL,
+    MINUS_INFINITY,
+    NEGATIVE,
+    ZERO,
+    POSITIVE,
+    PLUS_INFINITY,
+    NOT_A_NUMBER,
+    BOOLEAN,
+    INSTANT,
+    TIME,
+    TEXT,
+    LAST_NULL = 255,
+} rank;
+
+/* A value as its order sees it. */
+typedef struct {
+    rank rank;
+    tn_numeral numeral;
+    tn_moment moment; /* also holds a boolean */
+    tn_bytes text;
+    char room[TN_NUMERAL_ROOM];
+} reading;
+
+static bool has_digits(const reading *read) {
+    return read->rank == NEGATIVE || read->rank == POSITIVE;
+}
+
+static rank rank_of_numeral(const tn_numeral *numeral) {
+    return numeral->negative ? NEGATIVE : tn_numeral_length(numeral) ? POSITIVE : ZERO;
+}
+
+static rank rank_of_real(double real) {
+    if (isfinite(real))
+        return real < 0 ? NEGATIVE : real > 0 ? POSITIVE : ZERO;
+    return isnan(real) ? NOT_A_NUMBER : real < 0 ? MINUS_INFINITY : PLUS_INFINITY;
+}
+
+static rank read_value(const tn_value *value, const tn_spelling *spelling, bool reads_dates,
+                       reading *read) {
+    bool is_untyped = tn_kind_is_untyped(value->kind);
+    if ((is_untyped || tn_kind_is_number(value->kind)) &&
+        tn_numeral_of(value, spelling, read->room, &read->numeral) &&
+        (!read->numeral.is_code || value->kind == TN_JSON_NUMBER))
+        return rank_of_numeral(&read->numeral);
+    if (tn_kind_is_real(value->kind))
+        return rank_of_real(value->real);
+    if (value->kind == TN_BOOLEAN) {
+        read->moment = (tn_moment){value->integer, 0};
+        return BOOLEAN;
+    }
+    tn_value instant;
+    if (is_untyped && reads_dates && tn_instant_parse(tn_value_bytes(value), spelling, &instant))
+        value = &instant;
+    if (tn_kind_is_scalar(value->kind)) {
+        read->moment = tn_moment_of(value);
+        return value->kind == TN_TIME ? TIME : INSTANT;
+    }
+    read->text = is_untyped ? tn_bytes_trim(tn_value_bytes(value)) : tn_value_bytes(value);
+    return TEXT;
+}
+
+static bool has_dateformat(const tn_spelling *spelling) {
+    return spelling && spelling->dateformat;
+}
+
+static int compare_in_general(const tn_value *a, const tn_spelling *a_spelling, const tn_value *b,
+                              const tn_spelling *b_spelling) {
+    bool reads_dates = has_dateformat(a_spelling) || has_dateformat(b_spelling);
+    reading x, y;
+    x.rank = read_value(a, a_spelling, reads_dates, &x);
+    y.rank = read_value(b, b_spelling, reads_dates, &y);
+    if (x.rank != y.rank)
+        return (int)x.rank - (int)y.rank;
+    if (has_digits(&x))
+        return tn_numeral_compare(&x.numeral, &y.numeral);
+    if (x.rank == TEXT)
+        return tn_bytes_compare(x.text, y.text);
+    return x.rank >= BOOLEAN ? tn_moment_compare(x.moment, y.moment) : 0;
+}
+
+static const tn_value *as_number(const tn_value *value, const tn_spelling *spelling,
+                                 tn_value *room) {
+    if (tn_kind_is_untyped(value->kind))
+        return tn_read_short_decimal(value, tn_separator_of(value, spelling), room) ? room : NULL;
+    return tn_kind_is_number(value->kind) ? value : NULL;
+}
+
+int tn_value_compare(const tn_value *a, const tn_spelling *a_spelling, const tn_value *b,
+                     const tn_spelling *b_spelling) {
+    tn_value rooms[2];
+    const tn_value *x = as_number(a, a_spelling, &rooms[0]);
+    const tn_value *y = x ? as_number(b, b_spelling, &rooms[1]) : NULL;
+    if (y && tn_kind_is_exact(x->kind) && tn_kind_is_exact(y->kind))
+        return tn_decimal_compare(tn_decimal_of(x), tn_decimal_of(y));
+    if (y) {
+        /* Rounding keeps order, so only a tie between the doubles needs a closer look. */
+        double p = tn_real_of(x), q = tn_real_of(y);
+        if (p < q || p > q || (p == q && tn_kind_is_real(x->kind) && tn_kind_is_real(y->kind)))
+            return (p > q) - (p < q);
+    }
+    return compare_in_general(a, a_spelling, b, b_spelling);
+}
+
+enum { NEAR_POINT = 120, MOST_FIXED_KEY = 32 };
+
+static uint8_t *put_ordered(int64_t number, size_t size, uint8_t *to) {
+    uint64_t big_endian = __builtin_bswap64(((uint64_t)number << (64 - 8 * size)) ^ 1ULL << 63);
+    return mempcpy(to, &big_endian, size);
+}
+
+static void invert(uint8_t *from, const uint8_t *end) {
+    for (; from < end; from++)
+        *from = (uint8_t) ~*from;
+}
+
+/* The place of the point, then the digits in pairs. */
+static uint8_t *put_numeral(const tn_numeral *numeral, uint8_t *to) {
+    uint8_t *start = to;
+    if (numeral->point >= -NEAR_POINT && numeral->point <= NEAR_POINT) {
+        *to++ = (uint8_t)(128 + numeral->point);
+    } else {
+        *to = numeral->point < 0 ? 0 : 255;
+        to = put_ordered(numeral->point, 5, to + 1);
+    }
+    for (size_t i = 0; i < tn_numeral_length(numeral); i += 2)
+        *to++ = (uint8_t)(1 + 10 * tn_numeral_digit(numeral, i) + tn_numeral_digit(numeral, i + 1));
+    *to++ = 0;
+    if (numeral->negative)
+        invert(start, to);
+    return to;
+}
+
+/* Ends in 0, so the bytes 0 and 1 are spelt 1 1 and 1 2. */
+static uint8_t *put_text(tn_bytes text, uint8_t *to) {
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        if (TN_UNLIKELY(byte <= 1)) {
+            *to++ = 1;
+            byte++;
+        }
+        *to++ = byte;
+    }
+    *to = 0;
+    return to + 1;
+}
+
+static uint8_t *put_real(double real, uint8_t *to) {
+    *to = (uint8_t)rank_of_real(real);
+    if (real == 0 || !isfinite(real))
+        return to + 1;
+    int64_t bits = (int64_t)tn_load64(&real);
+    return put_ordered(real < 0 ? ~bits : bits, 8, to + 1);
+}
+
+static uint8_t *put_value(const tn_order_part *part, const tn_value *value, uint8_t *to) {
+    if (tn_kind_is_real(part->type.kind) && tn_kind_is_number(value->kind))
+        return put_real(tn_real_of(value), to);
+    reading read;
+    read.rank = read_value(value, &part->spelling, has_dateformat(&part->spelling), &read);
+    *to++ = (uint8_t)read.rank;
+    if (has_digits(&read))
+        return put_numeral(&read.numeral, to);
+    if (read.rank == TEXT)
+        return put_text(read.text, to);
+    if (read.rank >= BOOLEAN)
+        return put_ordered(read.moment.nanoseconds, 6, put_ordered(read.moment.days, 6, to));
+    return to;
+}
+
+static uint8_t *put_part(const tn_order_part *part, const tn_value *value, uint8_t *to) {
+    if (value->kind == TN_NULL) {
+        *to = part->nulls_first ? FIRST_NULL : LAST_NULL;
+        return to + 1;
+    }
+    return put_value(part, value, to);
+}
+
+static size_t most_key_size(const tn_order_part *part, const tn_value *value) {
+    if (tn_kind_is_real(value->kind) && !tn_kind_is_real(part->type.kind))
+        return TN_NUMERAL_ROOM;
+    return MOST_FIXED_KEY + (tn_kind_has_bytes(value->kind) ? 4 * (size_t)value->size : 0);
+}
+
+static tn_status encode_row(const tn_order_part *parts, size_t count, const tn_batch *batch,
+                            size_t row, tn_buffer *key, uint32_t *tied) {
+    size_t most = 0;
+    for (size_t p = 0; p < count; p++) {
+        const tn_value *value = &batch->columns[parts[p].column][row];
+        if (value->kind == TN_FAULT)
+            return tn_raise(key->cx, value);
+        most += most_key_size(&parts[p], value);
+    }
+    key->size = 0;
+    uint8_t *start = (uint8_t *)tn_buffer_room(key, most), *to = start;
+    if (!start)
+        return TN_FAILED;
+    for (size_t p = 0; p < count; p++) {
+        const tn_value *value = &batch->columns[parts[p].column][row];
+        uint8_t *from = to;
+        to = put_part(&parts[p], value, to);
+        if (parts[p].descending && value->kind != TN_NULL)
+            invert(from, to);
+    }
+    *tied = (uint32_t)(to - start);
+    for (size_t p = 0; p < count; p++) {
+        const tn_value *value = &batch->columns[parts[p].column][row];
+        uint8_t *from = to;
+        if (tn_kind_is_untyped(value->kind))
+            to = put_text(tn_value_bytes(value), to);
+        if (parts[p].descending)
+            invert(from, to);
+    }
+    key->size = (size_t)(to - start);
+    return TN_OK;
+}
+
+tn_status tn_order_encode(const tn_order_part *parts, size_t count, const tn_batch *batch,
+                          tn_arena *arena, tn_value *keys, uint32_t *tied) {
+    for (const tn_order_part *part = parts; part < parts + count; part++)
+        if (part->watch)
+            tn_order_watch_values(part->watch, arena->cx, part->name, &part->spelling,
+                                  batch->columns[part->column], batch->rows);
+    tn_buffer key;
+    tn_buffer_init(&key, arena->cx);
+    tn_status status = TN_OK;
+    for (size_t row = 0; status == TN_OK && row < batch->rows; row++) {
+        uint32_t ignored;
+        status = encode_row(parts, count, batch, row, &key, tied ? &tied[row] : &ignored);
+        keys[row] = tn_value_of_bytes(TN_BINARY, tn_buffer_view(&key));
+        if (status == TN_OK)
+            status = tn_value_keep(&keys[row], arena);
+    }
+    tn_buffer_release(&key);
+    return status;
+}

@@ -1,0 +1,71 @@
+/* Warnings about text that is put in an order that its author is unlikely to have meant. */
+#include "data/order.h"
+
+#include "data/calendar.h"
+#include "data/numeral.h"
+
+static const char *const markers[] = {"NULL", "NA", "N/A", "NaN", "\\N"};
+
+/* The bits below these say which markers were seen. */
+enum { MARKER = (1 << TN_COUNT(markers)) - 1, VALUE = MARKER + 1, LOCAL_DATE = VALUE << 1 };
+
+static unsigned marker_of(tn_bytes text) {
+    for (size_t i = 0; text.size <= 4 && i < TN_COUNT(markers); i++)
+        if (text.size == strlen(markers[i]) && strncasecmp(text.data, markers[i], text.size) == 0)
+            return 1U << i;
+    return 0;
+}
+
+static unsigned look_at(const tn_value *value, const tn_spelling *spelling, unsigned seen) {
+    tn_bytes text = tn_bytes_trim(tn_value_bytes(value));
+    if (!text.size)
+        return 0;
+    char first = text.data[0];
+    if ((first | ' ') == 'n' || first == '\\')
+        return marker_of(text);
+    bool has_format = spelling && spelling->dateformat;
+    tn_numeral numeral;
+    tn_value instant;
+    if (!(seen & VALUE) &&
+        ((tn_numeral_parse(text, tn_separator_of(value, spelling), &numeral) && !numeral.is_code) ||
+         tn_instant_parse(text, spelling, &instant)))
+        return VALUE;
+    if (seen & LOCAL_DATE || text.size < 6 ||
+        (tn_is_digit(text.data[1]) && tn_is_digit(text.data[2])))
+        return 0;
+    bool is_unread = tn_looks_like_local_date(text) &&
+                     !(has_format && tn_instant_parse(text, spelling, &instant));
+    return is_unread ? LOCAL_DATE : 0;
+}
+
+static bool has_marker_among_values(unsigned seen) {
+    return seen & MARKER && seen & VALUE;
+}
+
+void tn_order_watch_values(tn_order_watch *watch, tn_context *cx, const char *name,
+                           const tn_spelling *spelling, const tn_value *values, size_t count) {
+    unsigned known = atomic_load_explicit(&watch->seen, memory_order_relaxed), seen = known;
+    const tn_value *local_date = NULL;
+    for (size_t i = 0; i < count; i++) {
+        unsigned found =
+            tn_kind_is_untyped(values[i].kind) ? look_at(&values[i], spelling, seen) : 0;
+        local_date = found == LOCAL_DATE ? &values[i] : local_date;
+        seen |= found;
+    }
+    if (seen == known)
+        return;
+    known = atomic_fetch_or(&watch->seen, seen);
+    seen |= known;
+    tn_shown column = tn_show(tn_bytes_of(name ? name : "?"));
+    if (has_marker_among_values(seen) && !has_marker_among_values(known))
+        tn_notice(cx, TN_WARNING,
+                  "%s: '%s' is compared as text, and so comes after every number and date; if it "
+                  "stands for no value, name it in the read option nullstr",
+                  column.text, markers[__builtin_ctz(seen)]);
+    if (local_date && !(known & LOCAL_DATE))
+        tn_notice(
+            cx, TN_WARNING,
+            "%s: dates spelt like 31/01/2024 are compared as text, not in calendar order; give "
+            "their spelling in the read option dateformat, such as '%%d/%%m/%%Y'",
+            column.text);
+}

@@ -1,0 +1,57 @@
+#include "data/print.h"
+
+#include "data/calendar.h"
+#include "data/real.h"
+
+static void put_base64(tn_bytes bytes, tn_buffer *out) {
+    static const char letters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *room = tn_buffer_room(out, (bytes.size + 2) / 3 * 4);
+    for (size_t at = 0; room && at < bytes.size; at += 3, out->size += 4) {
+        uint8_t three[3] = {0};
+        size_t count = tn_min(3, bytes.size - at);
+        memcpy(three, bytes.data + at, count);
+        unsigned bits = (unsigned)three[0] << 16 | (unsigned)three[1] << 8 | three[2];
+        for (size_t i = 0; i < 4; i++)
+            *room++ = (char)(i <= count ? letters[bits >> (18 - 6 * i) & 63] : '=');
+    }
+}
+
+char *tn_scalar_spell(const tn_value *value, char *room) {
+    if (tn_kind_is_exact(value->kind))
+        return tn_decimal_spell(tn_decimal_of(value), room);
+    if (tn_kind_is_real(value->kind))
+        return tn_real_spell(value, room);
+    if (value->kind == TN_BOOLEAN)
+        return stpcpy(room, value->integer ? "true" : "false");
+    return value->kind == TN_NULL ? room : tn_moment_spell(tn_moment_of(value), value->kind, room);
+}
+
+void tn_value_print(const tn_value *value, tn_buffer *out) {
+    if (tn_kind_is_scalar(value->kind)) {
+        char *room = tn_buffer_room(out, TN_SCALAR_ROOM);
+        if (room)
+            out->size += (size_t)(tn_scalar_spell(value, room) - room);
+    } else if (value->kind == TN_BINARY) {
+        put_base64(tn_value_bytes(value), out);
+    } else {
+        tn_buffer_append(out, value->data, value->size);
+    }
+}
+
+tn_bytes tn_value_text(const tn_value *value, tn_buffer *scratch) {
+    if (!tn_kind_is_scalar(value->kind) && value->kind != TN_BINARY)
+        return tn_value_bytes(value);
+    scratch->size = 0;
+    tn_value_print(value, scratch);
+    return tn_buffer_view(scratch);
+}
+
+tn_shown tn_value_show(const tn_value *value) {
+    if (!tn_kind_is_scalar(value->kind))
+        return tn_show(tn_value_bytes(value));
+    tn_shown shown = {"NULL"};
+    if (value->kind != TN_NULL)
+        *tn_scalar_spell(value, shown.text) = '\0';
+    return shown;
+}
