@@ -13,6 +13,17 @@
 
 enum { LOOKED_AT = 1024 };
 
+/* A file that is only named .tsv has its separator told from its lines, like any other. */
+static tn_status open_tsv(tn_arena *arena, tn_source *source, const tn_read_options *options,
+                          tn_reader **reader) {
+    tn_read_options *tsv;
+    TN_NEW(tsv, arena, 1);
+    *tsv = *options;
+    if (tsv->format && !tsv->delim)
+        tsv->delim = '\t';
+    return tn_csv_reader_open(arena, source, tsv, reader);
+}
+
 /* Hive's text tables: Ctrl-A between fields, `\N` for NULL, and no header or quoting. */
 static tn_status open_hive_text(tn_arena *arena, tn_source *source, const tn_read_options *options,
                                 tn_reader **reader) {
@@ -36,7 +47,7 @@ static const tn_format formats[] = {
      .span_separator = ','},
     {.name = "tsv",
      .suffixes = {".tsv", ".tab"},
-     .open_reader = tn_csv_reader_open,
+     .open_reader = open_tsv,
      .open_writer = tn_tsv_writer_open,
      .span_separator = '\t'},
     {.name = "excel", .suffixes = {".csv"}, .open_writer = tn_excel_writer_open},

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/batch.h"
+#include "format/census.h"
 #include "format/read_options.h"
 #include "format/rejects.h"
 #include "io/source.h"
@@ -26,6 +27,11 @@ typedef struct tn_request {
     size_t split_size; /* the bytes to aim for in a split */
     int64_t origin;
     tn_rejects *rejects; /* NULL: a bad row is an error */
+
+    /* Only for a reader that has `sample`. */
+    const tn_names *fields; /* the number that picks use for each field */
+    _Atomic bool *is_seen;  /* by that number; set for the fields that appear */
+    tn_census *census;      /* optional; hears of every field */
 } tn_request;
 
 typedef struct tn_cursor {
@@ -46,6 +52,9 @@ typedef struct tn_reader {
      * cursors of a reader get equal requests. */
     tn_status (*open_cursor)(struct tn_reader *reader, tn_arena *arena, const tn_request *request,
                              tn_cursor **cursor);
+    /* Set where each record names its own fields, as in JSON; `schema` is then empty. Counts the
+     * fields of the first few records, consumes nothing, and says whether those were all. */
+    tn_status (*sample)(struct tn_reader *reader, tn_census *census, bool *is_whole);
 } tn_reader;
 
 /* Reads the header. The reader lives as long as `arena`, and the source and options must too. */

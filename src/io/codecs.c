@@ -18,22 +18,27 @@ static void advance(tn_decoding *d, size_t in_left, size_t out_left) {
  * too little for the run is refused without a message, so that the caller can name the file. */
 enum { BLOCK_HEAD = 16 };
 
-static void *take(void *cx, size_t size) {
-    const tn_context *budget = cx;
-    if (size > TN_MIB && size + TN_LEAST_MEMORY / 4 + budget->allocated > budget->memory)
+static void *take(void *decoding, size_t size) {
+    tn_decoding *d = decoding;
+    tn_context *cx = d->arena->cx;
+    if (size + TN_LEAST_MEMORY * 3 / 8 > cx->memory)
         return NULL;
     size_t *block = tn_alloc(cx, size + BLOCK_HEAD);
     if (!block)
         return NULL;
     *block = size + BLOCK_HEAD;
+    d->held += *block;
+    d->most_held = tn_max(d->most_held, d->held);
     return (char *)block + BLOCK_HEAD;
 }
 
-static void give_back(void *cx, void *memory) {
+static void give_back(void *decoding, void *memory) {
+    tn_decoding *d = decoding;
     if (!memory)
         return;
     size_t *block = (size_t *)((char *)memory - BLOCK_HEAD);
-    tn_free(cx, block, *block);
+    d->held -= *block;
+    tn_free(d->arena->cx, block, *block);
 }
 
 /* gzip */
@@ -94,7 +99,7 @@ static void zstd_release(void *state) {
 }
 
 static tn_status zstd_open(tn_decoding *d) {
-    d->state = ZSTD_createDCtx_advanced((ZSTD_customMem){take, give_back, d->arena->cx});
+    d->state = ZSTD_createDCtx_advanced((ZSTD_customMem){take, give_back, d});
     if (!d->state)
         return TN_FAILED;
     ZSTD_DCtx_setParameter(d->state, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
@@ -129,8 +134,8 @@ static bool bzip2_has_magic(tn_bytes start) {
             memcmp(start.data + 4, "\x17\x72\x45\x38\x50\x90", 6) == 0);
 }
 
-static void *bzip2_take(void *cx, int count, int size) {
-    return take(cx, (size_t)count * (size_t)size);
+static void *bzip2_take(void *decoding, int count, int size) {
+    return take(decoding, (size_t)count * (size_t)size);
 }
 
 static void bzip2_release(void *state) {
@@ -140,7 +145,7 @@ static void bzip2_release(void *state) {
 static tn_status bzip2_open(tn_decoding *d) {
     bz_stream *z;
     TN_NEW(z, d->arena, 1);
-    *z = (bz_stream){.bzalloc = bzip2_take, .bzfree = give_back, .opaque = d->arena->cx};
+    *z = (bz_stream){.bzalloc = bzip2_take, .bzfree = give_back, .opaque = d};
     d->state = z;
     return tn_arena_defer(d->arena, bzip2_release, z);
 }
@@ -172,8 +177,8 @@ static bool xz_has_magic(tn_bytes start) {
     return tn_bytes_start_with(start, (tn_bytes){"\3757zXZ\0", 6});
 }
 
-static void *xz_take(void *cx, size_t count, size_t size) {
-    return take(cx, count * size);
+static void *xz_take(void *decoding, size_t count, size_t size) {
+    return take(decoding, count * size);
 }
 
 static void xz_release(void *state) {
@@ -185,7 +190,7 @@ static tn_status xz_open(tn_decoding *d) {
     lzma_allocator *allocator;
     TN_NEW(z, d->arena, 1);
     TN_NEW(allocator, d->arena, 1);
-    *allocator = (lzma_allocator){xz_take, give_back, d->arena->cx};
+    *allocator = (lzma_allocator){xz_take, give_back, d};
     z->allocator = allocator;
     d->state = z;
     return tn_arena_defer(d->arena, xz_release, z);

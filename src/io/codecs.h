@@ -11,6 +11,7 @@ typedef struct tn_decoding {
     tn_bytes in;
     char *out;
     size_t out_size;
+    size_t held, most_held; /* bytes that the library has allocated */
 } tn_decoding;
 
 typedef enum tn_decoded {

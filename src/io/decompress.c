@@ -4,8 +4,9 @@
 #include "io/filter.h"
 
 #define INPUT_SIZE (32 * TN_KIB)
-#define MOST_STEP (4 * TN_MIB) /* the libraries count in 32 bits, and a step cannot be cancelled   \
-                                */
+#define MOST_STEP                                                                                  \
+    (4 * TN_MIB) /* the libraries count in 32 bits, and a step cannot be cancelled                 \
+                  */
 
 typedef struct {
     tn_filter base;
@@ -65,6 +66,7 @@ static tn_status step(decompressor *d, char *into, size_t size, size_t *got) {
     decoding->out_size = tn_min(size, MOST_STEP);
     tn_decoded result = d->codec->step(decoding);
     TN_TRY(check(d, result));
+    d->base.codec_memory = decoding->most_held;
     *got = (size_t)(decoding->out - into);
     d->is_in_member = result != TN_DECODED_MEMBER;
     if (d->is_in_member && !*got && decoding->in.size == offered)

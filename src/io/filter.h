@@ -8,6 +8,7 @@ typedef struct tn_filter {
     /* Gives the next bytes. `*got` is less than `size` only at the end. */
     tn_status (*pull)(struct tn_filter *filter, char *into, size_t size, size_t *got);
     const char *codec;
+    size_t codec_memory; /* the most so far */
 } tn_filter;
 
 /* Replaces `*source`, which the filter reads from, with the filter's output. */

@@ -73,6 +73,10 @@ const char *tn_source_codec(const tn_source *source) {
     return source->filter ? source->filter->codec : NULL;
 }
 
+size_t tn_source_codec_memory(const tn_source *source) {
+    return source->filter ? source->filter->codec_memory : 0;
+}
+
 uint64_t tn_source_size(const tn_source *source) {
     return source->size;
 }

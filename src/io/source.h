@@ -27,6 +27,9 @@ const char *tn_source_name(const tn_source *source);
 /* The name of its codec, or NULL. */
 const char *tn_source_codec(const tn_source *source);
 
+/* The most memory that its codec has held so far, which is mostly its window. */
+size_t tn_source_codec_memory(const tn_source *source);
+
 /* Known exactly when tn_source_read_at is allowed; else TN_UNKNOWN_SIZE. */
 uint64_t tn_source_size(const tn_source *source);
 

@@ -57,7 +57,9 @@ static void close_converter(void *converter) {
 tn_status tn_source_transcode(tn_arena *arena, const char *encoding, tn_source **source) {
     transcoder *t;
     TN_NEW(t, arena, 1);
-    t->base = (tn_filter){.pull = pull, .codec = tn_source_codec(*source)};
+    t->base = (tn_filter){.pull = pull,
+                          .codec = tn_source_codec(*source),
+                          .codec_memory = tn_source_codec_memory(*source)};
     t->cx = arena->cx;
     t->input = *source;
     t->encoding = encoding;

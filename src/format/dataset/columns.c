@@ -1,0 +1,218 @@
+/* Stacks the headers of a dataset's files, by name, into one schema. */
+#include "format/dataset/state.h"
+
+static tn_status add_column(tn_dataset *dataset, tn_bytes field, tn_column column) {
+    column.spelling = dataset->options.spelling;
+    size_t number = dataset->schema.count, count = number;
+    TN_APPEND(dataset->arena, dataset->facts, count, (tn_column_facts){.partition = TN_NO_COLUMN});
+    TN_TRY(tn_schema_add(&dataset->schema, dataset->arena, column));
+    return tn_names_add(&dataset->fields, field, number);
+}
+
+static tn_status add_text_column(tn_dataset *dataset, tn_bytes field) {
+    return add_column(dataset, field, (tn_column){.name = field.data, .type = {.kind = TN_TEXT}});
+}
+
+static bool is_exact_number(tn_kind kind) {
+    return kind == TN_INTEGER || kind == TN_DECIMAL;
+}
+
+/* A type that holds the values of both. */
+static tn_type merge_types(tn_type a, tn_type b) {
+    if (a.kind == TN_NULL || b.kind == TN_NULL)
+        return a.kind == TN_NULL ? b : a;
+    if (a.kind == b.kind && (a.kind != TN_DECIMAL || a.scale == b.scale)) {
+        bool are_declared = a.precision && b.precision;
+        a.precision = !are_declared ? 0 : a.precision > b.precision ? a.precision : b.precision;
+        a.scale = a.scale > b.scale ? a.scale : b.scale;
+        return a;
+    }
+    if (is_exact_number(a.kind) && is_exact_number(b.kind))
+        return (tn_type){.kind = TN_DECIMAL, .scale = TN_UNKNOWN_SCALE};
+    return (tn_type){.kind = TN_ANY};
+}
+
+static void widen(tn_dataset *dataset, size_t column, tn_type type) {
+    tn_column_facts *facts = &dataset->facts[column];
+    tn_type *known = &dataset->schema.columns[column].type;
+    facts->is_trusted = false;
+    if (!facts->is_declared && facts->partition == TN_NO_COLUMN)
+        *known = merge_types(*known, type);
+}
+
+tn_status tn_dataset_match_header(const tn_dataset *dataset, const tn_schema *header,
+                                  tn_arena *arena, size_t **columns) {
+    bool *is_taken;
+    TN_NEW(is_taken, arena, dataset->schema.count);
+    TN_NEW(*columns, arena, header->count);
+    for (size_t c = 0; c < header->count; c++) {
+        (*columns)[c] = tn_names_exact(&dataset->fields, tn_bytes_of(header->columns[c].name));
+        if ((*columns)[c] != TN_NO_COLUMN)
+            is_taken[(*columns)[c]] = true;
+    }
+    for (size_t c = 0; c < header->count; c++) {
+        if ((*columns)[c] != TN_NO_COLUMN)
+            continue;
+        size_t loose = tn_names_loose(&dataset->fields, tn_bytes_of(header->columns[c].name));
+        if (loose != TN_NO_COLUMN && !is_taken[loose]) {
+            (*columns)[c] = loose;
+            is_taken[loose] = true;
+        }
+    }
+    return tn_check(arena->cx);
+}
+
+static void narrow_spans(tn_dataset *dataset, const tn_reader *reader, const size_t *columns) {
+    if (!dataset->has_header) {
+        dataset->span_separator = reader->span_separator;
+        dataset->span_columns = reader->schema.count;
+    }
+    size_t in_place = 0;
+    while (in_place < reader->schema.count && columns[in_place] == in_place)
+        in_place++;
+    bool is_alike = reader->span_separator && reader->span_separator == dataset->span_separator;
+    dataset->span_columns = is_alike ? tn_min(dataset->span_columns, in_place) : 0;
+}
+
+static tn_status stack_header(tn_dataset *dataset, tn_open_file *file) {
+    const tn_schema *header = &file->reader->schema;
+    size_t *columns, known = dataset->schema.count;
+    TN_TRY(tn_dataset_match_header(dataset, header, &file->arena, &columns));
+    for (size_t c = 0; c < header->count; c++) {
+        if (columns[c] != TN_NO_COLUMN) {
+            widen(dataset, columns[c], header->columns[c].type);
+            continue;
+        }
+        columns[c] = dataset->schema.count;
+        TN_TRY(add_column(dataset, tn_bytes_of(header->columns[c].name), header->columns[c]));
+    }
+    bool shares_none = known && dataset->schema.count == known + header->count;
+    if (shares_none && !dataset->members[file->number].format->is_binary)
+        tn_notice(file->arena.cx, TN_WARNING,
+                  "some files of %s share no column with those before them; if they have no "
+                  "header, pass --no-header (header=false)",
+                  dataset->path);
+    narrow_spans(dataset, file->reader, columns);
+    dataset->has_header = true;
+    return TN_OK;
+}
+
+tn_status tn_dataset_add_fields(tn_dataset *dataset, tn_census *census) {
+    tn_census_close(census);
+    for (size_t i = 0; i < census->count; i++) {
+        const tn_sighting *field = &census->fields[i];
+        size_t column = tn_names_exact(&dataset->fields, field->name);
+        if (column == TN_NO_COLUMN && !field->clashes)
+            column = tn_names_loose(&dataset->fields, field->name);
+        if (column == TN_NO_COLUMN)
+            TN_TRY(add_text_column(dataset, field->name));
+        else
+            widen(dataset, column, (tn_type){.kind = TN_TEXT});
+        dataset->has_header = true;
+    }
+    return TN_OK;
+}
+
+static tn_status stack_sample(tn_dataset *dataset, tn_open_file *file) {
+    tn_census census;
+    bool is_whole;
+    tn_census_init(&census, &file->arena);
+    TN_TRY(file->reader->sample(file->reader, &census, &is_whole));
+    dataset->members[file->number].has_unseen_fields = !is_whole;
+    dataset->has_unseen_fields |= !is_whole;
+    dataset->span_columns = 0;
+    return tn_dataset_add_fields(dataset, &census);
+}
+
+static tn_status stack(tn_dataset *dataset, tn_open_file *file) {
+    const tn_reader *reader = file->reader;
+    dataset->window = tn_max(dataset->window, tn_source_codec_memory(file->source));
+    if (!reader || (!reader->sample && !reader->schema.count))
+        return TN_OK;
+    if (!dataset->has_header) {
+        const char *codec = tn_source_codec(file->source);
+        dataset->description = tn_arena_printf(dataset->arena, "%s%s%s", reader->description,
+                                               codec ? ", in " : "", codec ? codec : "");
+        if (!dataset->description)
+            return TN_FAILED;
+    }
+    return reader->sample ? stack_sample(dataset, file) : stack_header(dataset, file);
+}
+
+tn_status tn_dataset_read_header(tn_dataset *dataset, size_t number) {
+    tn_dataset_member *member = &dataset->members[number];
+    bool is_pipe = member->listed->size == TN_UNKNOWN_SIZE;
+    tn_open_file *file;
+    TN_TRY(
+        tn_open_file_new(dataset, number, is_pipe ? &dataset->counters.bytes_read : NULL, &file));
+    tn_status status = stack(dataset, file);
+    if (is_pipe)
+        member->pipe = file;
+    else
+        tn_open_file_leave(file);
+    return status;
+}
+
+/* Where the files have a column of the same name, the folder's value stands in its place. */
+static tn_status add_partition_columns(tn_dataset *dataset) {
+    for (size_t p = 0; p < dataset->partitions.count; p++) {
+        const tn_column *partition = &dataset->partitions.columns[p];
+        size_t column = tn_schema_find(&dataset->schema, partition->name);
+        if (column == TN_NO_COLUMN) {
+            column = dataset->schema.count;
+            TN_TRY(add_text_column(dataset, tn_bytes_of(partition->name)));
+        }
+        dataset->schema.columns[column].type = partition->type;
+        dataset->facts[column].partition = p;
+    }
+    return TN_OK;
+}
+
+static tn_status apply_declared_types(tn_dataset *dataset) {
+    for (size_t i = 0; i < dataset->options.type_count; i++) {
+        const tn_declared_type *declared = &dataset->options.types[i];
+        size_t column;
+        TN_TRY(tn_dataset_find(dataset, declared->column, &column));
+        if (column == TN_NO_COLUMN)
+            return tn_invalid(dataset->arena->cx, "`types` names %s, which %s does not have; %s",
+                              tn_show(tn_bytes_of(declared->column)).text, dataset->path,
+                              tn_schema_suggest(&dataset->schema, declared->column).text);
+        dataset->schema.columns[column].type = declared->type;
+        dataset->facts[column].is_declared = true;
+    }
+    return TN_OK;
+}
+
+tn_status tn_dataset_read_headers(tn_dataset *dataset) {
+    if (dataset->has_read_headers)
+        return TN_OK;
+    dataset->has_read_headers = true;
+    for (size_t i = 0; i < dataset->member_count; i++)
+        TN_TRY(tn_dataset_read_header(dataset, i));
+    TN_TRY(add_partition_columns(dataset));
+    return apply_declared_types(dataset);
+}
+
+bool tn_dataset_is_open_ended(const tn_dataset *dataset) {
+    return dataset->has_unseen_fields || !dataset->has_header;
+}
+
+tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column) {
+    TN_TRY(tn_dataset_read_headers(dataset));
+    *column = tn_schema_find(&dataset->schema, name);
+    if (*column != TN_NO_COLUMN || !tn_dataset_is_open_ended(dataset))
+        return TN_OK;
+    *column = dataset->schema.count;
+    TN_TRY(add_text_column(dataset, tn_bytes_of(name)));
+    dataset->facts[*column].is_trusted = true;
+    return TN_OK;
+}
+
+const tn_schema *tn_dataset_schema(const tn_dataset *dataset) {
+    return &dataset->schema;
+}
+
+bool tn_dataset_offers_span(const tn_dataset *dataset, size_t column, char separator) {
+    return column < dataset->span_columns && separator == dataset->span_separator &&
+           !dataset->facts[column].is_declared && dataset->facts[column].partition == TN_NO_COLUMN;
+}

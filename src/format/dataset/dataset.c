@@ -1,0 +1,158 @@
+/* A dataset's files, and what can be said of it without reading them. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/machine.h"
+#include "format/dataset/state.h"
+#include "io/codecs.h"
+
+#define MOST_FILES ((size_t)1 << (63 - TN_LINE_BITS))
+#define MEMORY_FOR_A_THREAD (8 * TN_MIB)
+
+/* Typical of text, and of Avro's compressed blocks against the same rows as text. */
+enum { TEXT_COMPRESSION = 5, BINARY_COMPRESSION = 3 };
+
+static void close_pipes(void *self) {
+    tn_dataset *dataset = self;
+    for (size_t i = 0; i < dataset->listing.count; i++)
+        tn_open_file_leave(dataset->members[i].pipe);
+}
+
+tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_options *options,
+                          tn_dataset **opened) {
+    tn_dataset *dataset;
+    TN_NEW(dataset, arena, 1);
+    dataset->arena = arena;
+    dataset->options = *options;
+    dataset->description = "empty";
+    dataset->path = tn_arena_copy(arena, tn_bytes_of(path));
+    if (!dataset->path)
+        return TN_FAILED;
+    tn_names_init(&dataset->fields, arena);
+    tn_dataset_allow(dataset, 0, NULL);
+
+    const tn_listing *listing = &dataset->listing;
+    TN_TRY(tn_list_files(arena, path, &dataset->listing));
+    if (listing->count >= MOST_FILES)
+        return tn_fail(arena->cx, "%s has more than %s files", path,
+                       tn_show_count(MOST_FILES - 1).text);
+    TN_NEW(dataset->members, arena, listing->count);
+    dataset->member_count = listing->count;
+    for (size_t i = 0; i < listing->count; i++) {
+        dataset->members[i].listed = &listing->files[i];
+        dataset->members[i].is_compressed = tn_codec_of_path(listing->files[i].path) != NULL;
+    }
+    *opened = dataset;
+    TN_TRY(tn_arena_defer(arena, close_pipes, dataset));
+    return tn_dataset_find_partitions(dataset);
+}
+
+void tn_dataset_allow(tn_dataset *dataset, size_t threads, const char *temp_dir) {
+    size_t affordable = dataset->arena->cx->memory / MEMORY_FOR_A_THREAD;
+    dataset->threads = tn_clamp(threads ? threads : tn_machine_cores(), 1, affordable);
+    if (!temp_dir)
+        temp_dir = getenv("TMPDIR");
+    dataset->temp_dir = temp_dir && *temp_dir ? temp_dir : "/tmp";
+}
+
+static bool is_standard_input(const tn_listed_file *file) {
+    return strcmp(file->path, "-") == 0;
+}
+
+static bool is_same_pipe(const tn_listed_file *a, const tn_listed_file *b) {
+    return a->device == b->device && a->inode == b->inode && strcmp(a->path, "/dev/null") != 0;
+}
+
+tn_status tn_dataset_check_apart(const tn_dataset *a, const tn_dataset *b) {
+    for (size_t i = 0; i < a->listing.count; i++) {
+        const tn_listed_file *file = &a->listing.files[i];
+        if (file->size != TN_UNKNOWN_SIZE)
+            continue;
+        for (size_t j = 0; j < b->listing.count; j++)
+            if (is_same_pipe(file, &b->listing.files[j]))
+                return tn_invalid(a->arena->cx,
+                                  "%s is named twice, but a pipe can be read only once; save it "
+                                  "to a file first",
+                                  is_standard_input(file) ? "standard input" : file->path);
+    }
+    return TN_OK;
+}
+
+const char *tn_dataset_path(const tn_dataset *dataset) {
+    return dataset->path;
+}
+
+const tn_dataset_counters *tn_dataset_count(const tn_dataset *dataset) {
+    return &dataset->counters;
+}
+
+size_t tn_dataset_file_count(const tn_dataset *dataset) {
+    return dataset->member_count;
+}
+
+const tn_listed_file *tn_dataset_file(const tn_dataset *dataset, size_t file) {
+    return dataset->members[file].listed;
+}
+
+size_t tn_dataset_pruned_count(const tn_dataset *dataset) {
+    return dataset->listing.count - dataset->member_count;
+}
+
+const char *tn_dataset_description(const tn_dataset *dataset) {
+    return dataset->description;
+}
+
+size_t tn_dataset_codec_memory(const tn_dataset *dataset) {
+    return dataset->window * tn_dataset_most_open(dataset, dataset->threads);
+}
+
+static bool is_binary(const tn_dataset_member *member) {
+    return member->format && member->format->is_binary;
+}
+
+static uint64_t total_size(const tn_dataset *dataset, bool decompressed) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < dataset->member_count; i++) {
+        const tn_dataset_member *member = &dataset->members[i];
+        if (member->listed->size == TN_UNKNOWN_SIZE)
+            return TN_UNKNOWN_SIZE;
+        uint64_t ratio = member->is_compressed ? TEXT_COMPRESSION
+                         : is_binary(member)   ? BINARY_COMPRESSION
+                                               : 1;
+        total += member->listed->size * (decompressed ? ratio : 1);
+    }
+    return total;
+}
+
+uint64_t tn_dataset_stored_size(const tn_dataset *dataset) {
+    return total_size(dataset, false);
+}
+
+uint64_t tn_dataset_estimate(const tn_dataset *dataset) {
+    return total_size(dataset, true);
+}
+
+bool tn_dataset_is_plain_file(const tn_dataset *dataset) {
+    return dataset->listing.is_single && dataset->member_count == 1 &&
+           dataset->members->listed->size != TN_UNKNOWN_SIZE && !dataset->members->is_compressed;
+}
+
+const char *tn_dataset_origin_path(const tn_dataset *dataset, int64_t origin) {
+    return dataset->members[origin >> TN_LINE_BITS].listed->path;
+}
+
+uint64_t tn_dataset_origin_line(int64_t origin) {
+    return (uint64_t)origin & (((uint64_t)1 << TN_LINE_BITS) - 1);
+}
+
+tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin) {
+    enum { MOST_PATH = 200 };
+    const tn_dataset_member *member = &dataset->members[origin >> TN_LINE_BITS];
+    const char *path = is_standard_input(member->listed) ? "standard input" : member->listed->path;
+    size_t cut = strlen(path) - tn_min(strlen(path), MOST_PATH);
+    tn_shown shown;
+    snprintf(shown.text, sizeof shown.text, "%s%.*s, %s %" PRIu64, cut ? "..." : "", MOST_PATH,
+             path + cut, is_binary(member) ? "record" : "line", tn_dataset_origin_line(origin));
+    return shown;
+}

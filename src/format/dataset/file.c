@@ -1,0 +1,78 @@
+/* Opening one file of a dataset. */
+#include "format/dataset/state.h"
+
+static tn_status open_source(const tn_dataset *dataset, tn_dataset_member *member,
+                             _Atomic uint64_t *progress, tn_open_file *file) {
+    if (member->copy)
+        return tn_source_open_fd(&file->arena, member->copy->fd, member->copy->name, NULL,
+                                 &file->source);
+    if (member->listed->size == TN_UNKNOWN_SIZE && member->format)
+        return tn_invalid(file->arena.cx,
+                          "%s is a pipe, and would have to be read twice; save it to a file first",
+                          member->listed->path);
+    TN_TRY(tn_source_open(&file->arena, member->listed->path, progress, &file->source));
+    member->is_compressed = tn_source_codec(file->source) != NULL;
+    return tn_format_tell(&file->arena, &dataset->options, &file->source, &member->format);
+}
+
+static tn_status open_reader(tn_dataset *dataset, _Atomic uint64_t *progress, tn_open_file *file) {
+    tn_dataset_member *member = &dataset->members[file->number];
+    TN_TRY(open_source(dataset, member, progress, file));
+    tn_bytes start;
+    TN_TRY(tn_source_peek(file->source, 1, &start));
+    /* An empty text still has columns if `names` gives them. */
+    if (!start.size && (member->format->is_binary || !dataset->options.name_count))
+        return TN_OK;
+    return member->format->open_reader(&file->arena, file->source, &dataset->options,
+                                       &file->reader);
+}
+
+tn_status tn_open_file_new(tn_dataset *dataset, size_t number, _Atomic uint64_t *progress,
+                           tn_open_file **file) {
+    *file = dataset->members[number].pipe;
+    dataset->members[number].pipe = NULL;
+    if (*file)
+        return TN_OK;
+
+    tn_open_file *opened = tn_alloc(dataset->arena->cx, sizeof *opened);
+    if (!opened)
+        return TN_FAILED;
+    *opened = (tn_open_file){.number = number, .users = 1};
+    tn_arena_init(&opened->arena, dataset->arena->cx);
+    tn_status status = open_reader(dataset, progress, opened);
+    if (status == TN_OK)
+        *file = opened;
+    else
+        tn_open_file_leave(opened);
+    return status;
+}
+
+void tn_open_file_leave(tn_open_file *file) {
+    if (!file || atomic_fetch_sub(&file->users, 1) > 1)
+        return;
+    tn_arena_release(&file->arena);
+    tn_free(file->arena.cx, file, sizeof *file);
+}
+
+tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member) {
+    tn_source *source = member->pipe->source;
+    tn_file *copy;
+    TN_NEW(copy, dataset->arena, 1);
+    TN_TRY(tn_file_open_temporary(copy, dataset->arena->cx, dataset->temp_dir));
+    TN_TRY(tn_arena_defer(dataset->arena, tn_file_release, copy));
+    tn_bytes text;
+    for (uint64_t offset = 0;; offset += text.size) {
+        TN_TRY(tn_source_peek(source, 256 * TN_KIB, &text));
+        if (!text.size)
+            break;
+        TN_TRY(tn_file_write_at(copy, offset, text.data, text.size));
+        tn_source_skip(source, text.size);
+    }
+    /* Messages go on naming the pipe, but not with a codec's suffix, which no longer holds. */
+    copy->name = tn_arena_printf(dataset->arena, "%s%s", tn_source_name(source),
+                                 member->is_compressed ? " (decompressed)" : "");
+    member->copy = copy;
+    tn_open_file_leave(member->pipe);
+    member->pipe = NULL;
+    return copy->name ? TN_OK : TN_FAILED;
+}

@@ -1,0 +1,200 @@
+#include "format/dataset/fitting.h"
+
+#include "data/cast.h"
+#include "data/print.h"
+
+typedef struct tn_fitted_cast {
+    const tn_column *column;
+    size_t from;              /* the reader's column, or else TN_NO_COLUMN and */
+    const tn_value *constant; /* this one */
+    tn_value *values;
+} cast;
+
+typedef struct {
+    tn_fitting *fitting;
+    tn_arena *arena;
+    tn_pick *picks;
+    size_t *in_file; /* for each of the dataset's columns: its number for the reader, if any */
+    tn_value *partitions;
+    tn_value *nulls;
+    tn_value **cast_values; /* for each of the dataset's columns, once it has a cast */
+} planner;
+
+static tn_status locate_columns(planner *p) {
+    const tn_dataset *dataset = p->fitting->dataset;
+    const tn_reader *reader = p->fitting->file->reader;
+    TN_NEW(p->in_file, p->arena, dataset->schema.count);
+    for (size_t c = 0; c < dataset->schema.count; c++)
+        p->in_file[c] = reader->sample ? c : TN_NO_COLUMN;
+    size_t *columns;
+    TN_TRY(tn_dataset_match_header(dataset, &reader->schema, p->arena, &columns));
+    for (size_t c = 0; c < reader->schema.count; c++) {
+        if (columns[c] == TN_NO_COLUMN)
+            return tn_fail(p->arena->cx, "%s changed while it was being read",
+                           tn_source_name(p->fitting->file->source));
+        p->in_file[columns[c]] = c;
+    }
+    return TN_OK;
+}
+
+static tn_status ask_reader(planner *p, tn_pick pick, size_t *from) {
+    *from = p->fitting->request.pick_count;
+    TN_APPEND(p->arena, p->picks, p->fitting->request.pick_count, pick);
+    return TN_OK;
+}
+
+static tn_status plan_span(planner *p, tn_pick pick, size_t *from) {
+    const tn_open_file *file = p->fitting->file;
+    bool is_in_place = file->reader->span_separator == p->fitting->dataset->span_separator;
+    for (size_t c = pick.column; c < pick.column + pick.count; c++)
+        is_in_place &= p->in_file[c] == c;
+    if (!is_in_place)
+        return tn_fail(p->arena->cx, "%s changed while it was being read",
+                       tn_source_name(file->source));
+    return ask_reader(p, pick, from);
+}
+
+static tn_status repeat(planner *p, tn_value value, tn_value **values) {
+    size_t rows = p->fitting->request.batch_rows;
+    if (value.kind == TN_NULL && !p->nulls)
+        TN_NEW(p->nulls, p->arena, rows);
+    *values = p->nulls;
+    if (value.kind == TN_NULL)
+        return TN_OK;
+    TN_NEW(*values, p->arena, rows);
+    for (size_t row = 0; row < rows; row++)
+        (*values)[row] = value;
+    return TN_OK;
+}
+
+/* Sets `*from` to the reader's column, or else to TN_NO_COLUMN and `*values` to a constant one. */
+static tn_status plan_source(planner *p, size_t column, size_t *from, tn_value **values) {
+    size_t partition = p->fitting->dataset->facts[column].partition;
+    *from = TN_NO_COLUMN;
+    if (partition != TN_NO_COLUMN && p->partitions[partition].kind != TN_ANY)
+        return repeat(p, p->partitions[partition], values);
+    if (p->in_file[column] == TN_NO_COLUMN)
+        return repeat(p, (tn_value){0}, values);
+    return ask_reader(p, (tn_pick){TN_PICK_COLUMN, p->in_file[column], 1}, from);
+}
+
+static tn_status plan_cast(planner *p, size_t column) {
+    if (p->cast_values[column])
+        return TN_OK;
+    cast added = {.column = &p->fitting->dataset->schema.columns[column]};
+    tn_value *constant = NULL;
+    TN_TRY(plan_source(p, column, &added.from, &constant));
+    TN_NEW(added.values, p->arena, p->fitting->request.batch_rows);
+    added.constant = constant;
+    p->cast_values[column] = added.values;
+    TN_APPEND(p->arena, p->fitting->casts, p->fitting->cast_count, added);
+    return TN_OK;
+}
+
+static tn_status plan_pick(planner *p, tn_pick pick, size_t *from, tn_value **values) {
+    if (pick.kind == TN_PICK_ORIGIN)
+        return ask_reader(p, pick, from);
+    if (pick.kind == TN_PICK_SPAN)
+        return plan_span(p, pick, from);
+    if (!p->fitting->dataset->facts[pick.column].is_declared)
+        return plan_source(p, pick.column, from, values);
+    TN_TRY(plan_cast(p, pick.column));
+    *from = TN_NO_COLUMN;
+    *values = p->cast_values[pick.column];
+    return TN_OK;
+}
+
+/* Which rows `ignore_errors` skips must not depend on which columns are wanted. */
+static tn_status plan_for_bad_rows(planner *p) {
+    tn_fitting *f = p->fitting;
+    for (size_t c = 0; f->request.rejects && c < f->dataset->schema.count; c++)
+        if (f->dataset->facts[c].is_declared)
+            TN_TRY(plan_cast(p, c));
+    if (!f->cast_count)
+        return TN_OK;
+    TN_NEW(f->surviving_rows, p->arena, f->request.batch_rows);
+    if (f->request.rejects)
+        TN_TRY(tn_batch_init(&f->survivors, p->arena, f->batch.width, f->request.batch_rows));
+    if (!(f->batch_arena = tn_arena_child(p->arena)))
+        return TN_FAILED;
+    return ask_reader(p, (tn_pick){.kind = TN_PICK_ORIGIN}, &f->origin);
+}
+
+tn_status tn_fitting_init(tn_fitting *fitting, tn_arena *arena, const tn_dataset *dataset,
+                          const tn_open_file *file, const tn_request *wanted) {
+    *fitting = (tn_fitting){.request = *wanted, .dataset = dataset, .file = file};
+    fitting->request.pick_count = 0;
+    fitting->request.origin = (int64_t)file->number << TN_LINE_BITS;
+    TN_NEW(fitting->from, arena, wanted->pick_count);
+    TN_TRY(tn_batch_init(&fitting->batch, arena, wanted->pick_count, 0));
+
+    planner p = {.fitting = fitting, .arena = arena};
+    TN_NEW(p.cast_values, arena, dataset->schema.count);
+    TN_TRY(locate_columns(&p));
+    TN_TRY(tn_dataset_partition_values(dataset, file->number, arena, &p.partitions));
+    for (size_t c = 0; c < wanted->pick_count; c++)
+        TN_TRY(plan_pick(&p, wanted->picks[c], &fitting->from[c], &fitting->batch.columns[c]));
+    TN_TRY(plan_for_bad_rows(&p));
+    fitting->request.picks = p.picks;
+    fitting->is_needless =
+        !fitting->cast_count && fitting->request.pick_count == wanted->pick_count;
+    return TN_OK;
+}
+
+static tn_status reject(tn_fitting *f, const tn_column *column, const tn_value *value,
+                        int64_t origin) {
+    tn_context *cx = f->batch_arena->cx;
+    const char *reason =
+        tn_arena_printf(f->batch_arena, "column %s: %s", tn_show(tn_bytes_of(column->name)).text,
+                        tn_cast_complaint(value, column->type, &column->spelling).text);
+    TN_TRY(tn_check(cx));
+    if (!f->request.rejects)
+        return tn_fail(cx, "%s, %s", tn_dataset_show_origin(f->dataset, origin).text, reason);
+    tn_buffer scratch;
+    tn_buffer_init(&scratch, cx);
+    tn_bad_row row = {tn_source_name(f->file->source), tn_dataset_origin_line(origin), reason,
+                      tn_value_text(value, &scratch)};
+    tn_status status = tn_reject(cx, &f->request, &row);
+    tn_buffer_release(&scratch);
+    return status;
+}
+
+static tn_status cast_row(tn_fitting *f, const tn_batch *read, size_t row, bool *survives) {
+    *survives = true;
+    for (const cast *c = f->casts; c < f->casts + f->cast_count; c++) {
+        const tn_value *from = c->constant ? &c->constant[row] : &read->columns[c->from][row];
+        if (from->kind == TN_NULL) {
+            c->values[row] = *from;
+        } else if (!tn_value_cast(from, c->column->type, &c->column->spelling, f->batch_arena,
+                                  &c->values[row])) {
+            *survives = false;
+            return reject(f, c->column, from, read->columns[f->origin][row].integer);
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_fitting_apply(tn_fitting *fitting, const tn_batch **batch) {
+    const tn_batch *read = *batch;
+    fitting->batch.rows = read->rows;
+    for (size_t c = 0; c < fitting->batch.width; c++)
+        if (fitting->from[c] != TN_NO_COLUMN)
+            fitting->batch.columns[c] = read->columns[fitting->from[c]];
+    *batch = &fitting->batch;
+    if (!fitting->cast_count)
+        return TN_OK;
+
+    tn_arena_reset(fitting->batch_arena);
+    size_t count = 0;
+    for (size_t row = 0; row < read->rows; row++) {
+        bool survives;
+        TN_TRY(cast_row(fitting, read, row, &survives));
+        fitting->surviving_rows[count] = (uint16_t)row;
+        count += survives;
+    }
+    if (count < read->rows) {
+        tn_batch_gather(&fitting->survivors, &fitting->batch, fitting->surviving_rows, count);
+        *batch = &fitting->survivors;
+    }
+    return TN_OK;
+}

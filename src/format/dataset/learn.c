@@ -1,0 +1,70 @@
+/* Finds every column of a dataset. Where records name their own fields, that takes a pass. */
+#include "format/dataset/state.h"
+
+typedef struct {
+    tn_context *cx;
+    tn_scan *scan;
+} pass;
+
+static tn_status walk_splits(tn_arena *arena, tn_scan *scan) {
+    tn_scan_cursor *cursor;
+    TN_TRY(tn_scan_cursor_new(arena, scan, &cursor));
+    for (;;) {
+        uint64_t number;
+        bool found;
+        TN_TRY(tn_scan_claim(cursor, &number, &found));
+        if (!found)
+            return TN_OK;
+        const tn_batch *batch;
+        do
+            TN_TRY(tn_scan_next(cursor, &batch));
+        while (batch);
+    }
+}
+
+static tn_status work(void *argument, size_t index) {
+    (void)index;
+    const pass *p = argument;
+    tn_arena arena;
+    tn_arena_init(&arena, p->cx);
+    tn_status status = walk_splits(&arena, p->scan);
+    tn_arena_release(&arena);
+    return status;
+}
+
+static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
+    for (size_t i = 0; i < dataset->member_count; i++) {
+        tn_dataset_member *member = &dataset->members[i];
+        if (member->pipe && member->has_unseen_fields)
+            TN_TRY(tn_dataset_copy_pipe(dataset, member));
+    }
+    tn_census census;
+    tn_census_init(&census, arena);
+    tn_request request = {
+        .batch_rows = TN_MOST_BATCH_ROWS, .split_size = 256 * TN_KIB, .census = &census};
+    pass p = {.cx = arena->cx};
+    TN_TRY(tn_scan_new(arena, dataset, &request, dataset->threads, &p.scan));
+    TN_TRY(tn_threads_run(arena->cx, dataset->threads, work, &p));
+    dataset->has_unseen_fields = false;
+    return tn_dataset_add_fields(dataset, &census);
+}
+
+/* A result with no rows should still have its columns, so a pruned file lends its header. */
+static tn_status borrow_header(tn_dataset *dataset) {
+    for (size_t i = 0; !dataset->has_header && i < dataset->listing.count; i++)
+        TN_TRY(tn_dataset_read_header(dataset, i));
+    return TN_OK;
+}
+
+tn_status tn_dataset_learn_columns(tn_dataset *dataset) {
+    if (!dataset->member_count && !dataset->has_read_headers)
+        TN_TRY(borrow_header(dataset));
+    TN_TRY(tn_dataset_read_headers(dataset));
+    if (!dataset->has_unseen_fields)
+        return TN_OK;
+    tn_arena arena;
+    tn_arena_init(&arena, dataset->arena->cx);
+    tn_status status = take_census(dataset, &arena);
+    tn_arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,149 @@
+/* The columns that `col=value` folders add, and the pruning of files by them. */
+#include "data/cast.h"
+#include "format/dataset/state.h"
+#include "io/hive.h"
+
+/* Takes the next partition off the rest of a path. False when there are no more. */
+static bool take_partition(tn_bytes *rest, tn_bytes *folder) {
+    for (const char *slash; (slash = memchr(rest->data, '/', rest->size));) {
+        *folder = (tn_bytes){rest->data, (size_t)(slash - rest->data)};
+        *rest = tn_bytes_after(*rest, folder->size + 1);
+        if (tn_hive_is_partition(*folder))
+            return true;
+    }
+    return false;
+}
+
+static tn_bytes partitions_of(const tn_listed_file *file) {
+    return tn_bytes_of(file->path + file->partitions_at);
+}
+
+static tn_type declared_type(const tn_read_options *options, tn_bytes name) {
+    for (size_t i = options->type_count; i--;)
+        if (tn_same_name(tn_bytes_of(options->types[i].column), name))
+            return options->types[i].type;
+    return (tn_type){.kind = TN_TEXT};
+}
+
+static tn_status add_partitions(tn_dataset *dataset, const tn_listed_file *file,
+                                tn_arena *scratch) {
+    for (tn_bytes rest = partitions_of(file), folder, value; take_partition(&rest, &folder);) {
+        tn_column column = {.spelling = dataset->options.spelling};
+        TN_TRY(tn_hive_read_folder(scratch, folder, &column.name, &value));
+        tn_bytes name = tn_bytes_of(column.name);
+        if (tn_utf8_prefix(name) < name.size || tn_utf8_prefix(value) < value.size)
+            return tn_fail(scratch->cx, "%s: the partition %s is not UTF-8; rename that folder",
+                           file->path, tn_show(folder).text);
+        if (tn_schema_find(&dataset->partitions, column.name) != TN_NO_COLUMN)
+            continue;
+        column.type = declared_type(&dataset->options, name);
+        TN_TRY(tn_schema_add(&dataset->partitions, dataset->arena, column));
+    }
+    return TN_OK;
+}
+
+tn_status tn_dataset_find_partitions(tn_dataset *dataset) {
+    tn_arena *scratch = tn_arena_child(dataset->arena);
+    if (!scratch)
+        return TN_FAILED;
+    for (size_t i = 0; i < dataset->listing.count; i++) {
+        TN_TRY(add_partitions(dataset, &dataset->listing.files[i], scratch));
+        tn_arena_reset(scratch);
+    }
+    return TN_OK;
+}
+
+const tn_schema *tn_dataset_partitions(const tn_dataset *dataset) {
+    return &dataset->partitions;
+}
+
+static bool means_null(const tn_read_options *options, tn_bytes text) {
+    for (size_t i = 0; i < options->nullstr_count; i++)
+        if (tn_bytes_equal(text, options->nullstrs[i]))
+            return true;
+    return !text.size;
+}
+
+tn_status tn_dataset_partition_values(const tn_dataset *dataset, size_t number, tn_arena *arena,
+                                      tn_value **values) {
+    TN_NEW(*values, arena, dataset->partitions.count);
+    for (size_t p = 0; p < dataset->partitions.count; p++)
+        (*values)[p].kind = TN_ANY;
+    tn_bytes rest = partitions_of(dataset->members[number].listed);
+    for (tn_bytes folder, text; take_partition(&rest, &folder);) {
+        const char *name;
+        TN_TRY(tn_hive_read_folder(arena, folder, &name, &text));
+        (*values)[tn_schema_find(&dataset->partitions, name)] =
+            means_null(&dataset->options, text) ? (tn_value){0} : tn_value_of_bytes(TN_TEXT, text);
+    }
+    return TN_OK;
+}
+
+/* One batch of files on its way through the test. */
+typedef struct {
+    tn_dataset *dataset;
+    tn_partition_test *test;
+    void *argument;
+    tn_arena *scratch;
+    size_t kept; /* the members before this one have been settled */
+} pruning;
+
+/* Adds a row for a member, unless its path leaves a value in doubt. */
+static tn_status add_row(pruning *p, size_t number, tn_batch *batch, bool *is_added) {
+    tn_value *values;
+    TN_TRY(tn_dataset_partition_values(p->dataset, number, p->scratch, &values));
+    *is_added = true;
+    for (size_t c = 0; *is_added && c < batch->width; c++) {
+        const tn_column *column = &p->dataset->partitions.columns[c];
+        tn_value *value = &batch->columns[c][batch->rows];
+        *value = values[c];
+        if (value->kind == TN_TEXT && column->type.kind != TN_TEXT)
+            *is_added =
+                tn_value_cast(&values[c], column->type, &column->spelling, p->scratch, value);
+        else
+            *is_added = value->kind != TN_ANY;
+    }
+    batch->rows += *is_added;
+    return tn_check(p->scratch->cx);
+}
+
+static tn_status prune_some(pruning *p, size_t first, size_t count) {
+    tn_batch batch;
+    bool *is_tested;
+    uint16_t *passed;
+    TN_TRY(tn_batch_init(&batch, p->scratch, p->dataset->partitions.count, count));
+    TN_NEW(is_tested, p->scratch, count);
+    TN_NEW(passed, p->scratch, count);
+    for (size_t i = 0; i < count; i++)
+        TN_TRY(add_row(p, first + i, &batch, &is_tested[i]));
+    size_t passed_count = 0;
+    if (batch.rows)
+        TN_TRY(p->test(p->argument, &batch, passed, &passed_count));
+
+    for (size_t i = 0, row = 0, next = 0; i < count; row += is_tested[i++]) {
+        bool passes = is_tested[i] && next < passed_count && passed[next] == row;
+        next += passes;
+        if (is_tested[i] && !passes)
+            continue;
+        tn_dataset_member *members = p->dataset->members, dropped = members[p->kept];
+        members[p->kept] = members[first + i];
+        members[first + i] = dropped;
+        if (members[p->kept].pipe)
+            members[p->kept].pipe->number = p->kept;
+        p->kept++;
+    }
+    return TN_OK;
+}
+
+tn_status tn_dataset_prune(tn_dataset *dataset, tn_partition_test *test, void *argument,
+                           size_t batch_rows) {
+    pruning p = {dataset, test, argument, tn_arena_child(dataset->arena), 0};
+    if (!p.scratch)
+        return TN_FAILED;
+    for (size_t first = 0; first < dataset->member_count; first += batch_rows) {
+        TN_TRY(prune_some(&p, first, tn_min(batch_rows, dataset->member_count - first)));
+        tn_arena_release(p.scratch);
+    }
+    dataset->member_count = p.kept;
+    return TN_OK;
+}

@@ -1,0 +1,267 @@
+/* Deals a dataset's splits to threads, in order.
+ *
+ * A large file is shared: all threads take its splits until it has no more. A small file, or one of
+ * many that are compressed, is a single split, which its thread opens, decompresses and parses
+ * while the others do the same with theirs. Each file takes a seat while it is being read, and
+ * there are only as many seats as descriptors and memory allow. */
+#include <sys/resource.h>
+
+#include "format/dataset/fitting.h"
+
+struct tn_scan {
+    tn_dataset *dataset;
+    tn_request request;
+    tn_rejects tally;
+    tn_rejects *listener;
+    size_t threads;
+    uint64_t stored_size;
+
+    tn_monitor claims; /* guards these: */
+    size_t next_member;
+    uint64_t next_split;
+    tn_open_file *shared;
+    bool is_exhausted;
+
+    /* A lock apart, since a thread may wait for a seat, or for a pipe, while it holds the other. */
+    tn_monitor seats;
+    size_t seat_count, seats_taken;
+};
+
+struct tn_scan_cursor {
+    tn_scan *scan;
+    size_t member;
+    bool has_whole_file;
+    bool has_split; /* of the reader's */
+
+    tn_open_file *file;
+    tn_arena file_arena; /* holds these two: */
+    tn_cursor *cursor;
+    tn_fitting fitting;
+};
+
+size_t tn_dataset_most_open(const tn_dataset *dataset, size_t threads) {
+    size_t most = tn_min(threads, dataset->member_count);
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+        most = tn_min(most, descriptors.rlim_cur / 4);
+    if (dataset->window)
+        most = tn_min(most, dataset->arena->cx->memory / 8 / dataset->window);
+    return tn_max(most, 1);
+}
+
+static tn_status take_seat(tn_scan *scan) {
+    tn_status status = TN_OK;
+    tn_monitor_enter(&scan->seats);
+    while (status == TN_OK && scan->seats_taken == scan->seat_count)
+        status = tn_monitor_wait(&scan->seats);
+    scan->seats_taken++;
+    tn_monitor_leave(&scan->seats);
+    return status;
+}
+
+static void free_seat(tn_scan *scan) {
+    tn_monitor_enter(&scan->seats);
+    scan->seats_taken--;
+    tn_monitor_announce(&scan->seats);
+}
+
+static tn_status tally_reject(tn_rejects *tally, const tn_bad_row *row) {
+    tn_scan *scan = TN_OWNER(tally, tn_scan, tally);
+    scan->dataset->counters.rejected++;
+    return scan->listener ? scan->listener->add(scan->listener, row) : TN_OK;
+}
+
+static void release_scan(void *scan) {
+    tn_open_file_leave(((tn_scan *)scan)->shared);
+}
+
+tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *request,
+                      size_t threads, tn_scan **made) {
+    TN_TRY(tn_dataset_read_headers(dataset));
+    tn_scan *scan;
+    TN_NEW(scan, arena, 1);
+    *scan = (tn_scan){.dataset = dataset,
+                      .request = *request,
+                      .tally = {tally_reject},
+                      .listener = request->rejects,
+                      .threads = threads,
+                      .stored_size = tn_dataset_stored_size(dataset),
+                      .seat_count = tn_dataset_most_open(dataset, threads)};
+    scan->request.rejects = dataset->options.ignore_errors ? &scan->tally : NULL;
+    scan->request.fields = &dataset->fields;
+    TN_NEW(scan->request.is_seen, arena, dataset->schema.count);
+    tn_monitor_init(&scan->claims, arena->cx);
+    tn_monitor_init(&scan->seats, arena->cx);
+
+    tn_dataset_counters *counters = &dataset->counters;
+    counters->files_read = counters->rows = counters->rejected = 0;
+    if (scan->stored_size != TN_UNKNOWN_SIZE)
+        counters->bytes_read = 0;
+    *made = scan;
+    return tn_arena_defer(arena, release_scan, scan);
+}
+
+static void leave_file(void *self) {
+    tn_scan_cursor *cursor = self;
+    tn_arena_release(&cursor->file_arena);
+    tn_open_file_leave(cursor->file);
+    cursor->file = NULL;
+    cursor->cursor = NULL;
+}
+
+tn_status tn_scan_cursor_new(tn_arena *arena, tn_scan *scan, tn_scan_cursor **cursor) {
+    TN_NEW(*cursor, arena, 1);
+    (*cursor)->scan = scan;
+    tn_arena_init(&(*cursor)->file_arena, arena->cx);
+    return tn_arena_defer(arena, leave_file, *cursor);
+}
+
+static tn_status open_member(tn_scan *scan, size_t member, tn_open_file **file) {
+    scan->dataset->counters.files_read++;
+    return tn_open_file_new(scan->dataset, member, &scan->dataset->counters.bytes_read, file);
+}
+
+/* Claims a split of the file in hand. */
+static tn_status claim_from_reader(tn_scan_cursor *cursor) {
+    tn_reader *reader = cursor->file->reader;
+    cursor->has_split = false;
+    if (!reader)
+        return TN_OK;
+    if (!cursor->cursor) {
+        TN_TRY(tn_fitting_init(&cursor->fitting, &cursor->file_arena, cursor->scan->dataset,
+                               cursor->file, &cursor->scan->request));
+        TN_TRY(reader->open_cursor(reader, &cursor->file_arena, &cursor->fitting.request,
+                                   &cursor->cursor));
+    }
+    return cursor->cursor->claim(cursor->cursor, &cursor->has_split);
+}
+
+static tn_status claim_from_shared(tn_scan_cursor *cursor) {
+    tn_scan *scan = cursor->scan;
+    if (cursor->file != scan->shared) {
+        leave_file(cursor);
+        cursor->file = scan->shared;
+        cursor->file->users++;
+        cursor->member = cursor->file->number;
+    }
+    TN_TRY(claim_from_reader(cursor));
+    if (!cursor->has_split) {
+        tn_open_file_leave(scan->shared);
+        scan->shared = NULL;
+        free_seat(scan);
+    }
+    return TN_OK;
+}
+
+/* One thread takes a whole file only if that is not much more than its share of the work. */
+static bool is_one_split(const tn_scan *scan, const tn_dataset_member *member) {
+    uint64_t size = member->listed->size;
+    if (scan->seat_count == 1 || scan->stored_size == TN_UNKNOWN_SIZE)
+        return false;
+    if (member->is_compressed)
+        return size * scan->threads <= scan->stored_size + scan->stored_size / 4;
+    return size <= 2 * scan->request.split_size;
+}
+
+static tn_status claim(tn_scan_cursor *cursor, bool *found) {
+    tn_scan *scan = cursor->scan;
+    for (*found = true;;) {
+        TN_TRY(tn_check(scan->claims.cx));
+        if (scan->shared) {
+            TN_TRY(claim_from_shared(cursor));
+            if (cursor->has_split)
+                return TN_OK;
+        }
+        leave_file(cursor);
+        if (scan->next_member == scan->dataset->member_count)
+            break;
+        cursor->member = scan->next_member++;
+        const tn_dataset_member *member = &scan->dataset->members[cursor->member];
+        if (scan->request.census && !member->has_unseen_fields)
+            continue;
+        TN_TRY(take_seat(scan));
+        if ((cursor->has_whole_file = is_one_split(scan, member)))
+            return TN_OK;
+        TN_TRY(open_member(scan, cursor->member, &scan->shared));
+    }
+    *found = false;
+    scan->is_exhausted = true;
+    return TN_OK;
+}
+
+tn_status tn_scan_claim(tn_scan_cursor *cursor, uint64_t *number, bool *found) {
+    tn_scan *scan = cursor->scan;
+    tn_monitor_enter(&scan->claims);
+    tn_status status = claim(cursor, found);
+    if (status == TN_OK && *found)
+        *number = scan->next_split++;
+    tn_monitor_leave(&scan->claims);
+    return status;
+}
+
+const tn_listed_file *tn_scan_file(const tn_scan_cursor *cursor) {
+    return tn_dataset_file(cursor->scan->dataset, cursor->member);
+}
+
+static tn_status next_of_whole_file(tn_scan_cursor *cursor) {
+    if (!cursor->file)
+        TN_TRY(open_member(cursor->scan, cursor->member, &cursor->file));
+    TN_TRY(claim_from_reader(cursor));
+    if (!cursor->has_split) {
+        leave_file(cursor);
+        free_seat(cursor->scan);
+        cursor->has_whole_file = false;
+    }
+    return TN_OK;
+}
+
+tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch) {
+    for (*batch = NULL; !*batch || !(*batch)->rows;) {
+        *batch = NULL;
+        TN_TRY(tn_check(cursor->file_arena.cx));
+        if (!cursor->has_split && cursor->has_whole_file)
+            TN_TRY(next_of_whole_file(cursor));
+        if (!cursor->has_split)
+            return TN_OK;
+        TN_TRY(cursor->cursor->next(cursor->cursor, batch));
+        cursor->has_split = *batch != NULL;
+        if (*batch && !cursor->fitting.is_needless)
+            TN_TRY(tn_fitting_apply(&cursor->fitting, batch));
+    }
+    cursor->scan->dataset->counters.rows += (*batch)->rows;
+    return TN_OK;
+}
+
+/* A field that was taken on trust must have appeared. */
+static tn_status check_trusted(const tn_scan *scan, size_t column) {
+    const tn_dataset *dataset = scan->dataset;
+    if (!dataset->facts[column].is_trusted || scan->request.is_seen[column])
+        return TN_OK;
+    const char *name = dataset->schema.columns[column].name;
+    tn_schema known = {.columns = dataset->schema.columns};
+    while (!dataset->facts[known.count].is_trusted)
+        known.count++;
+    if (scan->is_exhausted)
+        return tn_invalid(dataset->arena->cx, "no record of %s has the field %s%s%s", dataset->path,
+                          tn_show(tn_bytes_of(name)).text, known.count ? "; " : "",
+                          known.count ? tn_schema_suggest(&known, name).text : "");
+    tn_notice(dataset->arena->cx, TN_WARNING, "no record that was read of %s has the field %s",
+              dataset->path, tn_show(tn_bytes_of(name)).text);
+    return TN_OK;
+}
+
+tn_status tn_scan_finish(tn_scan *scan) {
+    const tn_dataset *dataset = scan->dataset;
+    tn_context *cx = dataset->arena->cx;
+    uint64_t rejected = dataset->counters.rejected;
+    if (rejected)
+        tn_notice(cx, TN_WARNING, "%s: skipped %s bad row%s%s", dataset->path,
+                  tn_show_count(rejected).text, rejected == 1 ? "" : "s",
+                  scan->listener ? "" : "; --rejects FILE would list them");
+    if (!dataset->has_header && !dataset->counters.rows && !tn_dataset_pruned_count(dataset))
+        tn_notice(cx, TN_WARNING, "%s is empty", dataset->path);
+    for (size_t p = 0; dataset->counters.rows && p < scan->request.pick_count; p++)
+        if (scan->request.picks[p].kind == TN_PICK_COLUMN)
+            TN_TRY(check_trusted(scan, scan->request.picks[p].column));
+    return TN_OK;
+}

@@ -1,0 +1,103 @@
+/* What the parts of a dataset share.
+ *
+ * A dataset learns in steps, each only when asked: its files (dataset.c), its partitions
+ * (partitions.c), every header (columns.c), and for JSON every field (learn.c). No regular file
+ * stays open in between, so any number of them fits in a few descriptors. A scan (scan.c) opens
+ * each again, and fits its batches to the dataset's columns (fitting.c). */
+#pragma once
+
+#include "base/os.h"
+#include "format/dataset.h"
+#include "format/formats.h"
+
+/* An origin is a file's number above these bits, and a line within them. */
+enum { TN_LINE_BITS = 40 };
+
+typedef struct tn_open_file {
+    tn_arena arena; /* holds all but this struct */
+    size_t number;
+    tn_source *source;
+    tn_reader *reader; /* NULL if the file is empty */
+    _Atomic size_t users;
+} tn_open_file;
+
+typedef struct tn_dataset_member {
+    const tn_listed_file *listed;
+    const tn_format *format; /* NULL until its header is read */
+    bool is_compressed;
+    bool has_unseen_fields; /* perhaps: its records name their own, and not all were sampled */
+    tn_open_file *pipe;     /* a pipe stays open from its header to its scan */
+    tn_file *copy;          /* or its text is here, if it must be read twice */
+} tn_dataset_member;
+
+/* What a dataset knows of a column besides its name and type. */
+typedef struct tn_column_facts {
+    size_t partition; /* or TN_NO_COLUMN */
+    bool is_declared; /* by `types` */
+    bool is_trusted;  /* it was asked for, and has not been seen */
+} tn_column_facts;
+
+struct tn_dataset {
+    tn_arena *arena;
+    const char *path;
+    tn_read_options options;
+    size_t threads;
+    const char *temp_dir;
+
+    tn_listing listing;
+    tn_dataset_member *members; /* those that were pruned come last */
+    size_t member_count;        /* without those */
+    tn_schema partitions;
+
+    bool has_read_headers;
+    bool has_header;        /* some file is not empty */
+    bool has_unseen_fields; /* perhaps */
+    tn_schema schema;
+    tn_column_facts *facts;
+    tn_names fields; /* each column's name as the files spell it */
+    const char *description;
+    size_t window; /* the most memory that one file's codec took */
+
+    /* Spans are offered among the first columns, which every file has in the same order. */
+    size_t span_columns;
+    char span_separator;
+
+    tn_dataset_counters counters;
+};
+
+/* file.c */
+
+/* Opens a member and reads its header, or takes over its pipe. The file has one user. */
+TN_MUST_USE tn_status tn_open_file_new(tn_dataset *dataset, size_t number,
+                                       _Atomic uint64_t *progress, tn_open_file **file);
+
+/* Drops a user, and closes the file with the last. Accepts NULL. */
+void tn_open_file_leave(tn_open_file *file);
+
+/* Moves the unread text of a member's pipe to its `copy`. */
+TN_MUST_USE tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member);
+
+/* partitions.c */
+
+TN_MUST_USE tn_status tn_dataset_find_partitions(tn_dataset *dataset);
+
+/* A member's value for each partition, as text or NULL. It is TN_ANY where its path has none. */
+TN_MUST_USE tn_status tn_dataset_partition_values(const tn_dataset *dataset, size_t number,
+                                                  tn_arena *arena, tn_value **values);
+
+/* columns.c */
+
+/* For each of a header's columns, the dataset's of that name, or TN_NO_COLUMN. */
+TN_MUST_USE tn_status tn_dataset_match_header(const tn_dataset *dataset, const tn_schema *header,
+                                              tn_arena *arena, size_t **columns);
+
+/* Closes the census, and adds its fields that are not columns yet. */
+TN_MUST_USE tn_status tn_dataset_add_fields(tn_dataset *dataset, tn_census *census);
+
+/* Stacks the header of a member. */
+TN_MUST_USE tn_status tn_dataset_read_header(tn_dataset *dataset, size_t number);
+
+/* scan.c */
+
+/* How many files a scan with this many threads may have open. */
+size_t tn_dataset_most_open(const tn_dataset *dataset, size_t threads);
