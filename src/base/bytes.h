@@ -6,42 +6,12 @@
 
 #include "base/memory.h"
 
-/* For printf: `"%.*s", TN_SPLAT(bytes)`. */
-#define TN_SPLAT(bytes) (int)(bytes).size, (bytes).data
-
-static inline tn_bytes tn_bytes_of(const char *text) {
-    return (tn_bytes){text, strlen(text)};
-}
-
 static inline tn_bytes tn_bytes_after(tn_bytes bytes, size_t skipped) {
     return (tn_bytes){bytes.data + skipped, bytes.size - skipped};
 }
 
-static inline bool tn_bytes_equal(tn_bytes a, tn_bytes b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
-}
-
 static inline bool tn_bytes_start_with(tn_bytes bytes, tn_bytes prefix) {
     return bytes.size >= prefix.size && tn_bytes_equal((tn_bytes){bytes.data, prefix.size}, prefix);
-}
-
-/* Unsigned bytes, a prefix first. */
-static inline int tn_bytes_compare(tn_bytes a, tn_bytes b) {
-    size_t shared = tn_min(a.size, b.size);
-    int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
-static inline bool tn_is_blank(char byte) {
-    return byte == ' ' || byte == '\t';
-}
-
-static inline tn_bytes tn_bytes_trim(tn_bytes bytes) {
-    while (bytes.size && tn_is_blank(bytes.data[0]))
-        bytes = tn_bytes_after(bytes, 1);
-    while (bytes.size && tn_is_blank(bytes.data[bytes.size - 1]))
-        bytes.size--;
-    return bytes;
 }
 
 static inline uint64_t tn_load64(const void *from) {

@@ -9,21 +9,11 @@
 
 #include "tenon.h"
 
-#define TN_MUST_USE __attribute__((warn_unused_result))
-#define TN_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define TN_COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* The struct that holds `pointer` as its `member`. */
 #define TN_OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-
-/* Passes a failure up. Whoever first returned it has left its message in the context. */
-#define TN_TRY(call)                                                                               \
-    do {                                                                                           \
-        tn_status tried_ = (call);                                                                 \
-        if (TN_UNLIKELY(tried_ != TN_OK))                                                          \
-            return tried_;                                                                         \
-    } while (0)
 
 /* Record a failure, unless one came first, and give its status: `return tn_fail(cx, ...)`. */
 #define tn_fail(cx, ...) (tn_record_failure(cx, TN_FAILED, __VA_ARGS__), TN_FAILED)
