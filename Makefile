@@ -1,13 +1,14 @@
 # The front door. CMake does the building; docs/development.md describes each target.
 TENON_BUILD ?= build
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 export TENON_BUILD
 
 JOBS := $(shell nproc)
 PYTEST := .venv/bin/pytest --numprocesses $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all quickstart test test-hadoop lint bench install clean
+.PHONY: all quickstart test test-hadoop lint fuzz bench install clean
 .NOTPARALLEL:
 
 all:
@@ -28,6 +29,9 @@ test-hadoop: need-build need-test need-hadoop all venv-tests
 lint: need-build need-test need-lint all venv-scripts venv-tests venv-bench
 	scripts/lint
 
+fuzz: need-build need-fuzz
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
 bench: need-build need-test need-bench all venv-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS) $(WORK)
 
@@ -35,7 +39,7 @@ install: all
 	cmake --install $(TENON_BUILD) --prefix $(PREFIX)
 
 clean:
-	rm -rf $(TENON_BUILD) build-asan build-tsan .venv
+	rm -rf $(TENON_BUILD) build-* .venv
 
 need-%:
 	@scripts/packages install $*

@@ -1,0 +1,8 @@
+/* What a fuzz target defines. It returns 0, and reports a fault by aborting. `data` is not padded.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
