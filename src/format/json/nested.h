@@ -1,0 +1,16 @@
+/* Reaching into a TN_NESTED value, which is trusted to be sound and compact JSON.
+ *
+ * What is found is a value as the JSON reader would give it, or NULL if there is no such part. It
+ * points into `nested`, or into `arena` if a string had escapes. */
+#pragma once
+
+#include "base/arena.h"
+#include "data/value.h"
+
+/* An object's member, letter case and outer blanks aside; an exact match wins. */
+TN_MUST_USE tn_status tn_json_member(tn_bytes nested, tn_bytes name, tn_arena *arena,
+                                     tn_value *found);
+
+/* An array's item, counted from 1, or from -1 at its end. */
+TN_MUST_USE tn_status tn_json_item(tn_bytes nested, int64_t position, tn_arena *arena,
+                                   tn_value *found);
