@@ -1,0 +1,14 @@
+/* JSON Lines, one array of objects, or indented objects in; JSON Lines out. */
+#pragma once
+
+#include "format/reader.h"
+#include "format/writer.h"
+
+tn_reader_open tn_json_reader_open;
+tn_writer_open tn_json_writer_open;
+
+/* Whether a text starts like an object with a named member, or like an array of them. */
+bool tn_json_resembles(tn_bytes start);
+
+/* Appends a value that is neither a span nor a fault. False if it is text, and not UTF-8. */
+TN_MUST_USE bool tn_json_put_value(tn_buffer *out, const tn_value *value);

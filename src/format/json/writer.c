@@ -1,0 +1,107 @@
+/* Writes JSON Lines: one compact object for each row, with every column in it. */
+#include <math.h>
+
+#include "data/print.h"
+#include "data/real.h"
+#include "format/json/escapes.h"
+#include "format/json/json.h"
+
+typedef struct {
+    tn_writer base;
+    tn_encoder encoder; /* it has no state, so all threads share it */
+    const tn_schema *schema;
+    tn_bytes *leads; /* what comes before each column's value */
+} json_writer;
+
+static void put_padded(tn_buffer *out, tn_bytes text) {
+    char *room = tn_buffer_room(out, text.size);
+    if (room)
+        out->size += (size_t)(tn_copy_padded(room, text.data, text.size) - room);
+}
+
+/* JSON has no number for nan or inf, so those are strings. */
+static bool is_bare(const tn_value *value) {
+    if (tn_kind_is_real(value->kind))
+        return isfinite(value->real);
+    return tn_kind_is_exact(value->kind) || value->kind == TN_BOOLEAN;
+}
+
+bool tn_json_put_value(tn_buffer *out, const tn_value *value) {
+    switch (value->kind) {
+    case TN_TEXT:
+    case TN_STRING: return tn_json_put_string(out, tn_value_bytes(value));
+    case TN_JSON_NUMBER:
+    case TN_JSON_BOOLEAN:
+    case TN_NESTED: put_padded(out, tn_value_bytes(value)); break;
+    case TN_NULL: tn_buffer_append(out, "null", 4); break;
+    default:
+        if (!is_bare(value))
+            tn_buffer_put(out, '"');
+        tn_value_print(value, out);
+        if (!is_bare(value))
+            tn_buffer_put(out, '"');
+    }
+    return true;
+}
+
+static tn_status put_row(const json_writer *writer, const tn_batch *batch, size_t row,
+                         tn_buffer *out) {
+    for (size_t c = 0; c < batch->width; c++) {
+        const tn_value *value = &batch->columns[c][row];
+        if (value->kind == TN_FAULT)
+            return tn_raise(out->cx, value);
+        put_padded(out, writer->leads[c]);
+        if (!tn_json_put_value(out, value))
+            return tn_fail(out->cx, "column %s: %s is not UTF-8, so JSON cannot hold it",
+                           tn_show(tn_bytes_of(writer->schema->columns[c].name)).text,
+                           tn_value_show(value).text);
+    }
+    tn_bytes end = tn_bytes_of(batch->width ? "}\n" : "{}\n");
+    tn_buffer_append(out, end.data, end.size);
+    return TN_OK;
+}
+
+static tn_status encode(tn_encoder *encoder, const tn_batch *batch, size_t *row, tn_buffer *piece) {
+    const json_writer *writer = TN_OWNER(encoder, json_writer, encoder);
+    while (*row < batch->rows) {
+        TN_TRY(put_row(writer, batch, (*row)++, piece));
+        if (piece->size >= TN_PIECE_SIZE)
+            break;
+    }
+    return tn_check(piece->cx);
+}
+
+static tn_status open_encoder(tn_writer *base, tn_arena *arena, tn_encoder **encoder) {
+    (void)arena;
+    *encoder = &TN_OWNER(base, json_writer, base)->encoder;
+    return TN_OK;
+}
+
+static tn_status spell_lead(json_writer *writer, size_t column, tn_arena *arena, tn_buffer *lead) {
+    tn_bytes name = tn_bytes_of(writer->schema->columns[column].name);
+    if (!(name.data = tn_arena_copy(arena, name)))
+        return TN_FAILED;
+    lead->size = 0;
+    tn_buffer_put(lead, column ? ',' : '{');
+    if (!tn_json_put_string(lead, name))
+        return tn_fail(arena->cx, "the column name %s is not UTF-8, so JSON cannot hold it",
+                       tn_show(name).text);
+    tn_buffer_put(lead, ':');
+    writer->leads[column] = (tn_bytes){tn_arena_copy(arena, tn_buffer_view(lead)), lead->size};
+    return tn_check(arena->cx);
+}
+
+tn_status tn_json_writer_open(tn_arena *arena, const tn_layout *layout, tn_writer **opened) {
+    json_writer *writer;
+    tn_buffer *lead;
+    TN_NEW(writer, arena, 1);
+    *writer = (json_writer){
+        .base.open_encoder = open_encoder, .encoder.encode = encode, .schema = &layout->schema};
+    TN_NEW(writer->leads, arena, layout->schema.count);
+    TN_NEW(lead, arena, 1);
+    TN_TRY(tn_buffer_init_in(lead, arena));
+    for (size_t c = 0; c < layout->schema.count; c++)
+        TN_TRY(spell_lead(writer, c, arena, lead));
+    *opened = &writer->base;
+    return TN_OK;
+}
