@@ -87,11 +87,11 @@ void tn_turnstile_init(tn_turnstile *turnstile, tn_context *cx) {
 }
 
 tn_status tn_turnstile_await(tn_turnstile *turnstile, uint64_t number) {
-    if (atomic_load(&turnstile->turn) == number)
+    if (atomic_load(&turnstile->turn) >= number)
         return TN_OK;
     tn_status status = TN_OK;
     tn_monitor_enter(&turnstile->monitor);
-    while (status == TN_OK && atomic_load(&turnstile->turn) != number)
+    while (status == TN_OK && atomic_load(&turnstile->turn) < number)
         status = tn_monitor_wait(&turnstile->monitor);
     tn_monitor_leave(&turnstile->monitor);
     return status;

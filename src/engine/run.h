@@ -27,6 +27,7 @@ typedef struct tn_run {
 typedef struct tn_demand {
     size_t columns;  /* summed over the batches that one thread holds at once */
     size_t reducers; /* that hold memory at the same time */
+    size_t codecs;   /* the bytes of decompressors' windows */
 } tn_demand;
 
 /* Half of the machine's memory. */

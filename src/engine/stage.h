@@ -12,6 +12,8 @@ typedef struct tn_worker {
     size_t index;   /* below run->threads */
     uint64_t unit;  /* the number of the unit in hand, counted from 0 in each phase */
     tn_arena arena; /* lasts for the phase */
+    /* The units are the partitions of a join: no other unit has a row with any key of this one. */
+    bool has_whole_keys;
     struct tn_phase *phase;
 } tn_worker;
 
@@ -38,6 +40,12 @@ typedef struct tn_route {
     tn_stage *stage;
     const struct tn_route *next;
 } tn_route;
+
+/* Whether a stage of the route wants no more rows. */
+bool tn_route_is_satisfied(const tn_route *route);
+
+/* Puts `stage` before `*route`. */
+TN_MUST_USE tn_status tn_route_prepend(const tn_route **route, tn_arena *arena, tn_stage *stage);
 
 static inline tn_status tn_push(tn_sink *sink, const tn_batch *batch) {
     return batch->rows ? sink->push(sink, batch) : TN_OK;

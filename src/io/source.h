@@ -5,6 +5,10 @@
 
 #define TN_UNKNOWN_SIZE UINT64_MAX
 
+static inline uint64_t tn_size_sum(uint64_t a, uint64_t b) {
+    return a > TN_UNKNOWN_SIZE - b ? TN_UNKNOWN_SIZE : a + b;
+}
+
 typedef struct tn_source tn_source;
 
 /* Opens a file, a pipe or `-`, and tells its codec. It lives as long as `arena`. Stored bytes are

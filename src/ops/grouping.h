@@ -27,6 +27,9 @@ tn_fold_function tn_fold_tally;
 typedef struct tn_grouping_def {
     const tn_fold *folds;
     size_t fold_count;
+    /* The one input is a join, and the rows of a group all have the same join key. So where that
+     * join runs by partitions, groups are finished there, with no second shuffle. */
+    bool follows_join_key;
 } tn_grouping_def;
 
 /* Copies `def`, but not its folds. */

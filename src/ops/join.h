@@ -2,8 +2,8 @@
  *
  * The last input streams; each of the others is built into a hash table, and the stream passes
  * through one step for each, in tag order. Every input's batches end in their key. A step's output
- * has the columns that reached it, then its own input's, then the key. A side that a row lacks is
- * NULL.
+ * has the columns that reached it, then its own input's, then the key of whichever side the row
+ * has. A side that a row lacks is NULL.
  *
  * If the built inputs fit in the quota, the stream probes them as it is read: a map-side join.
  * Otherwise it is shuffled too, and the same steps run on each partition: a reduce-side join. */
@@ -34,6 +34,7 @@ typedef struct tn_join_step {
     unsigned gives;
     size_t width;            /* of the built input, without its key */
     tn_condition *condition; /* may be NULL */
+    atomic_bool has_matched; /* set by the run, once any pair has */
 } tn_join_step;
 
 /* Hears of the rows that the first step leaves unmatched, from any thread. */
@@ -44,7 +45,7 @@ typedef struct tn_join_observer {
 } tn_join_observer;
 
 typedef struct tn_join_def {
-    const tn_join_step *steps;
+    tn_join_step *steps;
     size_t step_count;
     size_t stream_width; /* without its key */
     tn_strategy strategy;

@@ -1,16 +1,8 @@
 /* Plans `tenon join`. */
 #pragma once
 
+#include "plan/join_job.h"
 #include "plan/plan.h"
-
-typedef enum tn_join_kind {
-    TN_JOIN_INNER,
-    TN_JOIN_LEFT,
-    TN_JOIN_RIGHT,
-    TN_JOIN_FULL,
-    TN_JOIN_SEMI,
-    TN_JOIN_ANTI,
-} tn_join_kind;
 
 typedef struct tn_join_source {
     const char *path;

@@ -1,0 +1,54 @@
+#include "engine/run.h"
+
+#include <stdlib.h>
+
+#include "base/machine.h"
+#include "data/batch.h"
+
+/* A thread's split, its index of that, its pieces of output and its stack. */
+#define THREAD_BUFFERS (3 * TN_MIB / 2)
+
+/* Batches and splits are as large as will stay in a core's own cache. */
+#define BATCH_BYTES (512 * TN_KIB)
+#define SPLIT_SIZE (256 * TN_KIB)
+
+/* A record at the limit can be in this many places at once on its way from reader to writer. The
+ * first few megabytes of that come out of the budget's grace. */
+enum { GIANT_COPIES = 6 };
+#define GIANT_GRACE (6 * TN_MIB)
+
+size_t tn_default_memory(void) {
+    return tn_max(tn_machine_memory() / 2, TN_LEAST_MEMORY);
+}
+
+static size_t less(size_t total, size_t part) {
+    return total - tn_min(total, part);
+}
+
+static const char *temp_dir(const tn_run_options *options) {
+    const char *folder = options->temp_dir ? options->temp_dir : getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *options,
+                      tn_demand demand) {
+    tn_context *cx = arena->cx;
+    size_t row_bytes = tn_max(demand.columns, 1) * sizeof(tn_value);
+    size_t batch_rows = tn_clamp(BATCH_BYTES / row_bytes, 1, TN_MOST_BATCH_ROWS);
+    size_t per_thread = THREAD_BUFFERS + 2 * batch_rows * row_bytes;
+    size_t threads = tn_clamp(options->threads ? options->threads : tn_machine_cores(), 1,
+                              cx->memory / 4 / per_thread);
+
+    size_t set_aside = cx->allocated + demand.codecs + threads * per_thread +
+                       less(GIANT_COPIES * tn_record_limit(cx), GIANT_GRACE);
+    size_t for_reducers = tn_max(less(cx->memory, set_aside), cx->memory / 16);
+    *run = (tn_run){
+        .cx = cx,
+        .threads = threads,
+        .batch_rows = batch_rows,
+        .split_size = options->split_size ? options->split_size : SPLIT_SIZE,
+        .quota = options->quota ? options->quota : for_reducers / tn_max(demand.reducers, 1),
+        .temp_dir = temp_dir(options),
+    };
+    return tn_spill_new(arena, run->temp_dir, &run->spill);
+}

@@ -1,0 +1,49 @@
+/* Makes one job of a chain of joins on one key, for `join` and for SQL alike. */
+#pragma once
+
+#include "ops/join.h"
+
+typedef enum tn_join_kind {
+    TN_JOIN_INNER,
+    TN_JOIN_LEFT,
+    TN_JOIN_RIGHT,
+    TN_JOIN_FULL,
+    TN_JOIN_SEMI,
+    TN_JOIN_ANTI,
+} tn_join_kind;
+
+typedef struct tn_join_side {
+    const char *name;   /* for --explain */
+    uint64_t bytes;     /* a guess at what its rows hold, or TN_UNKNOWN_SIZE */
+    size_t width;       /* without its key */
+    tn_join_kind kind;  /* how it joins all the sides before it */
+    bool has_condition; /* besides the key */
+
+    /* Set by tn_join_chain_arrange. Its columns start here in the output, and in conditions. */
+    size_t first_column;
+
+    /* Needed only by tn_join_chain_job. The input's batches end in their key. */
+    tn_job_input input;
+    tn_condition *condition;
+} tn_join_side;
+
+/* The sides are in the order that the user wrote them. A row that has lost some sides to an outer
+ * join goes on with the key of those that it has. */
+typedef struct tn_join_chain {
+    tn_join_side *sides;
+    size_t count;
+    tn_strategy strategy;
+    tn_join_observer *observer; /* may be NULL */
+
+    size_t stream;       /* set by tn_join_chain_arrange */
+    size_t width;        /* likewise; of the output, without the key that ends it */
+    tn_join_step *steps; /* set by tn_join_chain_job; one for each other side, in order */
+} tn_join_chain;
+
+#define TN_LARGEST_SIDE SIZE_MAX
+
+/* Picks the side that streams: `wanted`, if the chain's meaning allows it, or else the largest. */
+void tn_join_chain_arrange(tn_join_chain *chain, size_t wanted);
+
+/* The job lives as long as `arena`. */
+TN_MUST_USE tn_status tn_join_chain_job(tn_join_chain *chain, tn_arena *arena, tn_job_def **job);

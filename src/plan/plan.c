@@ -1,0 +1,56 @@
+#include "plan/plan.h"
+
+tn_status tn_plan_open_dataset(tn_plan *plan, const char *path, const tn_read_options *options,
+                               tn_dataset **dataset) {
+    TN_TRY(tn_output_check_input(plan->arena->cx, &plan->options.output, path));
+    TN_TRY(tn_dataset_open(plan->arena, path, options, dataset));
+    tn_dataset_allow(*dataset, plan->options.run.threads, plan->options.run.temp_dir);
+    for (size_t i = 0; i < plan->dataset_count; i++)
+        TN_TRY(tn_dataset_check_apart(plan->datasets[i], *dataset));
+    TN_APPEND(plan->arena, plan->datasets, plan->dataset_count, *dataset);
+    return TN_OK;
+}
+
+static tn_demand demand_of(tn_plan *plan) {
+    tn_demand demand = tn_job_def_demand(&(tn_job_def){.inputs = &plan->result, .input_count = 1});
+    demand.reducers += plan->extra_reducers + tn_output_needs_quota(&plan->options.output);
+    return demand;
+}
+
+tn_status tn_plan_execute(tn_plan *plan) {
+    const tn_plan_options *options = &plan->options;
+    tn_run *run;
+    TN_NEW(run, plan->arena, 1);
+    TN_TRY(tn_run_init(run, plan->arena, &options->run, demand_of(plan)));
+    plan->spill = run->spill;
+    if (options->rejects_path)
+        TN_TRY(tn_rejects_file_open(plan->arena, options->rejects_path, &run->rejects));
+    tn_output *output;
+    TN_TRY(tn_output_open(plan->arena, run, &options->output, &plan->layout, plan->keeps_order,
+                          &output));
+    plan->output = output;
+
+    if (plan->before)
+        TN_TRY(plan->before(plan, run));
+    TN_TRY(tn_job_input_run(&plan->result, run, &(tn_route){.stage = tn_output_stage(output)}));
+    if (plan->after)
+        TN_TRY(plan->after(plan, run));
+
+    /* Skipped rows are put in safety first, since the output may replace their input. */
+    if (run->rejects)
+        TN_TRY(tn_rejects_file_commit(run->rejects));
+    return tn_output_commit(output);
+}
+
+tn_plan_progress tn_plan_measure(const tn_plan *plan) {
+    const tn_output *output = plan->output;
+    const tn_spill *spill = plan->spill;
+    tn_plan_progress done = {.rows_out = output ? tn_output_rows(output) : 0,
+                             .spilled_bytes = spill ? tn_spill_written(spill) : 0};
+    for (size_t i = 0; i < plan->dataset_count; i++) {
+        done.bytes_read += tn_dataset_count(plan->datasets[i])->bytes_read;
+        done.bytes_in_all =
+            tn_size_sum(done.bytes_in_all, tn_dataset_stored_size(plan->datasets[i]));
+    }
+    return done;
+}
