@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "format/avro/avro.h"
 #include "format/csv/csv.h"
 #include "format/lines.h"
 #include "format/table.h"
@@ -50,6 +51,12 @@ static const tn_format formats[] = {
      .open_reader = open_tsv,
      .open_writer = tn_tsv_writer_open,
      .span_separator = '\t'},
+    {.name = "avro",
+     .suffixes = {".avro"},
+     .magic = MAGIC(TN_AVRO_MAGIC),
+     .is_binary = true,
+     .open_reader = tn_avro_reader_open,
+     .open_writer = tn_avro_writer_open},
     {.name = "excel", .suffixes = {".csv"}, .open_writer = tn_excel_writer_open},
     {.name = "table", .open_writer = tn_table_writer_open},
     {.name = "hive", .open_reader = open_hive_text},

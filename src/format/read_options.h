@@ -13,6 +13,8 @@ typedef struct tn_read_options {
     const char *format;
     const char *encoding;
     const char *schema; /* the path of an Avro reader schema */
+    /* For the library: each Avro record is one TN_BINARY column, encoded by this reader schema. */
+    const struct tn_avro_node *whole_records;
     bool no_header;
     char delim; /* 0: told from the first lines */
     bool has_quote;

@@ -1,0 +1,98 @@
+/* tn_values as Avro values. */
+#include "data/calendar.h"
+#include "data/cast.h"
+#include "data/print.h"
+#include "format/avro/columns.h"
+#include "format/avro/wire.h"
+
+/* Rounding is left to the user, who can ask for it. */
+static bool count_units(const tn_value *value, tn_type type, tn_int128 *units) {
+    tn_decimal number = tn_decimal_of(value);
+    *units = number.digits;
+    return tn_avro_rescale(units, number.scale, type.scale,
+                           type.precision ? type.precision : TN_MOST_DIGITS);
+}
+
+static bool put_integer(const tn_avro_node *node, const tn_value *value, tn_buffer *out) {
+    tn_int128 units = value->integer;
+    bool is_exact =
+        value->kind == TN_WIDE_DECIMAL
+            ? count_units(value, node->type, &units)
+            : value->scale == node->type.scale ||
+                  tn_avro_rescale(&units, value->scale, node->type.scale, TN_MOST_DIGITS);
+    tn_avro_put_long(out, (int64_t)units);
+    return is_exact && units == (node->kind == TN_AVRO_INT ? (int32_t)units : (int64_t)units);
+}
+
+static bool put_decimal(const tn_avro_node *node, const tn_value *value, tn_buffer *out) {
+    tn_int128 units;
+    return count_units(value, node->type, &units) && tn_avro_put_decimal(out, node, units);
+}
+
+static bool put_bytes(const tn_avro_node *node, const tn_value *value, tn_buffer *out) {
+    tn_bytes bytes = tn_value_bytes(value);
+    tn_avro_put_sized(out, bytes);
+    return node->kind == TN_AVRO_BYTES || tn_avro_is_utf8_padded(bytes.data, bytes.size);
+}
+
+/* Whether the value can be written with no cast. */
+static bool is_of_kind(const tn_value *value, tn_kind kind) {
+    if (tn_kind_is_exact(kind))
+        return tn_kind_is_exact(value->kind);
+    return value->kind == kind || (kind == TN_STRING && tn_kind_is_text(value->kind));
+}
+
+static bool put_present(const tn_avro_node *node, const tn_value *value, tn_arena *scratch,
+                        tn_buffer *out) {
+    tn_value cast;
+    tn_kind kind = node->type.kind;
+    if (!is_of_kind(value, kind)) {
+        tn_type unrounded = {tn_kind_is_exact(kind) ? TN_DECIMAL : kind, 0, TN_UNKNOWN_SCALE};
+        if (!tn_value_cast(value, unrounded, NULL, scratch, &cast))
+            return false;
+        value = &cast;
+    }
+    switch (kind) {
+    case TN_BOOLEAN: tn_buffer_put(out, (char)value->integer); return true;
+    case TN_DOUBLE:
+    case TN_FLOAT: tn_avro_put_real(out, node->kind, value->real); return true;
+    case TN_DECIMAL: return put_decimal(node, value, out);
+    case TN_STRING:
+    case TN_BINARY: return put_bytes(node, value, out);
+    default: return put_integer(node, value, out);
+    }
+}
+
+/* Branch 0 is null. Branch 1 takes all that has no branch of its own. */
+static size_t choose_branch(const tn_avro_node *node, tn_kind kind) {
+    for (size_t branch = 2; branch < node->count; branch++)
+        if (node->branches[branch]->type.kind == kind)
+            return branch;
+    return kind != TN_NULL;
+}
+
+static tn_status refuse(tn_context *cx, const tn_avro_field *field, const tn_avro_node *node,
+                        const tn_value *value) {
+    const char *advice = node->type.kind == TN_STRING ? "it is not UTF-8; see `encoding`"
+                         : tn_kind_is_exact(value->kind)
+                             ? "round() it, or CAST it to a type that fits"
+                             : "CAST it to a type that fits";
+    return tn_fail(cx, "column %s: %s does not fit Avro's %s exactly; %s",
+                   tn_show(tn_bytes_of(tn_avro_column_name(field))).text, tn_value_show(value).text,
+                   tn_avro_show(node).text, advice);
+}
+
+tn_status tn_avro_put_row(const tn_avro_node *record, const tn_batch *batch, size_t row,
+                          tn_arena *scratch, tn_buffer *out) {
+    for (size_t c = 0; c < record->count; c++) {
+        const tn_value *value = &batch->columns[c][row];
+        const tn_avro_node *node = record->fields[c].node;
+        if (TN_UNLIKELY(value->kind == TN_FAULT))
+            return tn_raise(out->cx, value);
+        size_t branch = choose_branch(node, value->kind);
+        tn_avro_put_long(out, (int64_t)branch);
+        if (branch && !put_present(node->branches[branch], value, scratch, out))
+            return refuse(out->cx, &record->fields[c], node->branches[branch], value);
+    }
+    return TN_OK;
+}

@@ -1,0 +1,272 @@
+/* Runs the steps of steps.h on each record. A step does only what is common and sound, inline and
+ * with no messages. On anything else, a nested value, a conversion or bad bytes, it gives up, and
+ * the field is read again in the general way. */
+#include "format/avro/fields.h"
+
+#include "format/avro/decode.h"
+#include "format/avro/steps.h"
+
+struct tn_avro_fields {
+    const tn_avro_view *view;
+    tn_avro_step *steps;
+    size_t step_count;
+    tn_arena *bytes; /* of the batch */
+    tn_buffer rewritten, marks, json;
+    bool is_full;
+};
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* Most lengths take one byte, and a branch on that lets the next field start sooner. */
+INLINE const char *peek_sized(const char *at, const char *end, size_t *size) {
+    int64_t value = (uint8_t)*at / 2;
+    if (TN_UNLIKELY(*at & 0x81))
+        at = tn_avro_peek_long(at, &value);
+    else
+        at++;
+    *size = (size_t)value;
+    return at && value >= 0 && value <= end - at ? at : NULL;
+}
+
+INLINE const char *read_text(const tn_avro_step *s, const char *at, const char *end,
+                             tn_value *value) {
+    size_t size;
+    at = peek_sized(at, end, &size);
+    if (!at || (s->operation == TN_STEP_STRING && !tn_avro_is_utf8_padded(at, size)))
+        return NULL;
+    value->data = at;
+    value->size = (uint32_t)size;
+    return at + size;
+}
+
+INLINE const char *read_decimal(const char *at, size_t size, tn_value *value) {
+    if (!at || size - 1 >= sizeof(int64_t))
+        return NULL;
+    value->integer = (int64_t)__builtin_bswap64(tn_load64(at)) >> (64 - 8 * size);
+    return at + size;
+}
+
+INLINE const char *read_enum(const tn_avro_step *s, const char *at, tn_value *value) {
+    int64_t index;
+    at = tn_avro_peek_long(at, &index);
+    if ((uint64_t)index >= s->size)
+        return NULL;
+    value->data = s->symbols[index].data;
+    value->size = (uint32_t)s->symbols[index].size;
+    return at;
+}
+
+INLINE const char *read_value(const tn_avro_step *s, const char *at, const char *end,
+                              tn_value *value) {
+    float narrow;
+    size_t size;
+    *value = s->blank;
+    switch (s->operation) {
+    case TN_STEP_LONG: return tn_avro_peek_long(at, &value->integer);
+    case TN_STEP_INT:
+        at = tn_avro_peek_long(at, &value->integer);
+        return value->integer == (int32_t)value->integer ? at : NULL;
+    case TN_STEP_BOOLEAN: value->integer = (uint8_t)*at; return value->integer <= 1 ? at + 1 : NULL;
+    case TN_STEP_FLOAT:
+        memcpy(&narrow, at, sizeof narrow);
+        value->real = narrow;
+        return at + sizeof narrow;
+    case TN_STEP_DOUBLE: memcpy(&value->real, at, sizeof(double)); return at + sizeof(double);
+    case TN_STEP_STRING:
+    case TN_STEP_BYTES: return read_text(s, at, end, value);
+    case TN_STEP_ENUM: return read_enum(s, at, value);
+    case TN_STEP_DECIMAL: at = peek_sized(at, end, &size); return read_decimal(at, size, value);
+    case TN_STEP_FIXED_DECIMAL: return read_decimal(at, s->size, value);
+    default: return NULL;
+    }
+}
+
+/* Returns the field's end, which may be past `end`, or NULL to give up. */
+INLINE const char *run_step(const tn_avro_step *s, const char *at, const char *end, size_t row) {
+    if (s->value_tag != TN_STEP_NO_TAG) {
+        int tag = (uint8_t)*at++;
+        if (tag == s->null_tag) {
+            if (s->column)
+                s->column[row] = (tn_value){0};
+            return at;
+        }
+        if (tag != s->value_tag)
+            return NULL;
+    }
+    if (s->column)
+        return read_value(s, at, end, &s->column[row]);
+    int64_t number;
+    size_t size;
+    switch (s->operation) {
+    case TN_STEP_SKIP_NUMBER: return tn_avro_peek_long(at, &number);
+    case TN_STEP_SKIP_SIZED: at = peek_sized(at, end, &size); return at ? at + size : NULL;
+    case TN_STEP_SKIP_RAW: return at + s->size;
+    default: return NULL;
+    }
+}
+
+/* Gives the value in the reader's encoding, in bytes that last as long as the batch. */
+static bool take_resolved(tn_avro_fields *fields, const tn_avro_plan *plan, tn_avro_in *in,
+                          tn_value *encoded) {
+    const char *start = in->at;
+    if (plan->action == TN_AVRO_COPY) {
+        bool is_sound = tn_avro_skip(in, plan->writer);
+        *encoded = tn_value_of_bytes(TN_BINARY, (tn_bytes){start, (size_t)(in->at - start)});
+        return is_sound;
+    }
+    fields->rewritten.size = fields->marks.size = 0;
+    if (!tn_avro_rewrite(in, plan, &fields->marks, &fields->rewritten))
+        return false;
+    *encoded = tn_value_of_bytes(TN_BINARY, tn_buffer_view(&fields->rewritten));
+    return tn_value_keep(encoded, fields->bytes) == TN_OK;
+}
+
+static bool read_generally(tn_avro_fields *fields, const tn_avro_step *s, tn_avro_in *in,
+                           tn_value *value) {
+    const tn_avro_node *reader = s->plan->reader;
+    in->checks = fields->view->shape == TN_AVRO_AS_ENCODED;
+    if (in->checks)
+        return take_resolved(fields, s->plan, in, value);
+    if (s->plan->action == TN_AVRO_COPY)
+        return tn_avro_decode(in, reader, fields->bytes, &fields->json, value);
+    if (!take_resolved(fields, s->plan, in, value))
+        return false;
+    const char *next = in->at, *end = in->end;
+    in->at = value->data;
+    in->end = value->data + value->size;
+    in->empties = 0;
+    bool is_sound = tn_avro_decode(in, reader, fields->bytes, &fields->json, value);
+    in->at = next;
+    in->end = end;
+    return is_sound;
+}
+
+static bool check_size(tn_avro_fields *fields, tn_avro_in *in, size_t size) {
+    tn_context *cx = fields->bytes->cx;
+    if (size > tn_record_limit(cx))
+        return tn_avro_refuse(in, "at %s, it is over the %s that --memory allows for a record",
+                              tn_show_size(size).text, tn_show_size(tn_record_limit(cx)).text);
+    tn_note_giant_record(cx, size);
+    fields->is_full = true;
+    return true;
+}
+
+static __attribute__((noinline)) const char *run_generally(tn_avro_fields *fields,
+                                                           const tn_avro_step *s, tn_avro_in *in,
+                                                           const char *at, size_t row) {
+    tn_avro_in_start(in, at, in->end);
+    in->depth = s->name ? 1 : 0;
+    tn_value *value = s->column ? &s->column[row] : NULL;
+    bool is_sound = value ? read_generally(fields, s, in, value) : tn_avro_skip(in, s->written);
+    if (is_sound && value && tn_kind_has_bytes(value->kind) && value->size >= TN_GIANT_RECORD)
+        is_sound = check_size(fields, in, value->size);
+    if (!is_sound && s->name)
+        tn_avro_blame(in, s->name);
+    fields->is_full |= fields->bytes->held >= TN_GIANT_RECORD;
+    return is_sound ? in->at : NULL;
+}
+
+bool tn_avro_fields_decode(tn_avro_fields *fields, tn_avro_in *in, size_t *row, size_t stop) {
+    const tn_avro_step *const steps = fields->steps, *const steps_end = steps + fields->step_count;
+    const char *record = in->at, *const end = in->end;
+    size_t r = *row;
+    for (; r < stop && !fields->is_full; r++) {
+        const char *at = record;
+        for (const tn_avro_step *s = steps; s < steps_end; s++) {
+            const char *next = run_step(s, at, end, r);
+            if (TN_UNLIKELY(!next || next > end)) {
+                next = run_generally(fields, s, in, at, r);
+                if (!next) {
+                    at = NULL;
+                    break;
+                }
+            }
+            at = next;
+        }
+        if (TN_UNLIKELY(!at || ((size_t)(at - record) >= TN_GIANT_RECORD &&
+                                !check_size(fields, in, (size_t)(at - record))))) {
+            in->at = record;
+            *row = r;
+            return false;
+        }
+        record = at;
+    }
+    in->at = record;
+    *row = r;
+    return true;
+}
+
+bool tn_avro_fields_are_full(const tn_avro_fields *fields) {
+    return fields->is_full;
+}
+
+void tn_avro_fields_reset(tn_avro_fields *fields) {
+    if (fields->is_full) {
+        tn_buffer_release(&fields->json);
+        tn_buffer_release(&fields->rewritten);
+    }
+    tn_arena_reset(fields->bytes);
+    fields->is_full = false;
+}
+
+/* A field that was not written has its default in every row. */
+static tn_status fill_default(tn_avro_fields *fields, tn_arena *arena, size_t field,
+                              tn_value *column, size_t rows) {
+    const tn_avro_plan *plan = fields->view->plan;
+    tn_bytes encoded = plan->defaults[field];
+    tn_avro_in in;
+    tn_avro_in_start(&in, encoded.data, encoded.data + encoded.size);
+    if (!tn_avro_decode(&in, plan->reader->fields[field].node, arena, &fields->json, column))
+        return tn_fail(arena->cx, "the default of field %s is unusable: %s",
+                       tn_show(tn_bytes_of(plan->reader->fields[field].name)).text,
+                       in.problem.text);
+    for (size_t row = 1; row < rows; row++)
+        column[row] = column[0];
+    return TN_OK;
+}
+
+static tn_status add_column(tn_avro_fields *fields, tn_arena *arena, size_t number, size_t rows,
+                            tn_value **column) {
+    const tn_avro_plan *plan = fields->view->plan;
+    bool is_field = fields->view->shape == TN_AVRO_BY_FIELD;
+    size_t written = is_field ? plan->numbers[number] : 0;
+    tn_avro_step *step = written == TN_AVRO_NONE ? NULL : &fields->steps[written];
+    if (step && step->column) {
+        *column = step->column;
+        return TN_OK;
+    }
+    TN_NEW(*column, arena, rows);
+    if (!step)
+        return fill_default(fields, arena, number, *column, rows);
+    step->column = *column;
+    step->plan = is_field ? plan->parts[number] : plan;
+    step->name = is_field ? plan->reader->fields[number].name : NULL;
+    return TN_OK;
+}
+
+tn_status tn_avro_fields_new(tn_arena *arena, const tn_avro_view *view, const tn_request *request,
+                             tn_batch *batch, tn_avro_fields **fields) {
+    const tn_avro_node *writer = view->plan->writer;
+    bool by_field = view->shape == TN_AVRO_BY_FIELD;
+    tn_avro_fields *made;
+    TN_NEW(made, arena, 1);
+    *made = (tn_avro_fields){
+        .view = view, .step_count = by_field ? writer->count : 1, .bytes = tn_arena_child(arena)};
+    TN_TRY(tn_buffer_init_in(&made->rewritten, arena));
+    TN_TRY(tn_buffer_init_in(&made->marks, arena));
+    TN_TRY(tn_buffer_init_in(&made->json, arena));
+
+    TN_NEW(made->steps, arena, made->step_count);
+    for (size_t i = 0; i < made->step_count; i++)
+        made->steps[i] = (tn_avro_step){.written = by_field ? writer->fields[i].node : writer,
+                                        .name = by_field ? writer->fields[i].name : NULL,
+                                        .value_tag = TN_STEP_NO_TAG};
+    for (size_t i = 0; i < request->pick_count; i++)
+        if (request->picks[i].kind == TN_PICK_COLUMN)
+            TN_TRY(add_column(made, arena, request->picks[i].column, request->batch_rows,
+                              &batch->columns[i]));
+    for (size_t i = 0; view->shape != TN_AVRO_AS_ENCODED && i < made->step_count; i++)
+        tn_avro_step_specialise(&made->steps[i]);
+    *fields = made;
+    return tn_check(arena->cx);
+}

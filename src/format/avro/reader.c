@@ -1,0 +1,173 @@
+/* Joins the parts: a container gives blocks, and the fields' decoder turns them into batches. */
+#include <inttypes.h>
+
+#include "format/avro/avro.h"
+#include "format/avro/container.h"
+#include "format/avro/fields.h"
+
+typedef struct {
+    tn_reader base;
+    const char *name;
+    tn_avro_header header;
+    tn_avro_container *container;
+    tn_avro_view view;
+} avro_reader;
+
+typedef struct {
+    tn_cursor base;
+    tn_context *cx;
+    const avro_reader *reader;
+    const tn_request *request;
+    tn_avro_split *split;
+    tn_avro_fields *fields;
+    tn_batch batch;
+    tn_value *origins; /* NULL unless picked */
+
+    tn_avro_block block; /* `records` and `first_record` tell what is left of it */
+    tn_avro_in in;
+} avro_cursor;
+
+static tn_status refuse_corrupt(avro_cursor *cursor) {
+    TN_TRY(tn_avro_split_await_earlier(cursor->split));
+    return tn_fail(cursor->cx,
+                   "%s, record %" PRIu64 ": the Avro block at byte %" PRIu64 " is corrupt: %s",
+                   cursor->reader->name, cursor->block.first_record, cursor->block.offset,
+                   tn_avro_show_problem(&cursor->in).text);
+}
+
+/* A record whose end can still be found is only a bad row. */
+static tn_status reject_record(avro_cursor *cursor) {
+    TN_TRY(tn_check(cursor->cx));
+    tn_avro_in *in = &cursor->in;
+    tn_shown reason = tn_avro_show_problem(in);
+    tn_avro_in_start(in, in->at, in->end);
+    if (!tn_avro_skip(in, cursor->reader->header.schema))
+        return refuse_corrupt(cursor);
+    tn_bad_row row = {cursor->reader->name, cursor->block.first_record, reason.text, {"", 0}};
+    cursor->block.first_record++;
+    cursor->block.records--;
+    if (cursor->request->rejects)
+        return tn_reject(cursor->cx, cursor->request, &row);
+    TN_TRY(tn_avro_split_await_earlier(cursor->split));
+    return tn_fail(cursor->cx, "%s, record %" PRIu64 ": %s", row.file, row.line, row.reason);
+}
+
+static tn_status decode_some(avro_cursor *cursor) {
+    tn_avro_block *block = &cursor->block;
+    size_t first = cursor->batch.rows;
+    size_t stop = tn_min(cursor->request->batch_rows, first + block->records);
+    bool is_sound = tn_avro_fields_decode(cursor->fields, &cursor->in, &cursor->batch.rows, stop);
+    size_t count = cursor->batch.rows - first;
+    for (size_t i = 0; cursor->origins && i < count; i++)
+        cursor->origins[first + i] =
+            tn_value_of_integer(cursor->request->origin + (int64_t)(block->first_record + i));
+    block->first_record += count;
+    block->records -= count;
+    return is_sound ? TN_OK : reject_record(cursor);
+}
+
+static tn_status next_block(avro_cursor *cursor, bool *found) {
+    tn_avro_in *in = &cursor->in;
+    if (in->at != in->end) {
+        tn_avro_set_problem(in, "%td bytes are left after its last record", in->end - in->at);
+        return refuse_corrupt(cursor);
+    }
+    TN_TRY(tn_avro_split_next(cursor->split, cursor->batch.rows > 0, &cursor->block, found));
+    tn_bytes bytes = cursor->block.bytes;
+    if (*found)
+        tn_avro_in_start(in, bytes.data, bytes.data + bytes.size);
+    return TN_OK;
+}
+
+static tn_status next(tn_cursor *base, const tn_batch **batch) {
+    avro_cursor *cursor = TN_OWNER(base, avro_cursor, base);
+    cursor->batch.rows = 0;
+    for (bool found = true; found && cursor->batch.rows < cursor->request->batch_rows;) {
+        if (!cursor->batch.rows)
+            tn_avro_fields_reset(cursor->fields);
+        if (tn_avro_fields_are_full(cursor->fields))
+            break;
+        TN_TRY(cursor->block.records ? decode_some(cursor) : next_block(cursor, &found));
+    }
+    *batch = cursor->batch.rows ? &cursor->batch : NULL;
+    return tn_check(cursor->cx);
+}
+
+static tn_status claim(tn_cursor *base, bool *found) {
+    avro_cursor *cursor = TN_OWNER(base, avro_cursor, base);
+    return tn_avro_split_claim(cursor->split, cursor->request->split_size, found);
+}
+
+static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request *request,
+                             tn_cursor **opened) {
+    const avro_reader *reader = TN_OWNER(base, avro_reader, base);
+    avro_cursor *cursor;
+    TN_NEW(cursor, arena, 1);
+    *cursor =
+        (avro_cursor){.base = {claim, next}, .cx = arena->cx, .reader = reader, .request = request};
+    TN_TRY(tn_batch_init(&cursor->batch, arena, request->pick_count, 0));
+    for (size_t i = 0; i < request->pick_count; i++) {
+        if (request->picks[i].kind != TN_PICK_ORIGIN)
+            continue;
+        if (!cursor->origins)
+            TN_NEW(cursor->origins, arena, request->batch_rows);
+        cursor->batch.columns[i] = cursor->origins;
+    }
+    TN_TRY(tn_avro_fields_new(arena, &reader->view, request, &cursor->batch, &cursor->fields));
+    *opened = &cursor->base;
+    return tn_avro_split_new(arena, reader->container, &cursor->split);
+}
+
+static tn_status resolve_schema(avro_reader *reader, tn_arena *arena,
+                                const tn_read_options *options) {
+    const tn_avro_node *wanted = options->whole_records;
+    if (!wanted && options->schema)
+        TN_TRY(tn_avro_schema_load(arena, options->schema, &wanted));
+    const tn_avro_node *written = reader->header.schema;
+    TN_TRY(tn_avro_resolve(arena, written, wanted ? wanted : written, TN_AVRO_READING,
+                           &reader->view.plan));
+    if (reader->view.plan->mismatch)
+        return tn_fail(arena->cx, "%s cannot be read with the schema %s: %s", reader->name,
+                       options->whole_records || !options->schema ? "of its input"
+                                                                  : options->schema,
+                       reader->view.plan->mismatch);
+    return TN_OK;
+}
+
+static tn_status list_columns(avro_reader *reader, tn_arena *arena, bool wants_encoded) {
+    tn_schema *schema = &reader->base.schema;
+    const tn_avro_node *node = reader->view.plan->reader;
+    if (wants_encoded) {
+        reader->view.shape = TN_AVRO_AS_ENCODED;
+        return tn_schema_add(schema, arena, (tn_column){.name = "record", .type.kind = TN_BINARY});
+    }
+    if (node->kind != TN_AVRO_RECORD || reader->header.schema->kind != TN_AVRO_RECORD) {
+        reader->view.shape = TN_AVRO_AS_VALUE;
+        return tn_schema_add(schema, arena, (tn_column){.name = "value", .type = node->type});
+    }
+    reader->view.shape = TN_AVRO_BY_FIELD;
+    for (size_t i = 0; i < node->count; i++) {
+        const tn_avro_field *field = &node->fields[i];
+        TN_TRY(tn_schema_add(
+            schema, arena,
+            (tn_column){.name = tn_avro_column_name(field), .type = field->node->type}));
+    }
+    return TN_OK;
+}
+
+tn_status tn_avro_reader_open(tn_arena *arena, tn_source *source, const tn_read_options *options,
+                              tn_reader **opened) {
+    avro_reader *reader;
+    TN_NEW(reader, arena, 1);
+    reader->name = tn_source_name(source);
+    TN_TRY(tn_avro_header_read(arena, source, &reader->header));
+    TN_TRY(resolve_schema(reader, arena, options));
+    TN_TRY(list_columns(reader, arena, options->whole_records != NULL));
+    TN_TRY(tn_avro_container_new(arena, source, &reader->header, &reader->container));
+    reader->base.open_cursor = open_cursor;
+    reader->base.description =
+        tn_arena_printf(arena, "Avro, codec %s, %s", tn_avro_codec_name(reader->header.codec),
+                        tn_avro_show(reader->header.schema).text);
+    *opened = &reader->base;
+    return tn_check(arena->cx);
+}

@@ -1,0 +1,113 @@
+/* Writes container files. Each piece becomes one block. The codec is deflate, the only one that
+ * the specification requires of every reader. */
+#include <libdeflate.h>
+#include <sys/random.h>
+
+#include "base/os.h"
+#include "format/avro/avro.h"
+#include "format/avro/columns.h"
+#include "format/avro/container.h"
+#include "format/avro/wire.h"
+
+enum { DEFLATE_LEVEL = 1 };
+
+typedef struct {
+    tn_writer base;
+    const char *schema;
+    const tn_avro_node *record; /* NULL if the rows come encoded */
+    char marker[TN_AVRO_MARKER_SIZE];
+} avro_writer;
+
+typedef struct {
+    tn_encoder base;
+    const avro_writer *writer;
+    int64_t records; /* since the last seal */
+    struct libdeflate_compressor *deflater;
+    tn_buffer deflated;
+    tn_arena *scratch;
+} avro_encoder;
+
+static tn_status encode(tn_encoder *base, const tn_batch *batch, size_t *row, tn_buffer *piece) {
+    avro_encoder *encoder = TN_OWNER(base, avro_encoder, base);
+    const tn_avro_node *record = encoder->writer->record;
+    do {
+        if (record) {
+            TN_TRY(tn_avro_put_row(record, batch, *row, encoder->scratch, piece));
+        } else {
+            const tn_value *encoded = &batch->columns[batch->width - 1][*row];
+            tn_buffer_append(piece, encoded->data, encoded->size);
+        }
+        encoder->records++;
+    } while (++*row < batch->rows && piece->size < TN_PIECE_SIZE);
+    tn_arena_reset(encoder->scratch);
+    return tn_check(piece->cx);
+}
+
+static tn_status seal(tn_encoder *base, tn_buffer *piece) {
+    avro_encoder *encoder = TN_OWNER(base, avro_encoder, base);
+    tn_bytes plain = tn_buffer_view(piece);
+    size_t bound = libdeflate_deflate_compress_bound(encoder->deflater, plain.size);
+    char *room = tn_buffer_room(&encoder->deflated, bound);
+    if (!room)
+        return TN_FAILED;
+    size_t size =
+        libdeflate_deflate_compress(encoder->deflater, plain.data, plain.size, room, bound);
+    piece->size = 0;
+    tn_avro_put_long(piece, encoder->records);
+    tn_avro_put_sized(piece, (tn_bytes){room, size});
+    tn_buffer_append(piece, encoder->writer->marker, TN_AVRO_MARKER_SIZE);
+    encoder->records = 0;
+    if (bound > TN_PIECE_SIZE + TN_GIANT_RECORD)
+        tn_buffer_release(&encoder->deflated);
+    return tn_check(piece->cx);
+}
+
+static void free_deflater(void *deflater) {
+    libdeflate_free_compressor(deflater);
+}
+
+static tn_status open_encoder(tn_writer *base, tn_arena *arena, tn_encoder **opened) {
+    avro_encoder *encoder;
+    TN_NEW(encoder, arena, 1);
+    *encoder = (avro_encoder){.base = {encode, seal},
+                              .writer = TN_OWNER(base, avro_writer, base),
+                              .deflater = libdeflate_alloc_compressor(DEFLATE_LEVEL),
+                              .scratch = tn_arena_child(arena)};
+    if (!encoder->deflater)
+        return tn_fail(arena->cx, "out of memory for the deflate codec");
+    TN_TRY(tn_arena_defer(arena, free_deflater, encoder->deflater));
+    TN_TRY(tn_buffer_init_in(&encoder->deflated, arena));
+    *opened = &encoder->base;
+    return tn_check(arena->cx);
+}
+
+static tn_status begin(tn_writer *base, tn_buffer *out) {
+    const avro_writer *writer = TN_OWNER(base, avro_writer, base);
+    const char *metadata[] = {"avro.codec", "deflate", "avro.schema", writer->schema};
+    tn_buffer_printf(out, TN_AVRO_MAGIC);
+    tn_avro_put_long(out, TN_COUNT(metadata) / 2);
+    for (size_t i = 0; i < TN_COUNT(metadata); i++)
+        tn_avro_put_sized(out, tn_bytes_of(metadata[i]));
+    tn_avro_put_long(out, 0);
+    tn_buffer_append(out, writer->marker, TN_AVRO_MARKER_SIZE);
+    return tn_check(out->cx);
+}
+
+tn_status tn_avro_encoded_writer_open(tn_arena *arena, const char *schema, tn_writer **opened) {
+    avro_writer *writer;
+    TN_NEW(writer, arena, 1);
+    *writer =
+        (avro_writer){.base = {.begin = begin, .open_encoder = open_encoder}, .schema = schema};
+    if (getentropy(writer->marker, sizeof writer->marker) != 0)
+        return tn_fail_errno(arena->cx, "make", "an Avro sync marker");
+    *opened = &writer->base;
+    return TN_OK;
+}
+
+tn_status tn_avro_writer_open(tn_arena *arena, const tn_layout *layout, tn_writer **opened) {
+    const char *schema;
+    TN_TRY(tn_avro_schema_of_columns(arena, &layout->schema, &schema));
+    TN_TRY(tn_avro_encoded_writer_open(arena, schema, opened));
+    return tn_avro_schema_parse(arena, "the output", tn_bytes_of(schema),
+                                &TN_OWNER(*opened, avro_writer, base)->record);
+}
