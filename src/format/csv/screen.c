@@ -24,7 +24,7 @@ static bool holds_only_empty_fields(const tn_csv_dialect *dialect, tn_bytes text
     for (const char *at = text.data, *end = at + text.size; at < end;) {
         const char *cut = memchr(at, dialect->separator, (size_t)(end - at));
         tn_bytes field = tn_bytes_trim((tn_bytes){at, (size_t)((cut ? cut : end) - at)});
-        if (field.size && !tn_bytes_equal(field, (tn_bytes){empty_quotes, 2}))
+        if (field.size && !(dialect->quote && tn_bytes_equal(field, (tn_bytes){empty_quotes, 2})))
             return false;
         at = cut ? cut + 1 : end;
     }
