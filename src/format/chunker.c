@@ -116,8 +116,11 @@ static tn_status join_short_tail(tn_chunk *chunk, size_t guess, tn_frame guessed
 
 static tn_status refuse_overlong(tn_chunk *chunk, tn_bytes text) {
     const tn_chunker *chunker = chunk->chunker;
-    size_t limit = tn_record_limit(chunker->cx), with_line_end = limit + 2;
-    for (uint64_t line = chunker->tail_line; text.size > with_line_end;) {
+    size_t limit = tn_record_limit(chunker->cx);
+    for (uint64_t line = chunker->tail_line; text.size > limit;) {
+        size_t with_line_end = limit + 1 + (text.data[limit] == '\r');
+        if (with_line_end > text.size)
+            break;
         tn_frame whole = frame(chunker, (tn_bytes){text.data, with_line_end});
         if (!whole.size) {
             const char *hint = chunker->framing->overlong_hint;
