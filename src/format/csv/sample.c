@@ -92,6 +92,7 @@ static tn_csv_line take_line(tn_csv_fields *walk) {
     } while (!walk->ends_line);
     line.next = walk->at;
     line.is_spaced &= line.fields > 1;
+    line.is_comment = line.fields == 1 && line.size && text.data[line.start] == '#';
     return line;
 }
 

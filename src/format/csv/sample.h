@@ -28,6 +28,7 @@ typedef struct tn_csv_line {
     size_t numbers; /* the fields that are spelt like a number or a date */
     bool starts_with_number;
     bool ends_in_separator;
+    bool is_comment;  /* it starts with `#`, and has no separator */
     bool follows_gap; /* an empty row lies just above it */
     bool is_sound;    /* no field has malformed quotes */
     bool is_spaced;   /* it has separators, and a space follows each */

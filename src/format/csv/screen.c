@@ -70,7 +70,10 @@ static bool find_fault(const tn_csv_cursor *cursor, const tn_csv_record *record,
 static void warn_of_doubts(tn_csv_cursor *cursor, const tn_csv_record *record, uint64_t line) {
     tn_csv_file *file = cursor->file;
     tn_context *cx = cursor->batch_arena->cx;
-    if (tn_bytes_equal(text_of(cursor, record), file->head.header) &&
+    tn_bytes text = text_of(cursor, record);
+    if (tn_bytes_start_with(text, tn_bytes_of(TN_CSV_BOM))) /* as where files were concatenated */
+        text = tn_bytes_after(text, strlen(TN_CSV_BOM));
+    if (text.size && tn_bytes_equal(text, file->head.header) &&
         !atomic_exchange(&file->told_of_header, true))
         tn_notice(cx, TN_WARNING,
                   "%s, line %" PRIu64 ": this repeats the header; it is read as data", file->name,
@@ -124,7 +127,8 @@ tn_status tn_csv_screen(tn_csv_cursor *cursor) {
         char first = index->text.data[record->start];
         bool may_be_bare = tn_csv_is_bare_start(first, separator);
         bool may_be_header =
-            (first == header_start) & (record->end - record->start == head->header.size);
+            ((first == header_start) & (record->end - record->start == head->header.size)) |
+            (first == TN_CSV_BOM[0]);
         bool is_row = true;
         if (TN_UNLIKELY(record->fields != columns || record->marks & doubtful_marks ||
                         may_be_bare || may_be_header || may_be_binary))

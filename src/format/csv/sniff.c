@@ -41,14 +41,16 @@ static size_t line_size(tn_bytes text) {
 
 static tn_status drop_bom(sniffer *s) {
     TN_TRY(peek(s, FIRST_WINDOW));
-    tn_bytes text = s->sample.text, bom = tn_bytes_of("\xEF\xBB\xBF");
+    tn_bytes text = s->sample.text, bom = tn_bytes_of(TN_CSV_BOM);
     if (tn_bytes_start_with(text, tn_bytes_of("\xFF\xFE")) ||
         tn_bytes_start_with(text, tn_bytes_of("\xFE\xFF")) ||
         memchr(text.data, '\0', tn_min(text.size, 2)))
         return tn_fail(s->cx, "%s is not UTF-8 text; name its encoding, as in encoding=utf-16",
                        s->sample.file);
-    if (tn_bytes_start_with(text, bom))
-        consume(s, bom.size);
+    size_t size = 0;
+    while (tn_bytes_start_with(tn_bytes_after(text, size), bom)) /* each save may add one */
+        size += bom.size;
+    consume(s, size);
     return TN_OK;
 }
 

@@ -4,6 +4,8 @@
 #include "format/csv/dialect.h"
 #include "format/reader.h"
 
+#define TN_CSV_BOM "\xEF\xBB\xBF"
+
 typedef struct tn_csv_head {
     tn_csv_dialect dialect;
     tn_schema schema;    /* all TN_TEXT; empty if the file has no rows and no header */

@@ -6,7 +6,7 @@
 #include "format/csv/sample.h"
 
 static bool has_far_fewer(const tn_csv_line *line, const tn_csv_line *top) {
-    return top->filled > 2 && 2 * line->filled <= top->filled;
+    return (top->filled > 2 || line->is_comment) && 2 * line->filled <= top->filled;
 }
 
 static bool is_title(const tn_csv_line *line, const tn_csv_line *top, bool is_set_off,
@@ -78,6 +78,21 @@ static tn_status judge_above_header(tn_context *cx, const tn_csv_sample *sample,
     return could_be_header && top->numbers ? fail_in_doubt(cx, sample, count, "") : TN_OK;
 }
 
+/* The first line will do as a header, but the second looks more like one than like a row. */
+static void warn_of_second_header(tn_context *cx, const tn_csv_sample *sample) {
+    const tn_csv_line *first = sample->lines, *second = first + 1;
+    bool is_likely = sample->count > 3 && !second->numbers && second->filled >= first->used &&
+                     (second->follows_gap || first->filled < second->filled);
+    for (size_t i = 2; i < sample->count; i++)
+        is_likely &= sample->lines[i].numbers > 0;
+    if (!is_likely)
+        return;
+    uint64_t line = tn_csv_sample_line_at(sample, second->start);
+    tn_notice(cx, TN_WARNING,
+              "%s, line %" PRIu64 ": %s is read as data; if it is the header, set skip=%" PRIu64,
+              sample->file, line, tn_show(line_text(sample, 1)).text, line - 1);
+}
+
 /* No line is plainly a title. Is the first one plainly the header? */
 static tn_status judge_header(tn_context *cx, const tn_csv_sample *sample,
                               const tn_read_options *options) {
@@ -89,13 +104,15 @@ static tn_status judge_header(tn_context *cx, const tn_csv_sample *sample,
         return fail_in_doubt(cx, sample, 1, "");
 
     size_t columns = tn_max(first->fields - first->ends_in_separator, options->name_count);
-    size_t longer = 0;
+    size_t longer = 0, top = 0;
     for (size_t i = 1; i < sample->count; i++)
-        longer += sample->lines[i].used > columns;
-    if (second->used <= columns || 2 * longer < sample->count ||
-        (options->ignore_errors && columns > 1))
+        if (sample->lines[i].used > columns && !longer++)
+            top = i;
+    if (2 * longer < sample->count || (columns > 1 && (top > 1 || options->ignore_errors))) {
+        warn_of_second_header(cx, sample);
         return TN_OK;
-    return fail_in_doubt(cx, sample, 1,
+    }
+    return fail_in_doubt(cx, sample, top,
                          columns == 1 ? ", or delim if the file has one column"
                                       : ", or names if the header has too few");
 }
