@@ -17,20 +17,20 @@ static const struct {
     {TN_TAKES_OUTPUT,
      "  -o PATH              A file (.csv .tsv .jsonl .avro, then .gz .zst), or a\n"
      "                       folder if it ends in /. Default: standard output\n"
-     "  --to FORMAT          csv, tsv, jsonl, avro, excel or table. Default: by the\n"
-     "                       suffix, or csv; table on a terminal\n"
+     "  --to csv|tsv|jsonl|avro|excel|table\n"
+     "                       Default: by the suffix, or csv; table on a terminal\n"
      "  --partition-by COLS  With a folder: col=value/ subfolders\n"},
     {TN_TAKES_COMMIT, "  --overwrite          Replace a folder that exists\n"
                       "  --sync               Flush the output to disk before it is committed\n"},
-    {TN_TAKES_RUN,
-     "\nRunning:\n"
-     "  --memory SIZE        Cap for the whole process, from 32M. Default: half of RAM\n"
-     "  --threads N          Default: the usable cores\n"
-     "  --temp-dir DIR       Where what does not fit is spilled. Default: $TMPDIR\n"
-     "  --engine local       Where the job runs\n"
-     "  --stats FILE         Write counters as JSON\n"
-     "  --quiet              No progress bar, summary or notes\n"},
-    {TN_TAKES_PLAN, "  --strategy HOW       How joins run: auto, map-side or reduce-side\n"
+    {TN_TAKES_RUN, "\nRunning:\n"
+                   "  --memory SIZE        Cap for the process, from 32M. Default: half of RAM\n"
+                   "  --threads N          Default: the usable cores\n"
+                   "  --temp-dir DIR       Where what does not fit is spilled. Default: $TMPDIR\n"
+                   "  --engine local       Where the job runs\n"
+                   "  --stats FILE         Write counters as JSON\n"
+                   "  --quiet              No progress bar, summary or notes\n"},
+    {TN_TAKES_PLAN, "  --strategy auto|map-side|reduce-side\n"
+                    "                       How joins run. The rows are the same\n"
                     "  --rejects FILE       Write the rows that ignore_errors skipped, as CSV\n"
                     "  --explain            Print the plan and stop\n"},
 };

@@ -12,16 +12,19 @@ static const tn_command *const commands[] = {
 };
 
 static void print_overview(FILE *stream) {
-    fputs("tenon joins files of any size and mixed formats, within a memory cap.\n\n"
-          "Usage: tenon COMMAND [OPTIONS]\n\n",
+    fputs("Usage: tenon COMMAND [OPTIONS]\n\n"
+          "tenon joins files of any size and mixed formats, within a memory cap.\n"
+          "`tenon COMMAND --help` has a command's options, rules and examples.\n\n"
+          "Commands:\n",
           stream);
     for (size_t i = 0; i < TN_COUNT(commands); i++)
         fprintf(stream, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n"
           "  tenon join customers.csv orders.csv --on id=customer_id -o joined.csv\n\n"
-          "`tenon COMMAND --help` has a command's options, rules and examples.\n"
-          "Exit status: 0 done; 1 a file, the data or the run failed; 2 the command line\n"
-          "or the query is wrong.\n",
+          "Exit status:\n"
+          "  0  Done\n"
+          "  1  A file, the data or the run failed\n"
+          "  2  The command line or the query is wrong\n",
           stream);
 }
 
