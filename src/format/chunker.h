@@ -32,13 +32,15 @@ typedef struct tn_chunker tn_chunker;
 typedef struct tn_chunk {
     tn_bytes text; /* padded; the last record of a file may lack its line end */
     uint64_t first_line;
+    uint64_t number; /* from 0, in the file's order */
+    bool is_last;
 
     tn_chunker *chunker; /* the rest is the chunker's own */
     struct tn_chunk *next_held;
     tn_buffer buffer;
-    uint64_t number, offset;
+    uint64_t offset;
     size_t range_size;
-    bool is_last, is_held;
+    bool is_held;
 } tn_chunk;
 
 /* Reads from the source's present position, which is the start of line `first_line`. */

@@ -10,13 +10,6 @@ void tn_csv_scanner_init(tn_csv_scanner *scanner, const tn_csv_dialect *dialect,
         .dialect = dialect, .classify = tn_csv_pick_classifier(), .text = text, .may_open = 1};
 }
 
-static uint64_t prefix_xor(uint64_t bits) {
-#pragma GCC unroll 6
-    for (int shift = 1; shift < TN_BLOCK; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
 /* Moves each bit on by one byte, through `carry` between blocks. */
 static uint64_t advance(uint64_t bits, uint64_t *carry) {
     uint64_t moved = bits << 1 | *carry;
@@ -36,7 +29,7 @@ static void apply_quotes(tn_csv_scanner *scanner, uint64_t quotes, uint64_t boun
                          tn_csv_block *block) {
     uint64_t inside, strays = 0;
     for (;;) {
-        inside = prefix_xor(quotes) ^ scanner->inside;
+        inside = tn_prefix_xor(quotes) ^ scanner->inside;
         uint64_t doubled = (quotes & ~inside) << 1 | scanner->closed;
         uint64_t misplaced = quotes & inside & ~(starts | doubled);
         if (!misplaced)
