@@ -15,6 +15,7 @@ static const char wildcards[] = "*?[{";
 typedef struct {
     tn_arena *arena;
     tn_listing *listing;
+    bool keeps_hidden;
     size_t partitions_at;
     const char *pattern; /* if set, what the path of a file must end in, from `tail_at` on */
     size_t tail_at;
@@ -30,12 +31,16 @@ static bool is_hidden(const char *name) {
     return name[0] == '_' || name[0] == '.';
 }
 
+static int64_t nanoseconds(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 static tn_status add_file(lister *l, const char *path, const struct stat *about) {
     tn_listed_file file = {
         .path = path,
         .size = S_ISREG(about->st_mode) ? (uint64_t)about->st_size : TN_UNKNOWN_SIZE,
-        .modified = (int64_t)((uint64_t)about->st_mtim.tv_sec * 1000000000 +
-                              (uint64_t)about->st_mtim.tv_nsec),
+        .modified = nanoseconds(about->st_mtim),
+        .changed = nanoseconds(about->st_ctim),
         .device = about->st_dev,
         .inode = about->st_ino,
         .partitions_at = l->listing->is_single ? strlen(path) : l->partitions_at,
@@ -50,7 +55,8 @@ typedef struct {
     bool has_temporary, has_success;
 } contents;
 
-static tn_status read_entries(tn_arena *arena, DIR *folder, const char *path, contents *found) {
+static tn_status read_entries(const lister *l, DIR *folder, const char *path, contents *found) {
+    tn_arena *arena = l->arena;
     const char *slash = !*path || path[strlen(path) - 1] == '/' ? "" : "/";
     for (;;) {
         errno = 0;
@@ -59,7 +65,8 @@ static tn_status read_entries(tn_arena *arena, DIR *folder, const char *path, co
             return errno ? tn_fail_errno(arena->cx, "list", path) : tn_check(arena->cx);
         found->has_temporary |= strcmp(entry->d_name, "_temporary") == 0;
         found->has_success |= strcmp(entry->d_name, "_SUCCESS") == 0;
-        if (is_hidden(entry->d_name))
+        bool is_entry = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+        if (is_hidden(entry->d_name) && !(l->keeps_hidden && is_entry))
             continue;
         const char *child = tn_arena_printf(arena, "%s%s%s", path, slash, entry->d_name);
         if (!child)
@@ -69,11 +76,12 @@ static tn_status read_entries(tn_arena *arena, DIR *folder, const char *path, co
 }
 
 /* The folder is closed before its children are walked, so depth costs no descriptors. */
-static tn_status read_folder(tn_arena *arena, const char *path, contents *found) {
+static tn_status read_folder(const lister *l, const char *path, contents *found) {
+    tn_arena *arena = l->arena;
     DIR *folder = opendir(*path ? path : ".");
     if (!folder)
         return tn_fail_errno(arena->cx, "list", path);
-    tn_status status = read_entries(arena, folder, path, found);
+    tn_status status = read_entries(l, folder, path, found);
     closedir(folder);
     if (found->has_temporary && !found->has_success)
         tn_notice(arena->cx, TN_WARNING,
@@ -104,7 +112,7 @@ static tn_status add_path(lister *l, const char *path, const ancestor *parent) {
             return tn_fail(l->arena->cx, "%s is a link to a folder that holds it", path);
 
     contents found = {0};
-    TN_TRY(read_folder(l->arena, path, &found));
+    TN_TRY(read_folder(l, path, &found));
     for (size_t i = 0; i < found.count; i++)
         TN_TRY(add_path(l, found.paths[i], &(ancestor){&about, parent}));
     return TN_OK;
@@ -204,9 +212,9 @@ static void sort_distinct(tn_listing *listing) {
     listing->count = kept;
 }
 
-tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing) {
+static tn_status list(tn_arena *arena, const char *path, bool keeps_hidden, tn_listing *listing) {
     *listing = (tn_listing){0};
-    lister l = {.arena = arena, .listing = listing};
+    lister l = {.arena = arena, .listing = listing, .keeps_hidden = keeps_hidden};
     if (!(path = tn_arena_copy(arena, tn_bytes_of(path))))
         return TN_FAILED;
 
@@ -224,4 +232,12 @@ tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing) 
     }
     sort_distinct(listing);
     return TN_OK;
+}
+
+tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing) {
+    return list(arena, path, false, listing);
+}
+
+tn_status tn_list_all_files(tn_arena *arena, const char *path, tn_listing *listing) {
+    return list(arena, path, true, listing);
 }

@@ -5,8 +5,8 @@
 
 typedef struct tn_listed_file {
     const char *path;
-    uint64_t size;    /* TN_UNKNOWN_SIZE for a pipe or a device */
-    int64_t modified; /* in nanoseconds since 1970 */
+    uint64_t size;             /* TN_UNKNOWN_SIZE for a pipe or a device */
+    int64_t modified, changed; /* mtime and ctime, in nanoseconds since 1970 */
     uint64_t device, inode;
     size_t partitions_at; /* folders from here on in `path` may be Hive partitions */
 } tn_listed_file;
@@ -21,3 +21,6 @@ typedef struct tn_listing {
  * be empty. A path that exists is never taken for a glob; a glob that matches nothing is an error.
  */
 TN_MUST_USE tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing);
+
+/* The same, but folders keep those names. */
+TN_MUST_USE tn_status tn_list_all_files(tn_arena *arena, const char *path, tn_listing *listing);
