@@ -8,7 +8,7 @@
 typedef struct tn_sighting {
     tn_bytes name;
     int64_t origin; /* of the record */
-    size_t rank;    /* grows from field to field within a split */
+    uint64_t rank;  /* orders the sightings that have one origin */
     bool clashes;   /* the record also has this name in another letter case */
 } tn_sighting;
 

@@ -5,6 +5,7 @@
 
 #include "format/avro/avro.h"
 #include "format/csv/csv.h"
+#include "format/json/json.h"
 #include "format/lines.h"
 #include "format/table.h"
 #include "io/codecs.h"
@@ -57,6 +58,11 @@ static const tn_format formats[] = {
      .is_binary = true,
      .open_reader = tn_avro_reader_open,
      .open_writer = tn_avro_writer_open},
+    {.name = "jsonl",
+     .suffixes = {".jsonl", ".json", ".ndjson"},
+     .resembles = tn_json_resembles,
+     .open_reader = tn_json_reader_open,
+     .open_writer = tn_json_writer_open},
     {.name = "excel", .suffixes = {".csv"}, .open_writer = tn_excel_writer_open},
     {.name = "table", .open_writer = tn_table_writer_open},
     {.name = "hive", .open_reader = open_hive_text},

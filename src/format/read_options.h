@@ -40,3 +40,11 @@ TN_MUST_USE tn_status tn_read_options_set(tn_read_options *options, tn_arena *ar
 /* Adds one item, commas and all, to `names`, `nullstr`, or `types` (as COLUMN:TYPE). */
 TN_MUST_USE tn_status tn_read_options_add(tn_read_options *options, tn_arena *arena,
                                           const char *key, const char *item);
+
+/* Whether `nullstr` names this text. */
+static inline bool tn_read_options_name_null(const tn_read_options *options, tn_bytes text) {
+    for (size_t i = 0; i < options->nullstr_count; i++)
+        if (tn_bytes_equal(text, options->nullstrs[i]))
+            return true;
+    return false;
+}

@@ -58,10 +58,7 @@ const tn_schema *tn_dataset_partitions(const tn_dataset *dataset) {
 }
 
 static bool means_null(const tn_read_options *options, tn_bytes text) {
-    for (size_t i = 0; i < options->nullstr_count; i++)
-        if (tn_bytes_equal(text, options->nullstrs[i]))
-            return true;
-    return !text.size;
+    return !text.size || tn_read_options_name_null(options, text);
 }
 
 tn_status tn_dataset_partition_values(const tn_dataset *dataset, size_t number, tn_arena *arena,

@@ -1,0 +1,43 @@
+/* For tests in C: a whole dataset, read by one thread and written as JSON Lines. */
+#pragma once
+
+#include "format/dataset.h"
+#include "format/json/json.h"
+
+static tn_status encode_split(tn_scan_cursor *cursor, tn_encoder *encoder, tn_buffer *out) {
+    for (const tn_batch *batch;;) {
+        TN_TRY(tn_scan_next(cursor, &batch));
+        if (!batch)
+            return TN_OK;
+        for (size_t row = 0; row < batch->rows;)
+            TN_TRY(encoder->encode(encoder, batch, &row, out));
+    }
+}
+
+/* Appends every column that the dataset knows of. */
+static tn_status read_dataset(tn_arena *arena, tn_dataset *dataset, size_t split_size,
+                              tn_buffer *out) {
+    tn_layout layout = {.schema = *tn_dataset_schema(dataset)};
+    tn_pick *picks;
+    TN_NEW(picks, arena, layout.schema.count);
+    for (size_t c = 0; c < layout.schema.count; c++)
+        picks[c] = (tn_pick){TN_PICK_COLUMN, c, 1};
+    tn_request request = {picks, layout.schema.count, .batch_rows = 3, .split_size = split_size};
+
+    tn_writer *writer;
+    tn_encoder *encoder;
+    tn_scan *scan;
+    tn_scan_cursor *cursor;
+    TN_TRY(tn_json_writer_open(arena, &layout, &writer));
+    TN_TRY(writer->open_encoder(writer, arena, &encoder));
+    TN_TRY(tn_scan_new(arena, dataset, &request, 1, &scan));
+    TN_TRY(tn_scan_cursor_new(arena, scan, &cursor));
+    for (;;) {
+        uint64_t number;
+        bool found;
+        TN_TRY(tn_scan_claim(cursor, &number, &found));
+        if (!found)
+            return tn_scan_finish(scan);
+        TN_TRY(encode_split(cursor, encoder, out));
+    }
+}
