@@ -176,7 +176,7 @@ TN_API uint64_t tn_record_line(const tn_record *record);
 typedef struct tn_values {
     uint64_t count; /* in all */
     tn_bytes key;   /* the whole key that the latest value was emitted with */
-    const void *internal[5];
+    const void *internal[6];
 } tn_values;
 
 /* Starts a walk through the values from the inputs with this tag, as often as you like. They come
@@ -268,8 +268,8 @@ typedef struct tn_sorting {
     /* For a secondary sort: the part of the key that names its group, and that the reducer gets as
      * its key. The order must keep a group's keys together. */
     tn_bytes (*group)(tn_bytes key, void *argument);
-    /* Gives a number below `partitions`. Default: a hash of the group's name. */
-    size_t (*partition)(tn_bytes key, size_t partitions, void *argument);
+    /* Gives a number below `partitions` for a group's name. Default: a hash of it. */
+    size_t (*partition)(tn_bytes name, size_t partitions, void *argument);
     size_t partitions;     /* each is sorted, and is one part file. Default: 1 */
     bool whole_partitions; /* one reduce task for each, so that a task sees all of its keys */
     void *argument;

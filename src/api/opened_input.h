@@ -1,0 +1,18 @@
+/* An input, ready to be read. */
+#pragma once
+
+#include "api/job.h"
+#include "engine/job.h"
+
+typedef struct tn_opened_input {
+    tn_job_input source; /* its last pick is the origin */
+    tn_schema schema;    /* of the other picks */
+} tn_opened_input;
+
+/* Lists the input's files. It lives as long as `arena`. */
+TN_MUST_USE tn_status tn_input_list(tn_opened_input *input, tn_arena *arena, const tn_job *job,
+                                    const tn_input_def *def);
+
+/* Reads its headers, and picks its fields. */
+TN_MUST_USE tn_status tn_input_pick(tn_opened_input *input, tn_arena *arena,
+                                    const tn_input_def *def);
