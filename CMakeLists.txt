@@ -45,6 +45,8 @@ if(cli_sources)
   target_link_libraries(tenon PRIVATE tenon_static)
 endif()
 
+include(cmake/library.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests/unit)
