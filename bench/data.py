@@ -10,6 +10,7 @@ import polars as pl
 
 ORDERS, CUSTOMERS, SHIPMENTS = 10_000_000, 1_000_000, 9_000_000
 READINGS, CITIES = 20_000_000, 10_000
+EMPLOYEES, SALARIES = 1_000_000, 10_000_000
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 AVRO_BLOCK_ROWS = 2000  # about the 64 KB at which Avro's own writers end a block
 
@@ -128,6 +129,17 @@ def readings(dice: Dice) -> pl.DataFrame:
     return pl.select(city=dice.choice(names), temperature=dice.decimals(-30, 45, 1))
 
 
+def employees(dice: Dice) -> pl.DataFrame:
+    dice.start("employees", EMPLOYEES)
+    names = {column: dice.words(4) for column in ("name", "father", "mother", "spouse")}
+    return pl.select(id=dice.ids(dice.rows), **names)
+
+
+def salaries(dice: Dice) -> pl.DataFrame:
+    dice.start("salaries", SALARIES)
+    return pl.select(id=dice.integers(1, dice.scaled(EMPLOYEES)), amount=dice.integers(500, 20_000))
+
+
 TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
     "orders.csv": orders,
     "customers.csv": customers,
@@ -137,6 +149,8 @@ TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
     "quoted_customers.csv": quoted_customers,
     "cities.csv": lambda dice: all_cities(dice).head(CITIES),
     "readings.csv": readings,
+    "employees.dat": employees,
+    "salaries.dat": salaries,
     "orders.avro": plain_orders,
     "orders.jsonl": plain_orders,
     "orders.txt": lambda dice: orders(dice).select("customer_id", pl.exclude("customer_id")),
@@ -144,7 +158,7 @@ TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
 
 
 def write(table: pl.DataFrame, path: Path) -> None:
-    """A `.txt` file is for Hadoop: it has tabs, and no header."""
+    """A `.txt` file is for Hadoop: it has tabs, and no header. A `.dat` file has commas."""
     if path.suffix == ".avro":
         blocks = pl.concat(table.rechunk().iter_slices(AVRO_BLOCK_ROWS), rechunk=False)
         blocks.write_avro(path, compression="snappy", name="Row")
@@ -153,7 +167,7 @@ def write(table: pl.DataFrame, path: Path) -> None:
     elif path.suffix == ".txt":
         table.write_csv(path, separator="\t", include_header=False)
     else:
-        table.write_csv(path)
+        table.write_csv(path, include_header=path.suffix != ".dat")
 
 
 def provide(folder: Path, names: Sequence[str], dice: Dice) -> None:

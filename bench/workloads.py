@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bench.contenders import OUTPUT, Contender, built, duckdb, hadoop, polars, sort_and_join, tenon
 from bench.hadoop import STREAMING
-from bench.machine import CORES
+from bench.machine import BENCH, CORES
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ TUNED_MEAN = """SELECT city, country, mean FROM 'cities.csv' FULL JOIN
 CAT_JOB = ["-input", "orders.txt", "-output", OUTPUT, "-mapper", "cat", "-reducer", "cat"]
 CAT_JOB += ["-numReduceTasks", str(CORES)]
 
+STAFF = ["employees.dat", "salaries.dat"]
+
+# One reducer gives the one sorted file that tenon does. Short splits let all cores map.
+SHORT_SPLITS = ["-D", f"mapreduce.input.fileinputformat.split.maxsize={32 << 20}"]
+
 WORKLOADS = {
     "enrich": enrich("10M orders joined to 1M customers", "orders.csv", "customers.csv"),
     "big": Workload(
@@ -99,6 +104,12 @@ WORKLOADS = {
     ),
     "avro": total("sum, with the orders as snappy Avro", "orders.avro", "read_avro"),
     "jsonl": total("sum, with the orders as JSON Lines", "orders.jsonl", "read_json"),
+    "salaries": Workload(
+        "1M employees and the total of their 10M salaries, with callbacks",
+        STAFF,
+        built("examples/salaries", *STAFF, OUTPUT),
+        [hadoop("Salaries", *SHORT_SPLITS, *STAFF, OUTPUT, source=BENCH / "Salaries.java")],
+    ),
     "stream": Workload(
         "10M lines through Streaming, with cat as mapper and reducer",
         ["orders.txt"],
