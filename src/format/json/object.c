@@ -2,16 +2,16 @@
 
 #include "format/json/escapes.h"
 
-#define NO_LEAD UINT32_MAX
+#define NO_LEAD UINT64_MAX
 
 void tn_json_object_init(tn_json_object *object, tn_arena *arena) {
-    *object = (tn_json_object){.start.lead_size = NO_LEAD, .arena = arena};
+    *object = (tn_json_object){.start.lead_bits = NO_LEAD, .arena = arena};
     tn_names_init(&object->numbers, arena);
 }
 
 static tn_status add_field(tn_json_object *object, tn_bytes name, tn_json_field **field) {
     TN_NEW(*field, object->arena, 1);
-    **field = (tn_json_field){.lead_size = NO_LEAD,
+    **field = (tn_json_field){.lead_bits = NO_LEAD,
                               .name = {tn_arena_copy(object->arena, name), name.size}};
     TN_TRY(tn_names_add(&object->numbers, name, object->field_count));
     TN_APPEND(object->arena, object->fields, object->field_count, *field);
@@ -72,19 +72,22 @@ learn_lead(tn_json_object *object, tn_json_parser *parser, tn_json_field *field,
     memcpy(field->lead, at, sizeof field->lead);
     /* A lead that ends in CR might next time be followed by LF, and count that line twice. */
     bool is_fit = end - at <= TN_JSON_LEAD_ROOM && end[-1] != '\r';
-    field->lead_size = is_fit ? (uint32_t)(end - at) : NO_LEAD;
+    field->lead_size = (uint32_t)(end - at);
+    field->lead_bits = is_fit ? (1ULL << field->lead_size) - 1 : NO_LEAD;
     field->lead_lines = (uint32_t)(parser->line - line);
     return end;
 }
 
+static inline uint64_t same_lanes(const char *a, const char *b, size_t at) {
+    return (uint64_t)tn_lanes_bits(tn_lanes_load(a + at) == tn_lanes_load(b + at)) << at;
+}
+
 static inline bool has_lead(const tn_json_field *field, const char *at) {
-    size_t same = 0;
-    for (size_t done = 0; same == done && done < TN_JSON_LEAD_ROOM; done += TN_LANES) {
-        same += tn_lanes_first(tn_lanes_load(at + done) != tn_lanes_load(field->lead + done));
-        if (same >= field->lead_size)
-            return true;
-    }
-    return false;
+    uint64_t unmatched = field->lead_bits & ~same_lanes(at, field->lead, 0);
+    if (unmatched)
+        unmatched &=
+            ~same_lanes(at, field->lead, TN_LANES) & ~same_lanes(at, field->lead, 2 * TN_LANES);
+    return !unmatched;
 }
 
 const char *tn_json_object_parse(tn_json_object *object, tn_json_parser *parser, const char *at) {

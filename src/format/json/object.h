@@ -13,8 +13,9 @@ enum { TN_JSON_LEAD_ROOM = 3 * TN_LANES };
 
 typedef struct tn_json_field {
     char lead[TN_JSON_LEAD_ROOM];
-    uint32_t lead_size, lead_lines; /* a size past the room matches nothing */
-    struct tn_json_field *next;     /* NULL where the lead closes the record */
+    uint64_t lead_bits; /* one for each of its bytes; all, if there is no lead to match */
+    uint32_t lead_size, lead_lines;
+    struct tn_json_field *next; /* NULL where the lead closes the record */
 
     uint64_t record;     /* the last that had this field */
     tn_json_token token; /* its value there */

@@ -62,8 +62,8 @@ static const char *parse_string(tn_json_parser *parser, const char *at, tn_json_
 static const char *skip_digits(const char *at) {
     if (!tn_is_digit(*at))
         return NULL;
-    for (size_t count = TN_LANES; count == TN_LANES; at += count)
-        count = tn_json_count_digits(at);
+    while (tn_is_digit(*at))
+        at++;
     return at;
 }
 

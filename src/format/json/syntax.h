@@ -34,37 +34,38 @@ const char *tn_json_parse_name(tn_json_parser *parser, const char *at, tn_json_t
 const char *tn_json_parse_value(tn_json_parser *parser, const char *at, size_t depth,
                                 tn_json_token *token);
 
-/* Up to TN_LANES. */
-static inline size_t tn_json_count_digits(const char *at) {
-    tn_lanes bytes = tn_lanes_load(at);
-    return tn_lanes_first((bytes < '0') | (bytes > '9'));
+/* These give NULL, and no fault, for anything but a string of ASCII with no escapes, */
+static inline const char *tn_json_skip_plain_string(const char *at) {
+    uint32_t specials;
+    for (at++; !(specials = tn_lanes_bits(tn_lanes_special(tn_lanes_load(at))));)
+        at += TN_LANES;
+    at += __builtin_ctzll(specials);
+    return *at == '"' ? at + 1 : NULL;
 }
 
-/* The same as tn_json_parse_value, with a quick way for plain strings and short numbers. */
+/* or a number that fits a vector and has no exponent. */
+static inline const char *tn_json_skip_plain_number(const char *at) {
+    tn_lanes bytes = tn_lanes_load(at);
+    uint64_t others = ~(uint64_t)tn_lanes_bits((bytes > '0' - 1) & ~(bytes > '9'));
+    size_t sign = *at == '-';
+    others -= sign;
+    size_t point = (size_t)__builtin_ctzll(others), size = point;
+    if (point == sign || (at[sign] == '0' && point > sign + 1))
+        return NULL;
+    if (at[point] == '.' && (size = (size_t)__builtin_ctzll(others & (others - 1))) == point + 1)
+        return NULL;
+    return size < TN_LANES && (at[size] | 0x20) != 'e' ? at + size : NULL;
+}
+
+/* The same as tn_json_parse_value, with a quick way for those. */
 static inline const char *tn_json_parse_quickly(tn_json_parser *parser, const char *at,
                                                 size_t depth, tn_json_token *token) {
+    const char *end;
     if (*at == '"') {
-        const char *end = at + 1;
-        size_t plain;
-        do
-            end += plain = tn_lanes_first(tn_lanes_special(tn_lanes_load(end)));
-        while (plain == TN_LANES);
-        if (TN_UNLIKELY(*end != '"'))
-            return tn_json_parse_value(parser, at, depth, token);
-        *token = (tn_json_token){{at + 1, (size_t)(end - at - 1)}, TN_TEXT, false};
-        return end + 1;
+        if ((end = tn_json_skip_plain_string(at)))
+            *token = (tn_json_token){{at + 1, (size_t)(end - at) - 2}, TN_TEXT, false};
+    } else if ((end = tn_json_skip_plain_number(at))) {
+        *token = (tn_json_token){{at, (size_t)(end - at)}, TN_JSON_NUMBER, false};
     }
-    const char *digits = at + (*at == '-');
-    size_t count = tn_json_count_digits(digits);
-    const char *end = digits + count;
-    bool is_odd = (count % TN_LANES == 0) | ((*digits == '0') & (count > 1));
-    if (*end == '.') {
-        count = tn_json_count_digits(++end);
-        end += count;
-        is_odd |= count % TN_LANES == 0;
-    }
-    if (TN_UNLIKELY(is_odd | ((*end | 0x20) == 'e')))
-        return tn_json_parse_value(parser, at, depth, token);
-    *token = (tn_json_token){{at, (size_t)(end - at)}, TN_JSON_NUMBER, false};
-    return end;
+    return TN_UNLIKELY(!end) ? tn_json_parse_value(parser, at, depth, token) : end;
 }

@@ -18,17 +18,24 @@ static inline tn_lanes tn_lanes_load(const char *at) {
     return lanes;
 }
 
-/* The first lane in which a comparison held, or TN_LANES. */
-static inline size_t tn_lanes_first(tn_lanes truths) {
+/* A bit for each lane in which a comparison held. */
+static inline uint32_t tn_lanes_bits(tn_lanes truths) {
 #ifdef __SSE2__
-    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)truths) | 1U << TN_LANES);
+    return (uint32_t)_mm_movemask_epi8((__m128i)truths);
 #else
+    const uint64_t tops = 0x8080808080808080, gather = 0x0002040810204081;
     uint64_t low = tn_load64(&truths), high = tn_load64((const char *)&truths + 8);
-    return low ? __builtin_ctzll(low) / 8 : high ? 8 + __builtin_ctzll(high) / 8 : TN_LANES;
+    return (uint32_t)((low & tops) * gather >> 56 | (high & tops) * gather >> 56 << 8);
 #endif
 }
 
-/* The bytes that a JSON string cannot hold as they are, and those beyond ASCII. */
+/* The first such lane, or TN_LANES. */
+static inline size_t tn_lanes_first(tn_lanes truths) {
+    return (size_t)__builtin_ctzll(tn_lanes_bits(truths) | 1U << TN_LANES);
+}
+
+/* The bytes that a JSON string cannot hold as they are, and those beyond ASCII. Flipping one bit
+ * puts the quote next to the control characters. */
 static inline tn_lanes tn_lanes_special(tn_lanes bytes) {
-    return (bytes == '"') | (bytes == '\\') | (bytes < ' ');
+    return ((bytes ^ 2) <= ('"' ^ 2)) | (bytes == '\\');
 }
