@@ -31,11 +31,8 @@ struct tn_chunker {
 tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const tn_framing *framing,
                          uint64_t first_line, tn_chunker **chunker) {
     TN_NEW(*chunker, arena, 1);
-    **chunker = (tn_chunker){.cx = arena->cx,
-                             .source = source,
-                             .framing = framing,
-                             .offset = tn_source_position(source),
-                             .tail_line = first_line};
+    **chunker = (tn_chunker){
+        .cx = arena->cx, .source = source, .framing = framing, .tail_line = first_line};
     tn_turnstile_init(&(*chunker)->turnstile, arena->cx);
     tn_monitor_init(&(*chunker)->monitor, arena->cx);
     return tn_buffer_init_in(&(*chunker)->tail, arena);
@@ -60,6 +57,8 @@ tn_status tn_chunk_claim(tn_chunk *chunk, size_t split_size, bool *found) {
     *found = !chunker->is_exhausted;
     if (!*found)
         return TN_OK;
+    if (!chunker->claimed)
+        chunker->offset = tn_source_position(chunker->source);
     chunk->range_size = tn_min(split_size, tn_source_size(chunker->source) - chunker->offset);
     chunk->buffer.size = 0;
     char *room = tn_buffer_room(&chunk->buffer, HEADROOM + chunk->range_size);

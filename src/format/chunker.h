@@ -43,7 +43,7 @@ typedef struct tn_chunk {
     bool is_held;
 } tn_chunk;
 
-/* Reads from the source's present position, which is the start of line `first_line`. */
+/* Reads from the source's position at the first claim, which is on line `first_line`. */
 TN_MUST_USE tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const tn_framing *framing,
                                      uint64_t first_line, tn_chunker **chunker);
 

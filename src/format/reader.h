@@ -53,7 +53,8 @@ typedef struct tn_reader {
     tn_status (*open_cursor)(struct tn_reader *reader, tn_arena *arena, const tn_request *request,
                              tn_cursor **cursor);
     /* Set where each record names its own fields, as in JSON; `schema` is then empty. Counts the
-     * fields of the first few records, consumes nothing, and says whether those were all. */
+     * fields of the first few records, and says whether those were all. Such a reader consumes
+     * nothing before its first claim, so that a pipe can still be saved for two passes. */
     tn_status (*sample)(struct tn_reader *reader, tn_census *census, bool *is_whole);
 } tn_reader;
 

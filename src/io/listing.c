@@ -183,6 +183,8 @@ static tn_status add_glob(lister *l, const char *pattern) {
     const char *stars = strstr(pattern, "**/");
     bool is_matched = false;
     if (stars && (stars == pattern || stars[-1] == '/')) {
+        if (strstr(stars + 3, "**/") || strchr(stars, '{'))
+            return tn_invalid(l->arena->cx, "%s: braces or another ** cannot follow **", pattern);
         l->pattern = stars[3] ? stars + 3 : NULL;
         const char *folders =
             tn_arena_copy(l->arena, (tn_bytes){pattern, (size_t)(stars - pattern)});

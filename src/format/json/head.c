@@ -5,33 +5,16 @@
 
 #define START_SIZE (16 * TN_KIB)
 
-/* Takes `mark` off the text if it comes next, white space aside. */
-static bool take(tn_bytes *text, const char *mark) {
-    *text = tn_bytes_after(*text, tn_json_leading_space(*text).size);
+static const char bom[] = "\xef\xbb\xbf";
+
+/* Takes white space off the text, and then `mark` if it comes next. */
+static bool take(tn_bytes *text, const char *mark, uint64_t *lines) {
+    tn_frame space = tn_json_leading_space(*text);
+    *text = tn_bytes_after(*text, space.size);
+    *lines += space.lines;
     bool is_next = tn_bytes_start_with(*text, tn_bytes_of(mark));
     *text = tn_bytes_after(*text, is_next ? strlen(mark) : 0);
     return is_next;
-}
-
-bool tn_json_resembles(tn_bytes start) {
-    take(&start, "\xef\xbb\xbf");
-    if (take(&start, "[") && take(&start, "]"))
-        return tn_json_leading_space(start).size == start.size;
-    return take(&start, "{") && (take(&start, "\"") || take(&start, "}"));
-}
-
-/* Leaves `*next` as what follows the white space. */
-static tn_status skip_space(tn_source *source, uint64_t *line, tn_bytes *next) {
-    for (;;) {
-        TN_TRY(tn_source_peek(source, START_SIZE, next));
-        tn_bytes text = *next;
-        text.size -= text.size == START_SIZE && text.data[text.size - 1] == '\r';
-        tn_frame space = tn_json_leading_space(text);
-        if (!space.size)
-            return TN_OK;
-        tn_source_skip(source, space.size);
-        *line += space.lines;
-    }
 }
 
 /* Whether the first object runs over several lines, or at least starts as indented ones do. */
@@ -44,21 +27,36 @@ static bool is_indented(tn_bytes start) {
            tn_json_leading_space(tn_bytes_after(start, 1)).lines;
 }
 
+/* Takes off all that comes before the first record. True if that includes an array's bracket. */
+static bool take_preamble(tn_bytes *text, tn_json_head *head) {
+    head->first_line = 1;
+    take(text, bom, &head->first_line);
+    bool is_array = take(text, "[", &head->first_line);
+    head->is_empty_array = is_array && take(text, "]", &head->first_line);
+    return is_array;
+}
+
+bool tn_json_resembles(tn_bytes start) {
+    tn_json_head head;
+    uint64_t lines = 0;
+    take_preamble(&start, &head);
+    if (head.is_empty_array)
+        return tn_json_leading_space(start).size == start.size;
+    return take(&start, "{", &lines) && (take(&start, "\"", &lines) || take(&start, "}", &lines));
+}
+
 tn_status tn_json_read_head(tn_arena *arena, tn_source *source, tn_json_head *head) {
-    *head = (tn_json_head){.first_line = 1};
-    tn_bytes next;
-    TN_TRY(tn_source_skip_bom(source));
-    TN_TRY(skip_space(source, &head->first_line, &next));
-    bool is_array = take(&next, "[");
-    if (is_array) {
-        tn_source_skip(source, 1);
-        TN_TRY(skip_space(source, &head->first_line, &next));
-        head->is_empty_array = take(&next, "]");
-        tn_source_skip(source, head->is_empty_array);
-    }
-    TN_TRY(tn_source_peek(source, START_SIZE, &next));
-    head->is_whole = next.size < START_SIZE;
-    head->start = (tn_bytes){tn_arena_copy(arena, next), next.size};
+    tn_bytes seen, start;
+    bool is_array;
+    size_t size = START_SIZE / 2;
+    do {
+        TN_TRY(tn_source_peek(source, size *= 2, &seen));
+        start = seen;
+        is_array = take_preamble(&start, head);
+        head->is_whole = seen.size < size;
+    } while (!head->is_whole && start.size < START_SIZE / 2);
+    head->size = seen.size - start.size;
+    head->start = (tn_bytes){tn_arena_copy(arena, start), start.size};
     if (!head->start.data)
         return TN_FAILED;
     tn_json_form form = is_array                   ? TN_JSON_ARRAY

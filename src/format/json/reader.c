@@ -7,6 +7,8 @@
 typedef struct {
     tn_reader base;
     const char *name;
+    tn_source *source;
+    bool is_past_head;
     const tn_read_options *options;
     tn_json_head head;
     tn_chunker *chunker;
@@ -14,7 +16,7 @@ typedef struct {
 
 typedef struct {
     tn_cursor base;
-    const json_reader *reader;
+    json_reader *reader;
     const tn_request *request;
     tn_chunk chunk;
     bool is_loaded, has_ended;
@@ -25,6 +27,10 @@ typedef struct {
 
 static tn_status claim(tn_cursor *base, bool *found) {
     json_cursor *cursor = TN_OWNER(base, json_cursor, base);
+    json_reader *reader = cursor->reader;
+    if (!reader->is_past_head)
+        tn_source_skip(reader->source, reader->head.size);
+    reader->is_past_head = true;
     cursor->is_loaded = cursor->has_ended = false;
     return tn_chunk_claim(&cursor->chunk, cursor->request->split_size, found);
 }
@@ -86,7 +92,7 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
 
 static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request *request,
                              tn_cursor **opened) {
-    const json_reader *reader = TN_OWNER(base, json_reader, base);
+    json_reader *reader = TN_OWNER(base, json_reader, base);
     json_cursor *cursor;
     TN_NEW(cursor, arena, 1);
     *cursor =
@@ -122,6 +128,7 @@ tn_status tn_json_reader_open(tn_arena *arena, tn_source *source, const tn_read_
     json_reader *reader;
     TN_NEW(reader, arena, 1);
     reader->name = tn_source_name(source);
+    reader->source = source;
     reader->options = options;
     TN_TRY(tn_json_read_head(arena, source, &reader->head));
     const tn_json_framing *framing = &reader->head.framing;
