@@ -43,6 +43,15 @@ static inline tn_value tn_value_of_short_decimal(int64_t digits, unsigned scale)
     return (tn_value){.integer = digits, .kind = TN_INTEGER + (scale > 0), .scale = scale};
 }
 
+/* The digits of two short decimals at the larger of their scales. False if they pass 64 bits. */
+static inline bool tn_short_decimals_align(const tn_value *a, const tn_value *b, int64_t *x,
+                                           int64_t *y, unsigned *scale) {
+    *scale = a->scale > b->scale ? a->scale : b->scale;
+    return *scale <= TN_MOST_SHORT_DIGITS &&
+           !__builtin_mul_overflow(a->integer, tn_powers_of_ten[*scale - a->scale], x) &&
+           !__builtin_mul_overflow(b->integer, tn_powers_of_ten[*scale - b->scale], y);
+}
+
 /* Of a value whose kind is exact. */
 tn_decimal tn_decimal_of(const tn_value *value);
 

@@ -141,7 +141,7 @@ static tn_value spell_identity(const tn_value *value, tn_arena *arena) {
     return tn_value_of_bytes(TN_BINARY, (tn_bytes){bytes, sizeof header + body.size});
 }
 
-static tn_value spell(const tn_key_part *part, const tn_value *value, tn_arena *arena) {
+tn_value tn_key_spell(const tn_key_part *part, const tn_value *value, tn_arena *arena) {
     const tn_spelling *spelling = &part->spelling;
     switch (part->match) {
     case TN_MATCH_NUMBER: return spell_number(value, spelling, arena);
@@ -211,7 +211,8 @@ static tn_status encode_part(const tn_key_part *part, const tn_batch *batch, tn_
         }
         if (values[row].kind == TN_FAULT && part->match != TN_MATCH_IDENTICAL)
             return tn_raise(arena->cx, &values[row]);
-        tn_value key = values[row].kind == TN_NULL ? values[row] : spell(part, &values[row], arena);
+        tn_value key =
+            values[row].kind == TN_NULL ? values[row] : tn_key_spell(part, &values[row], arena);
         key = part->null_matches ? mark_null(key, arena) : key;
         keys[row] = key.kind == TN_BINARY ? key : (tn_value){0};
     }

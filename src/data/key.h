@@ -35,5 +35,8 @@ bool tn_match_for(const tn_type *types, size_t count, tn_match *match);
 TN_MUST_USE tn_status tn_keys_encode(const tn_key_part *parts, size_t count, const tn_batch *batch,
                                      tn_arena *arena, tn_value *keys);
 
+/* The key of one value that is neither NULL nor a fault. It is no TN_BINARY if nothing matches. */
+tn_value tn_key_spell(const tn_key_part *part, const tn_value *value, tn_arena *arena);
+
 /* A key for a message, each part in quotes. */
 tn_shown tn_key_show(size_t part_count, const tn_value *key);

@@ -38,6 +38,9 @@ typedef struct tn_aggregate {
 
 bool tn_aggregate_exists(const char *name);
 
+/* The aggregate whose name is fewest edits away. */
+const char *tn_aggregate_nearest(const char *name, size_t *distance);
+
 TN_MUST_USE tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *call,
                                         tn_aggregate *aggregate);
 

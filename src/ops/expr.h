@@ -28,7 +28,8 @@ typedef struct tn_expr {
     const struct tn_function *function;
     const struct tn_expr *const *arguments;
     size_t count;
-    const void *prepared; /* what the function made of its constant arguments */
+    void *prepared;  /* what the function made of its constant arguments */
+    size_t absorbed; /* the last arguments, which `prepared` stands for */
 
     uint64_t hash;
     size_t depth, size;
@@ -91,6 +92,9 @@ TN_MUST_USE tn_status tn_expr_group_label(tn_builder *b, const tn_expr *key, con
 bool tn_expr_as_keys(const tn_expr *expr, const tn_expr *sides[2], tn_key_part parts[2]);
 
 bool tn_function_exists(const char *name);
+
+/* The function whose name is fewest edits away. */
+const char *tn_function_nearest(const char *name, size_t *distance);
 
 /* Whether this is a call of the function with that name. */
 bool tn_expr_is(const tn_expr *expr, const char *name);

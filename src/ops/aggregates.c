@@ -1,0 +1,188 @@
+#include "ops/aggregates.h"
+
+#include <strings.h>
+
+#include "ops/aggregates/entries.h"
+#include "ops/aggregates/folds.h"
+#include "ops/expr/build.h"
+
+typedef tn_status binder(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                         tn_aggregate *aggregate);
+typedef tn_status finisher(tn_builder *b, const tn_aggregate *aggregate,
+                           const tn_expr *const *states, const tn_expr **result);
+
+struct tn_aggregate_function {
+    const char *name;
+    char takes;         /* what its first argument becomes, as for a tn_function */
+    size_t least, most; /* arguments */
+    binder *bind;
+    finisher *finish; /* NULL if the state is the result */
+    int sign;         /* of an extreme */
+};
+
+static void add_part(tn_aggregate *aggregate, const tn_expr *input, tn_fold_function *function,
+                     const void *argument) {
+    aggregate->parts[aggregate->part_count++] = (tn_aggregate_part){input, {function, argument}};
+}
+
+static void count_values(const tn_call *call, tn_value *results) {
+    const tn_value *values = call->arguments[0];
+    bool keeps_faults = tn_call_variant(call);
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        results[row] = values[row].kind == TN_FAULT && keeps_faults
+                           ? values[row]
+                           : tn_value_of_integer(values[row].kind != TN_NULL);
+}
+
+/* A count beside a sum can leave the faults to that, and take the quicker fold. */
+static const tn_function counted = {"count of", "a", TN_INTEGER, .batch = count_values,
+                                    .variant = 1},
+                         tallied = {"tally of", "a", TN_INTEGER, .batch = count_values};
+
+static tn_status bind_count(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                            tn_aggregate *aggregate) {
+    (void)call;
+    bool counts_rows = !input;
+    TN_TRY(counts_rows ? tn_expr_literal(b, tn_value_of_integer(1), &input)
+                       : tn_expr_apply(b, &counted, &input, 1, &input));
+    add_part(aggregate, input, counts_rows ? tn_fold_tally : tn_fold_sum, counts_rows ? NULL : "1");
+    return TN_OK;
+}
+
+static tn_status finish_count(tn_builder *b, const tn_aggregate *aggregate,
+                              const tn_expr *const *states, const tn_expr **result) {
+    (void)aggregate;
+    const tn_expr *choices[2] = {states[0]};
+    TN_TRY(tn_expr_literal(b, tn_value_of_integer(0), &choices[1]));
+    return tn_expr_call(b, "coalesce", choices, 2, result);
+}
+
+static tn_status bind_sum(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                          tn_aggregate *aggregate) {
+    const char *title;
+    TN_TRY(tn_expr_title(b, input, &title));
+    TN_TRY(tn_expr_coerce(b, call->name, 'n', &input));
+    tn_type type = input->type; /* which the sum may outgrow */
+    if (type.kind == TN_FLOAT)
+        TN_TRY(tn_expr_convert(b, TN_READ_AS, (tn_type){.kind = TN_DOUBLE}, &input));
+    else if (type.precision)
+        TN_TRY(tn_expr_convert(b, TN_READ_AS, (tn_type){TN_DECIMAL, 0, type.scale}, &input));
+    add_part(aggregate, input, tn_fold_sum, title);
+    return TN_OK;
+}
+
+static tn_status bind_mean(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                           tn_aggregate *aggregate) {
+    TN_TRY(bind_sum(b, call, input, aggregate));
+    TN_TRY(tn_expr_apply(b, &tallied, &input, 1, &input));
+    add_part(aggregate, input, tn_fold_tally, NULL);
+    return TN_OK;
+}
+
+static tn_status finish_mean(tn_builder *b, const tn_aggregate *aggregate,
+                             const tn_expr *const *states, const tn_expr **result) {
+    (void)aggregate;
+    return tn_expr_call(b, "/", states, 2, result);
+}
+
+static tn_status bind_extreme(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                              tn_aggregate *aggregate) {
+    (void)call;
+    tn_extreme *extreme;
+    TN_NEW(extreme, b->arena, 1);
+    *extreme = (tn_extreme){.sign = aggregate->function->sign, .spelling = input->spelling};
+    if (input->type.kind == TN_TEXT)
+        TN_NEW(extreme->watch, b->arena, 1);
+    add_part(aggregate, input, tn_fold_extreme, extreme);
+    aggregate->ignores_repeats = true;
+    return tn_expr_title(b, input, &extreme->title);
+}
+
+static tn_status bind_any(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                          tn_aggregate *aggregate) {
+    (void)b, (void)call;
+    add_part(aggregate, input, tn_fold_any, NULL);
+    aggregate->ignores_repeats = true;
+    return TN_OK;
+}
+
+static tn_status bind_list(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                           tn_aggregate *aggregate) {
+    if (call->count > 1)
+        aggregate->separator = call->arguments[1];
+    else
+        TN_TRY(tn_expr_literal(b, tn_value_of_bytes(TN_STRING, tn_bytes_of(",")),
+                               &aggregate->separator));
+    TN_TRY(tn_expr_coerce(b, call->name, 'c', &aggregate->separator));
+    const char *title;
+    TN_TRY(tn_expr_title(b, input, &title));
+    TN_TRY(tn_expr_entry(b, input, call, &input));
+    add_part(aggregate, input, tn_fold_append, title);
+    return TN_OK;
+}
+
+static tn_status finish_list(tn_builder *b, const tn_aggregate *aggregate,
+                             const tn_expr *const *states, const tn_expr **result) {
+    return tn_expr_join_entries(b, states[0], aggregate->separator, result);
+}
+
+static const struct tn_aggregate_function functions[] = {
+    {"count", 'a', 0, 1, bind_count, finish_count, 0},
+    {"count_if", 'b', 1, 1, bind_sum, finish_count, 0},
+    {"sum", 'a', 1, 1, bind_sum, NULL, 0},
+    {"avg", 'a', 1, 1, bind_mean, finish_mean, 0},
+    {"mean", 'a', 1, 1, bind_mean, finish_mean, 0},
+    {"min", 'a', 1, 1, bind_extreme, NULL, -1},
+    {"max", 'a', 1, 1, bind_extreme, NULL, 1},
+    {"bool_and", 'b', 1, 1, bind_extreme, NULL, -1},
+    {"bool_or", 'b', 1, 1, bind_extreme, NULL, 1},
+    {"any_value", 'a', 1, 1, bind_any, NULL, 0},
+    {"string_agg", 't', 1, 2, bind_list, finish_list, 0},
+    {"group_concat", 't', 1, 2, bind_list, finish_list, 0},
+    {"listagg", 't', 1, 2, bind_list, finish_list, 0},
+};
+
+static const struct tn_aggregate_function *find(const char *name) {
+    for (size_t i = 0; i < TN_COUNT(functions); i++)
+        if (!strcasecmp(functions[i].name, name))
+            return &functions[i];
+    return NULL;
+}
+
+bool tn_aggregate_exists(const char *name) {
+    return find(name) != NULL;
+}
+
+const char *tn_aggregate_nearest(const char *name, size_t *distance) {
+    const char *nearest = NULL;
+    *distance = SIZE_MAX;
+    for (size_t i = 0; i < TN_COUNT(functions); i++) {
+        size_t edits = tn_name_distance(tn_bytes_of(name), tn_bytes_of(functions[i].name));
+        nearest = edits < *distance ? functions[i].name : nearest;
+        *distance = tn_min(edits, *distance);
+    }
+    return nearest;
+}
+
+tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *call, tn_aggregate *aggregate) {
+    const struct tn_aggregate_function *function = find(call->name);
+    if (!function)
+        return tn_complain(b, "there is no aggregate %s", tn_show(tn_bytes_of(call->name)).text);
+    if (call->count < function->least || call->count > function->most)
+        return tn_complain(b, "%s takes %s, not %zu", function->name,
+                           function->most == 1 ? "1 argument" : "1 or 2 arguments", call->count);
+    if (call->order_count && function->bind != bind_list)
+        return tn_complain(b, "ORDER BY is not supported inside %s", function->name);
+    *aggregate = (tn_aggregate){.function = function};
+    const tn_expr *input = call->count ? call->arguments[0] : NULL;
+    if (input)
+        TN_TRY(tn_expr_coerce(b, function->name, function->takes, &input));
+    return function->bind(b, call, input, aggregate);
+}
+
+tn_status tn_aggregate_result(tn_builder *b, const tn_aggregate *aggregate,
+                              const tn_expr *const *states, const tn_expr **result) {
+    *result = states[0];
+    finisher *finish = aggregate->function->finish;
+    return finish ? finish(b, aggregate, states, result) : TN_OK;
+}

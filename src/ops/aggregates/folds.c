@@ -1,0 +1,150 @@
+#include "ops/aggregates/folds.h"
+
+#include "data/real.h"
+
+static tn_status keep(tn_value *state, const tn_value *value, tn_arena *arena) {
+    *state = *value;
+    return tn_value_keep(state, arena);
+}
+
+static tn_status keep_fault(tn_value *state, const char *message) {
+    if (!message)
+        return TN_FAILED;
+    *state = tn_value_of_bytes(TN_FAULT, tn_bytes_of(message));
+    return TN_OK;
+}
+
+/* Whether the value leaves the state as it is. */
+static bool is_skipped(const tn_value *state, const tn_value *value) {
+    return value->kind == TN_NULL || state->kind == TN_FAULT;
+}
+
+/* Whether the value becomes the state, whatever the fold. */
+static bool takes_over(const tn_value *state, const tn_value *value) {
+    return state->kind == TN_NULL || value->kind == TN_FAULT;
+}
+
+static tn_status add_in_general(const char *title, tn_value *state, const tn_value *value,
+                                tn_arena *arena) {
+    if (is_skipped(state, value))
+        return TN_OK;
+    if (takes_over(state, value))
+        return keep(state, value, arena);
+    if (tn_kind_is_real(state->kind) || tn_kind_is_real(value->kind)) {
+        *state = tn_value_of_double(tn_real_of(state) + tn_real_of(value));
+        return TN_OK;
+    }
+    tn_decimal sum;
+    if (!tn_decimal_add(tn_decimal_of(state), tn_decimal_of(value), &sum))
+        return keep_fault(state, tn_arena_printf(arena,
+                                                 "the sum of %s overflows 38 digits; CAST it AS "
+                                                 "DOUBLE to round it",
+                                                 title));
+    if (state->kind != TN_WIDE_DECIMAL)
+        return tn_decimal_value(sum, arena, state);
+    tn_decimal_overwrite(sum, state);
+    return TN_OK;
+}
+
+/* Takes a state that is still NULL for a zero, since a branch on that would often be mispredicted;
+ * and the same goes for one on the scales, where trailing zeros are not written. */
+static inline bool add_short(tn_value *state, const tn_value *value) {
+    int64_t x, y, sum;
+    unsigned scale;
+    if (!tn_kind_is_short_decimal(value->kind) || state->kind > TN_DECIMAL ||
+        !tn_short_decimals_align(state, value, &x, &y, &scale) ||
+        __builtin_add_overflow(x, y, &sum))
+        return false;
+    *state = tn_value_of_short_decimal(sum, scale);
+    return true;
+}
+
+tn_status tn_fold_sum(const void *argument, tn_value *const *groups, size_t slot,
+                      const tn_value *values, size_t count, tn_arena *arena) {
+    for (size_t i = 0; i < count; i++) {
+        tn_value *state = &groups[i][slot];
+        if (add_short(state, &values[i]))
+            continue;
+        if (state->kind == TN_DOUBLE && values[i].kind == TN_DOUBLE)
+            state->real += values[i].real;
+        else
+            TN_TRY(add_in_general(argument, state, &values[i], arena));
+    }
+    return TN_OK;
+}
+
+/* Orders values that are equal but print differently, such as 1.0 and 1.00. */
+static int settle_tie(const tn_value *a, const tn_value *b) {
+    if (a->kind != b->kind)
+        return a->kind - b->kind;
+    if (tn_kind_has_bytes(a->kind))
+        return tn_bytes_compare(tn_value_bytes(a), tn_value_bytes(b));
+    return a->scale != b->scale ? a->scale - b->scale
+                                : (a->integer > b->integer) - (a->integer < b->integer);
+}
+
+static bool is_better(const tn_extreme *extreme, const tn_value *value, const tn_value *state) {
+    int order = tn_value_compare(value, &extreme->spelling, state, &extreme->spelling);
+    order = order ? order : settle_tie(value, state);
+    return extreme->sign < 0 ? order < 0 : order > 0;
+}
+
+/* Writes over the old bytes where it can, or sorted input would fill the arena. */
+static tn_status replace(tn_value *state, const tn_value *value, tn_arena *arena) {
+    if (!tn_kind_has_bytes(state->kind) || !tn_kind_has_bytes(value->kind) ||
+        value->size > tn_round_up(state->size, 8))
+        return keep(state, value, arena);
+    const char *bytes = memcpy((char *)state->data, value->data, value->size);
+    *state = *value;
+    state->data = bytes;
+    return TN_OK;
+}
+
+tn_status tn_fold_extreme(const void *argument, tn_value *const *groups, size_t slot,
+                          const tn_value *values, size_t count, tn_arena *arena) {
+    const tn_extreme *extreme = argument;
+    if (extreme->watch)
+        tn_order_watch_values(extreme->watch, arena->cx, extreme->title, &extreme->spelling, values,
+                              count);
+    for (size_t i = 0; i < count; i++) {
+        tn_value *state = &groups[i][slot];
+        const tn_value *value = &values[i];
+        if (!is_skipped(state, value) &&
+            (takes_over(state, value) || is_better(extreme, value, state)))
+            TN_TRY(replace(state, value, arena));
+    }
+    return TN_OK;
+}
+
+/* A state's room is the power of two that holds it. */
+static tn_status append(const char *title, tn_value *state, const tn_value *value,
+                        tn_arena *arena) {
+    size_t size = (size_t)state->size + value->size, limit = tn_record_limit(arena->cx);
+    if (size > limit)
+        return keep_fault(state, tn_arena_printf(arena,
+                                                 "string_agg of %s is over the limit of %s for one "
+                                                 "record; see --memory",
+                                                 title, tn_show_size(limit).text));
+    char *bytes = (char *)state->data;
+    if (state->kind == TN_NULL || size > tn_power_of_two(state->size)) {
+        bytes = tn_arena_alloc(arena, tn_power_of_two(size));
+        if (!bytes)
+            return TN_FAILED;
+        if (state->size)
+            memcpy(bytes, state->data, state->size);
+    }
+    memcpy(bytes + state->size, value->data, value->size);
+    *state = tn_value_of_bytes(TN_BINARY, (tn_bytes){bytes, size});
+    return TN_OK;
+}
+
+tn_status tn_fold_append(const void *argument, tn_value *const *groups, size_t slot,
+                         const tn_value *values, size_t count, tn_arena *arena) {
+    for (size_t i = 0; i < count; i++) {
+        tn_value *state = &groups[i][slot];
+        if (!is_skipped(state, &values[i]))
+            TN_TRY(values[i].kind == TN_FAULT ? keep(state, &values[i], arena)
+                                              : append(argument, state, &values[i], arena));
+    }
+    return TN_OK;
+}

@@ -1,0 +1,21 @@
+/* The folds behind SQL's aggregates. Each skips NULL, and keeps the first fault that it meets. */
+#pragma once
+
+#include "data/order.h"
+#include "ops/grouping.h"
+
+/* Adds up numbers. Its argument is the title of the sum, for a message about overflow. */
+tn_fold_function tn_fold_sum;
+
+typedef struct tn_extreme {
+    int sign; /* -1 for the least, 1 for the greatest */
+    tn_spelling spelling;
+    const char *title;
+    tn_order_watch *watch; /* NULL unless the values are untyped */
+} tn_extreme;
+
+/* Its argument is a tn_extreme. Bytes settle a tie, so the order of the rows does not matter. */
+tn_fold_function tn_fold_extreme;
+
+/* Joins TN_BINARY values end to end. Its argument is a title. */
+tn_fold_function tn_fold_append;

@@ -1,0 +1,120 @@
+/* From a function's name and arguments to a typed call. */
+#include <strings.h>
+
+#include "ops/expr/build.h"
+
+static const tn_function *const families[] = {
+    tn_logic_functions,  tn_comparison_functions,  tn_list_functions,   tn_arithmetic_functions,
+    tn_number_functions, tn_text_functions,        tn_search_functions, tn_like_functions,
+    tn_date_functions,   tn_date_format_functions, tn_json_functions,
+};
+
+static const tn_function *find(const char *name) {
+    for (size_t i = 0; i < TN_COUNT(families); i++)
+        for (const tn_function *row = families[i]; row->name; row++)
+            if (!strcasecmp(row->name, name) || (row->alias && !strcasecmp(row->alias, name)))
+                return row;
+    return NULL;
+}
+
+bool tn_function_exists(const char *name) {
+    return find(name) != NULL;
+}
+
+const char *tn_function_nearest(const char *name, size_t *distance) {
+    const char *nearest = NULL;
+    *distance = SIZE_MAX;
+    for (size_t i = 0; i < TN_COUNT(families); i++)
+        for (const tn_function *row = families[i]; row->name; row++) {
+            size_t edits = tn_name_distance(tn_bytes_of(name), tn_bytes_of(row->name));
+            bool is_word = *row->name >= 'a' && *row->name <= 'z' && !strchr(row->name, ' ');
+            if (is_word && edits < *distance) {
+                *distance = edits;
+                nearest = row->name;
+            }
+        }
+    return nearest;
+}
+
+static tn_status check_count(tn_builder *b, const tn_function *function, size_t count) {
+    const char *takes = function->takes, *name = function->name;
+    size_t least = strcspn(takes, "|*"), most = strlen(takes) - (takes[least] == '|');
+    bool is_open = strchr(takes, '*');
+    if (count >= least && (is_open || count <= most))
+        return TN_OK;
+    if (is_open || least == most)
+        return tn_complain(b, "%s takes %s%zu argument%s, not %zu", name,
+                           is_open ? "at least " : "", least, least == 1 ? "" : "s", count);
+    return tn_complain(b, "%s takes %zu to %zu arguments, not %zu", name, least, most, count);
+}
+
+static tn_status fit_arguments(tn_draft *draft) {
+    tn_expr *call = &draft->call;
+    const char *letter = call->function->takes;
+    for (size_t i = 0; i < call->count; i++, letter++) {
+        letter += (*letter == '|') - (*letter == '*');
+        TN_TRY(tn_expr_coerce(draft->builder, call->function->name, *letter, &draft->arguments[i]));
+    }
+    return TN_OK;
+}
+
+static void give_type(tn_expr *call) {
+    call->type = (tn_type){.kind = call->function->gives};
+    if (call->type.kind != TN_TEXT)
+        return;
+    for (size_t i = 0; i < call->count; i++)
+        if (call->arguments[i]->type.kind == TN_TEXT) {
+            call->spelling = call->arguments[i]->spelling;
+            return;
+        }
+    call->type.kind = TN_STRING;
+}
+
+tn_status tn_expr_apply(tn_builder *b, const tn_function *function, const tn_expr *const *arguments,
+                        size_t count, const tn_expr **expr) {
+    TN_TRY(check_count(b, function, count));
+    tn_draft draft = {b, {.kind = TN_EXPR_CALL, .function = function, .count = count}, NULL, NULL};
+    TN_NEW(draft.arguments, b->arena, count);
+    for (size_t i = 0; i < count; i++)
+        draft.arguments[i] = arguments[i];
+    draft.call.arguments = draft.arguments;
+    TN_TRY(fit_arguments(&draft));
+    give_type(&draft.call);
+    if (function->bind)
+        TN_TRY(function->bind(&draft));
+    if (!draft.instead)
+        return tn_expr_seal_call(b, &draft.call, expr);
+    *expr = draft.instead;
+    return TN_OK;
+}
+
+tn_status tn_expr_call(tn_builder *b, const char *name, const tn_expr *const *arguments,
+                       size_t count, const tn_expr **expr) {
+    const tn_function *function = find(name);
+    if (!function)
+        return tn_complain(b, "there is no function %s", tn_show(tn_bytes_of(name)).text);
+    return tn_expr_apply(b, function, arguments, count, expr);
+}
+
+static tn_status work_out(tn_builder *b, const tn_expr *call, tn_value *value) {
+    const tn_value **columns;
+    TN_NEW(columns, b->arena, call->count);
+    for (size_t i = 0; i < call->count; i++)
+        columns[i] = &call->arguments[i]->literal;
+    tn_buffer scratch;
+    tn_buffer_init(&scratch, b->arena->cx);
+    tn_call_run(&(tn_call){call, columns, 1, b->arena, &scratch}, value);
+    tn_buffer_release(&scratch);
+    return tn_check(b->arena->cx);
+}
+
+tn_status tn_expr_seal_call(tn_builder *b, const tn_expr *call, const tn_expr **expr) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->arguments[i]->kind != TN_EXPR_LITERAL)
+            return tn_expr_seal(b, call, expr);
+    tn_expr node = {.kind = TN_EXPR_LITERAL, .type = call->type, .spelling = call->spelling};
+    TN_TRY(work_out(b, call, &node.literal));
+    if (node.literal.kind == TN_FAULT)
+        return tn_complain(b, "%.*s", TN_SPLAT(tn_value_bytes(&node.literal)));
+    return tn_expr_seal(b, &node, expr);
+}

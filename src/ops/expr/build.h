@@ -1,0 +1,56 @@
+/* What the builder of expressions shares with the functions' `bind` steps. */
+#pragma once
+
+#include "ops/functions/function.h"
+
+#define tn_complain(b, ...) (tn_record_complaint(b, __VA_ARGS__), TN_INVALID)
+
+TN_PRINTF(2) void tn_record_complaint(tn_builder *b, const char *format, ...);
+
+/* Copies a node into the arena, with what follows from its arguments filled in. */
+TN_MUST_USE tn_status tn_expr_seal(tn_builder *b, const tn_expr *node, const tn_expr **expr);
+
+/* The same for a call, which becomes a literal if its arguments are. */
+TN_MUST_USE tn_status tn_expr_seal_call(tn_builder *b, const tn_expr *call, const tn_expr **expr);
+
+/* tn_expr_call, for a function that need not be in any table. */
+TN_MUST_USE tn_status tn_expr_apply(tn_builder *b, const tn_function *function,
+                                    const tn_expr *const *arguments, size_t count,
+                                    const tn_expr **expr);
+
+/* Converts to what a letter of tn_function's `takes` asks for. `user` is named in a complaint. */
+TN_MUST_USE tn_status tn_expr_coerce(tn_builder *b, const char *user, char letter,
+                                     const tn_expr **expr);
+
+/* The conversions that nobody asked for differ from CAST in losing nothing: a date or a timestamp
+ * stays whichever it is. One for a comparison also takes numerals of any length. */
+typedef enum { TN_CAST, TN_TRY_CAST, TN_READ_AS, TN_COMPARE_AS } tn_conversion;
+
+TN_MUST_USE tn_status tn_expr_convert(tn_builder *b, tn_conversion how, tn_type type,
+                                      const tn_expr **expr);
+
+/* Untyped text, said to be spelt in this way. */
+TN_MUST_USE tn_status tn_expr_respell(tn_builder *b, tn_spelling spelling, const tn_expr **expr);
+
+/* A `bind` step: the arguments and the result all get one type. */
+TN_MUST_USE tn_status tn_bind_alike(tn_draft *draft);
+
+/* The same test for WHERE and ON, in which a NULL side of an AND outweighs a fault. */
+TN_MUST_USE tn_status tn_expr_as_filter(tn_builder *b, const tn_expr *from, const tn_expr **expr);
+
+/* Whether this is a literal whose text is an ISO date or timestamp. */
+bool tn_expr_spells_instant(const tn_expr *expr);
+
+/* Its description, cut short, for a message. */
+tn_shown tn_expr_show(const tn_expr *expr, tn_context *cx);
+
+/* The same, kept in the builder's arena. */
+TN_MUST_USE tn_status tn_expr_title(tn_builder *b, const tn_expr *expr, const char **title);
+
+/* Whether the type's values are read as their use demands. */
+static inline bool tn_type_is_readable(tn_type type) {
+    return type.kind == TN_TEXT || type.kind == TN_STRING || type.kind == TN_ANY;
+}
+
+#define TN_ANY_DECIMAL ((tn_type){TN_DECIMAL, 0, TN_UNKNOWN_SCALE})
+#define TN_ANY_INSTANT ((tn_type){TN_LOCAL_TIMESTAMP, 0, TN_MICROSECONDS})

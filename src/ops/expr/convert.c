@@ -1,0 +1,177 @@
+/* Conversions. This is where text is first read as something else, and so where a fault learns its
+ * file, line and column. */
+#include "data/calendar.h"
+#include "data/cast.h"
+#include "data/numeral.h"
+#include "data/print.h"
+#include "ops/expr/build.h"
+
+static const char *message_of(const tn_call *call, size_t row) {
+    const tn_expr *expr = call->expr, *from = expr->arguments[0];
+    const tn_value *value = &call->arguments[0][row];
+    if (from->kind == TN_EXPR_LITERAL) /* for which no read option would help */
+        return tn_arena_printf(call->arena, "%s cannot be read as %s", tn_value_show(value).text,
+                               tn_kind_is_instant(expr->type.kind) ? "a date like 2024-01-31"
+                               : expr->type.scale == TN_UNKNOWN_SCALE
+                                   ? "a number of up to 38 digits"
+                                   : tn_type_name(expr->type).text);
+    tn_shown place = {""};
+    if (expr->count > 1 && call->arguments[1][row].kind == TN_INTEGER)
+        place = tn_dataset_show_origin(expr->dataset, call->arguments[1][row].integer);
+    else if (expr->dataset)
+        place = tn_show_bare(tn_bytes_of(tn_dataset_path(expr->dataset)));
+    return tn_arena_printf(call->arena, "%s%s%s: %s", place.text, *place.text ? ", " : "",
+                           expr->name, tn_cast_complaint(value, expr->type, &from->spelling).text);
+}
+
+/* Takes the values that a conversion which nobody asked for treats better than CAST would. */
+static bool convert_gently(const tn_call *call, const tn_value *from, tn_value *to) {
+    const tn_spelling *spelling = &call->expr->arguments[0]->spelling;
+    tn_kind kind = call->expr->type.kind;
+    if (tn_kind_is_instant(kind) && tn_kind_is_text(from->kind))
+        return tn_instant_parse(tn_value_bytes(from), spelling, to);
+    *to = *from;
+    if (tn_kind_is_instant(kind))
+        return tn_kind_is_instant(from->kind) && call->expr->arguments[0]->type.kind != TN_DATE;
+    return tn_call_variant(call) == TN_COMPARE_AS && tn_kind_is_number(kind) &&
+           tn_kind_is_number(from->kind);
+}
+
+static tn_value convert_row(const tn_call *call, size_t row) {
+    const tn_value *from = &call->arguments[0][row];
+    const tn_spelling *spelling = &call->expr->arguments[0]->spelling;
+    tn_conversion how = tn_call_variant(call);
+    tn_value to;
+    if ((how >= TN_READ_AS && convert_gently(call, from, &to)) ||
+        tn_value_cast(from, call->expr->type, spelling, call->arena, &to))
+        return to;
+    tn_numeral numeral;
+    if (how == TN_COMPARE_AS && tn_kind_is_number(call->expr->type.kind) &&
+        tn_kind_is_text(from->kind) && tn_numeral_parse(tn_value_bytes(from), '.', &numeral) &&
+        tn_separator_of(from, spelling) == '.')
+        return tn_value_of_bytes(TN_JSON_NUMBER, tn_value_bytes(from)); /* compares by value */
+    const char *message = how == TN_TRY_CAST ? NULL : message_of(call, row);
+    return message ? tn_value_of_bytes(TN_FAULT, tn_bytes_of(message)) : (tn_value){0};
+}
+
+/* The hot loop of every sum over text. It stops at the first value that is no plain numeral. */
+static size_t read_plain_numerals(const tn_value *from, size_t count, char separator,
+                                  tn_value *to) {
+    size_t row = 0;
+    while (row < count &&
+           (from[row].kind == TN_TEXT || (from[row].kind == TN_JSON_NUMBER && separator == '.')) &&
+           tn_read_short_decimal(&from[row], separator, &to[row]))
+        row++;
+    return row;
+}
+
+static void convert(const tn_call *call, tn_value *results) {
+    const tn_value *values = call->arguments[0];
+    tn_type type = call->expr->type;
+    char separator = tn_separator_of(&(tn_value){0}, &call->expr->arguments[0]->spelling);
+    bool takes_any_scale = type.kind == TN_DECIMAL && type.scale == TN_UNKNOWN_SCALE;
+    for (size_t row = 0; row < call->rows; row++) {
+        if (takes_any_scale)
+            row += read_plain_numerals(values + row, call->rows - row, separator, results + row);
+        if (row < call->rows)
+            results[row] = tn_is_null_or_fault(&values[row]) ? values[row] : convert_row(call, row);
+    }
+}
+
+static const tn_function conversions[] = {
+    [TN_CAST] = {"cast", .batch = convert, .variant = TN_CAST, .can_fault = true},
+    [TN_TRY_CAST] = {"try_cast", .batch = convert, .variant = TN_TRY_CAST},
+    [TN_READ_AS] = {"read as", .batch = convert, .variant = TN_READ_AS, .can_fault = true},
+    [TN_COMPARE_AS] = {"compare as", .batch = convert, .variant = TN_COMPARE_AS, .can_fault = true},
+};
+
+/* The one input that an expression's text comes from, if there is just one. */
+typedef struct {
+    const tn_expr *column;
+    bool is_mixed;
+} source;
+
+static void note_source(void *state, const tn_expr *column) {
+    source *found = state;
+    if (!column->dataset)
+        return;
+    const tn_expr *first = found->column ? found->column : column;
+    found->column = first;
+    found->is_mixed |= first->dataset != column->dataset || !first->origin != !column->origin ||
+                       (first->origin && first->origin->column != column->origin->column);
+}
+
+/* Gives the call what its faults will need to say where they are. */
+static tn_status locate(tn_builder *b, tn_expr *call, const tn_expr **arguments) {
+    const tn_expr *from = arguments[0];
+    source found = {0};
+    if (from->kind == TN_EXPR_COLUMN || tn_type_is_readable(from->type))
+        tn_expr_visit_columns(from, note_source, &found);
+    if (found.column && !found.is_mixed) {
+        call->dataset = found.column->dataset;
+        arguments[1] = found.column->origin;
+        call->count += arguments[1] != NULL;
+    }
+    call->name = from->kind == TN_EXPR_COLUMN && from->name
+                     ? tn_arena_printf(b->arena, "column %s", tn_show(tn_bytes_of(from->name)).text)
+                     : tn_arena_printf(b->arena, "in %s", tn_expr_show(from, b->arena->cx).text);
+    return tn_check(b->arena->cx);
+}
+
+static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_spelling spelling,
+                      const tn_expr **expr) {
+    const tn_expr **arguments;
+    TN_NEW(arguments, b->arena, 2);
+    arguments[0] = *expr;
+    tn_expr call = {.kind = TN_EXPR_CALL,
+                    .type = type,
+                    .spelling = spelling,
+                    .function = &conversions[how],
+                    .arguments = arguments,
+                    .count = 1};
+    if (how != TN_TRY_CAST && !tn_type_is_readable(type) && (*expr)->kind != TN_EXPR_LITERAL)
+        TN_TRY(locate(b, &call, arguments));
+    return tn_expr_seal_call(b, &call, expr);
+}
+
+tn_status tn_expr_convert(tn_builder *b, tn_conversion how, tn_type type, const tn_expr **expr) {
+    return make(b, how, type, type.kind == TN_STRING ? (*expr)->spelling : (tn_spelling){0}, expr);
+}
+
+tn_status tn_expr_respell(tn_builder *b, tn_spelling spelling, const tn_expr **expr) {
+    return make(b, TN_READ_AS, (tn_type){.kind = TN_TEXT}, spelling, expr);
+}
+
+static bool is_temporal(tn_kind kind) {
+    return tn_kind_is_instant(kind) || kind == TN_TIME;
+}
+
+static bool is_arithmetic(tn_kind kind) {
+    return tn_kind_is_number(kind) || kind == TN_BOOLEAN;
+}
+
+tn_status tn_expr_cast(tn_builder *b, const tn_expr *from, tn_type type, bool is_try,
+                       const tn_expr **expr) {
+    tn_kind kind = from->type.kind;
+    if ((is_temporal(kind) && is_arithmetic(type.kind)) ||
+        (is_arithmetic(kind) && is_temporal(type.kind)))
+        return tn_complain(b, "%s cannot be cast to %s; see epoch, to_timestamp and make_date",
+                           tn_type_name(from->type).text, tn_type_name(type).text);
+    *expr = from;
+    return tn_expr_convert(b, is_try ? TN_TRY_CAST : TN_CAST, type, expr);
+}
+
+static void trim_untyped(const tn_call *call, tn_value *results) {
+    for (size_t row = 0; row < call->rows; row++) {
+        const tn_value *value = &call->arguments[0][row];
+        results[row] = value->kind == TN_TEXT
+                           ? tn_value_of_bytes(TN_TEXT, tn_bytes_trim(tn_value_bytes(value)))
+                           : *value;
+    }
+}
+
+tn_status tn_expr_group_label(tn_builder *b, const tn_expr *key, const tn_expr **expr) {
+    static const tn_function label = {"group label", "a", TN_TEXT, .batch = trim_untyped};
+    *expr = key;
+    return key->type.kind == TN_TEXT ? tn_expr_apply(b, &label, &key, 1, expr) : TN_OK;
+}

@@ -1,0 +1,146 @@
+/* Each step fills a column. Only results need room for a whole batch: a long program takes the rows
+ * in slices, so that its other columns stay in the cache and in a fixed share of the memory. */
+#include "ops/expr/program.h"
+
+#include "ops/functions/function.h"
+
+enum { BUCKETS = 1024, MOST_WORKING_VALUES = 8192 };
+
+typedef struct {
+    const tn_expr *expr;
+    size_t *inputs; /* the steps that give its arguments */
+    size_t input_count;
+    size_t next_alike; /* in the same bucket, counted from 1 */
+    bool is_result;
+} step;
+
+struct tn_program {
+    step *steps;
+    size_t step_count;
+    size_t *results;
+    size_t result_count;
+    size_t most_inputs;
+};
+
+struct tn_evaluator {
+    const tn_program *program;
+    size_t slice_rows;
+    tn_value **columns; /* of each step */
+    const tn_value **arguments;
+    tn_batch results;
+    tn_arena *bytes; /* of the batch in hand */
+    tn_buffer scratch;
+};
+
+static tn_status add_step(tn_program *program, tn_arena *arena, size_t *buckets,
+                          const tn_expr *expr, size_t *index) {
+    size_t *bucket = &buckets[expr->hash % BUCKETS];
+    for (size_t at = *bucket; at; at = program->steps[at - 1].next_alike)
+        if (tn_expr_equal(program->steps[at - 1].expr, expr)) {
+            *index = at - 1;
+            return TN_OK;
+        }
+    step added = {.expr = expr, .input_count = expr->count - expr->absorbed};
+    TN_NEW(added.inputs, arena, added.input_count);
+    for (size_t i = 0; i < added.input_count; i++)
+        TN_TRY(add_step(program, arena, buckets, expr->arguments[i], &added.inputs[i]));
+    program->most_inputs = tn_max(program->most_inputs, added.input_count);
+    added.next_alike = *bucket;
+    *index = program->step_count;
+    TN_APPEND(arena, program->steps, program->step_count, added);
+    *bucket = program->step_count;
+    return TN_OK;
+}
+
+tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t count,
+                         const tn_program **program) {
+    tn_program *made;
+    TN_NEW(made, arena, 1);
+    TN_NEW(made->results, arena, count);
+    made->result_count = count;
+    size_t buckets[BUCKETS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        TN_TRY(add_step(made, arena, buckets, exprs[i], &made->results[i]));
+        made->steps[made->results[i]].is_result = true;
+    }
+    *program = made;
+    return TN_OK;
+}
+
+static bool spans_batch(const step *s) {
+    return s->is_result || s->expr->kind == TN_EXPR_COLUMN;
+}
+
+static tn_status make_columns(tn_evaluator *self, tn_arena *arena, size_t most_rows) {
+    const tn_program *program = self->program;
+    size_t working = 0;
+    for (size_t i = 0; i < program->step_count; i++)
+        working += !spans_batch(&program->steps[i]);
+    self->slice_rows = tn_clamp(MOST_WORKING_VALUES / tn_max(working, 1), 1, most_rows);
+    TN_NEW(self->columns, arena, program->step_count);
+    for (size_t i = 0; i < program->step_count; i++) {
+        const tn_expr *expr = program->steps[i].expr;
+        if (expr->kind == TN_EXPR_COLUMN)
+            continue;
+        size_t rows = spans_batch(&program->steps[i]) ? most_rows : self->slice_rows;
+        TN_NEW(self->columns[i], arena, rows);
+        for (size_t row = 0; expr->kind == TN_EXPR_LITERAL && row < rows; row++)
+            self->columns[i][row] = expr->literal;
+    }
+    return TN_OK;
+}
+
+tn_status tn_program_open(const tn_program *program, tn_arena *arena, size_t most_rows,
+                          tn_evaluator **evaluator) {
+    tn_evaluator *self;
+    TN_NEW(self, arena, 1);
+    self->program = program;
+    TN_NEW(self->arguments, arena, program->most_inputs);
+    TN_TRY(tn_batch_init(&self->results, arena, program->result_count, 0));
+    TN_TRY(tn_buffer_init_in(&self->scratch, arena));
+    self->bytes = tn_arena_child(arena);
+    *evaluator = self;
+    return self->bytes ? make_columns(self, arena, most_rows) : TN_FAILED;
+}
+
+tn_status tn_evaluator_new(tn_arena *arena, const tn_expr *const *exprs, size_t count,
+                           size_t most_rows, tn_evaluator **evaluator) {
+    const tn_program *program;
+    TN_TRY(tn_program_new(arena, exprs, count, &program));
+    return tn_program_open(program, arena, most_rows, evaluator);
+}
+
+static tn_value *slice_of(const tn_evaluator *self, size_t index, size_t start) {
+    return self->columns[index] + (spans_batch(&self->program->steps[index]) ? start : 0);
+}
+
+static tn_status run_slice(tn_evaluator *self, const tn_batch *batch, size_t start) {
+    size_t rows = tn_min(self->slice_rows, batch->rows - start);
+    for (size_t i = 0; i < self->program->step_count; i++) {
+        const step *s = &self->program->steps[i];
+        if (s->expr->kind == TN_EXPR_COLUMN)
+            self->columns[i] = batch->columns[s->expr->column];
+        if (s->expr->kind != TN_EXPR_CALL)
+            continue;
+        for (size_t k = 0; k < s->input_count; k++)
+            self->arguments[k] = slice_of(self, s->inputs[k], start);
+        tn_call call = {s->expr, self->arguments, rows, self->bytes, &self->scratch};
+        tn_call_run(&call, slice_of(self, i, start));
+        TN_TRY(tn_check(self->bytes->cx));
+    }
+    return TN_OK;
+}
+
+tn_status tn_evaluator_run(tn_evaluator *evaluator, const tn_batch *batch,
+                           const tn_batch **results) {
+    tn_arena_reset(evaluator->bytes);
+    for (size_t start = 0; start < batch->rows; start += evaluator->slice_rows)
+        TN_TRY(run_slice(evaluator, batch, start));
+    if (evaluator->scratch.capacity > TN_GIANT_RECORD)
+        tn_buffer_release(&evaluator->scratch);
+    for (size_t i = 0; i < evaluator->results.width; i++)
+        evaluator->results.columns[i] = evaluator->columns[evaluator->program->results[i]];
+    evaluator->results.rows = batch->rows;
+    *results = &evaluator->results;
+    return TN_OK;
+}

@@ -1,0 +1,143 @@
+/* Which conversions go without saying: for a function's argument, and among a CASE's results. */
+#include "data/calendar.h"
+#include "ops/expr/build.h"
+
+bool tn_expr_spells_instant(const tn_expr *expr) {
+    tn_value instant;
+    return expr->kind == TN_EXPR_LITERAL && tn_kind_is_text(expr->literal.kind) &&
+           tn_instant_parse(tn_value_bytes(&expr->literal), NULL, &instant);
+}
+
+static tn_status refuse(tn_builder *b, const char *user, const char *wanted, const tn_expr *expr) {
+    return tn_complain(b, "%s needs %s, but %.100s is of type %s", user, wanted,
+                       tn_expr_show(expr, b->arena->cx).text, tn_type_name(expr->type).text);
+}
+
+static tn_status coerce_to_number(tn_builder *b, const char *user, char letter,
+                                  const tn_expr **expr) {
+    tn_type from = (*expr)->type;
+    if (from.kind != TN_NULL && from.kind != TN_BOOLEAN && !tn_kind_is_number(from.kind) &&
+        !tn_type_is_readable(from))
+        return refuse(b, user, "a number", *expr);
+    if (letter == 'n' ? tn_kind_is_number(from.kind) : letter == 'd' && tn_kind_is_real(from.kind))
+        return TN_OK;
+    tn_type to = letter == 'd'                                ? (tn_type){.kind = TN_DOUBLE}
+                 : letter == 'n' && tn_type_is_readable(from) ? TN_ANY_DECIMAL
+                                                              : (tn_type){.kind = TN_INTEGER};
+    return tn_expr_convert(b, TN_READ_AS, to, expr);
+}
+
+tn_status tn_expr_coerce(tn_builder *b, const char *user, char letter, const tn_expr **expr) {
+    tn_kind kind = (*expr)->type.kind;
+    bool is_readable = kind == TN_NULL || tn_type_is_readable((*expr)->type);
+    switch (letter) {
+    case 'a': return TN_OK;
+    case 'b':
+        if (kind == TN_BOOLEAN)
+            return TN_OK;
+        if (!is_readable && !tn_kind_is_number(kind))
+            return refuse(b, user, "true or false", *expr);
+        return tn_expr_convert(b, TN_READ_AS, (tn_type){.kind = TN_BOOLEAN}, expr);
+    case 'm':
+        if (tn_kind_is_instant(kind))
+            return TN_OK;
+        return is_readable ? tn_expr_convert(b, TN_READ_AS, TN_ANY_INSTANT, expr)
+                           : refuse(b, user, "a date or a timestamp", *expr);
+    case 'c':
+        if ((*expr)->kind == TN_EXPR_LITERAL && tn_kind_is_text((*expr)->literal.kind))
+            return TN_OK;
+        return tn_complain(b, "%s needs a text in quotes in place of %.100s", user,
+                           tn_expr_show(*expr, b->arena->cx).text);
+    case 't':
+        if (tn_kind_is_text(kind))
+            return TN_OK;
+        return tn_expr_convert(b, TN_READ_AS, (tn_type){.kind = TN_STRING}, expr);
+    default: return coerce_to_number(b, user, letter, expr);
+    }
+}
+
+tn_status tn_expr_condition(tn_builder *b, const tn_expr *from, const tn_expr **expr) {
+    *expr = from;
+    return tn_expr_coerce(b, "a condition", 'b', expr);
+}
+
+static bool are_same(tn_type a, tn_type b) {
+    return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale;
+}
+
+static int larger(int a, int b) {
+    return a > b ? a : b;
+}
+
+/* What text becomes beside values of another type. */
+static tn_type beside_text(tn_type type) {
+    if (tn_kind_is_exact(type.kind))
+        return TN_ANY_DECIMAL;
+    if (type.kind == TN_NESTED)
+        return (tn_type){.kind = TN_TEXT};
+    return type.kind == TN_DATE ? TN_ANY_INSTANT : type;
+}
+
+static bool widen(tn_type a, tn_type b, tn_type *both) {
+    if (are_same(a, b) || a.kind == TN_NULL || b.kind == TN_NULL)
+        *both = a.kind == TN_NULL ? b : a;
+    else if (a.kind == TN_ANY || b.kind == TN_ANY)
+        *both = (tn_type){.kind = TN_ANY};
+    else if (tn_kind_is_text(a.kind) && tn_kind_is_text(b.kind))
+        *both = (tn_type){.kind = TN_TEXT};
+    else if (tn_kind_is_text(a.kind) || tn_kind_is_text(b.kind))
+        *both = beside_text(tn_kind_is_text(a.kind) ? b : a);
+    else if (tn_kind_is_exact(a.kind) && tn_kind_is_exact(b.kind))
+        *both = a.scale == TN_UNKNOWN_SCALE || b.scale == TN_UNKNOWN_SCALE
+                    ? TN_ANY_DECIMAL
+                    : (tn_type){TN_DECIMAL, 0, larger(a.scale, b.scale)};
+    else if (tn_kind_is_number(a.kind) && tn_kind_is_number(b.kind))
+        *both = (tn_type){.kind = TN_DOUBLE};
+    else if (tn_kind_is_instant(a.kind) && tn_kind_is_instant(b.kind))
+        *both = (tn_type){a.kind == TN_DATE || b.kind == TN_TIMESTAMP ? b.kind : a.kind, 0,
+                          larger(a.scale, b.scale)};
+    else if (a.kind == b.kind)
+        *both = (tn_type){a.kind, 0, larger(a.scale, b.scale)};
+    else
+        return false;
+    return true;
+}
+
+/* Where the inputs disagree, the default spelling holds, under which what is spelt otherwise is an
+ * error and never another value. ISO dates are read under any `dateformat`. */
+static tn_spelling shared_spelling(const tn_expr *const *exprs, size_t count) {
+    tn_spelling shared = {0};
+    bool is_first = true, formats_differ = false;
+    for (size_t i = 0; i < count; i++) {
+        if (exprs[i]->type.kind != TN_TEXT || exprs[i]->kind == TN_EXPR_LITERAL)
+            continue;
+        tn_spelling own = exprs[i]->spelling;
+        bool agrees = is_first || own.decimal_separator == shared.decimal_separator;
+        shared.decimal_separator = agrees ? own.decimal_separator : '\0';
+        if (own.dateformat && shared.dateformat)
+            formats_differ |= strcmp(own.dateformat, shared.dateformat) != 0;
+        shared.dateformat = own.dateformat ? own.dateformat : shared.dateformat;
+        is_first = false;
+    }
+    return (tn_spelling){shared.decimal_separator, formats_differ ? NULL : shared.dateformat};
+}
+
+tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count) {
+    tn_type type = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!widen(type, exprs[i]->type, &type))
+            return tn_complain(b, "%.100s is of type %s, which does not mix with %s; CAST one",
+                               tn_expr_show(exprs[i], b->arena->cx).text,
+                               tn_type_name(exprs[i]->type).text, tn_type_name(type).text);
+    tn_spelling spelling = shared_spelling(exprs, count);
+    for (size_t i = 0; i < count; i++) {
+        const tn_expr *own = exprs[i];
+        if (type.kind == TN_TEXT &&
+            (own->type.kind != TN_TEXT || own->spelling.dateformat != spelling.dateformat ||
+             own->spelling.decimal_separator != spelling.decimal_separator))
+            TN_TRY(tn_expr_respell(b, spelling, &exprs[i]));
+        else if (!are_same(own->type, type))
+            TN_TRY(tn_expr_convert(b, TN_READ_AS, type, &exprs[i]));
+    }
+    return TN_OK;
+}

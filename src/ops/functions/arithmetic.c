@@ -1,0 +1,153 @@
+/* The operators on numbers. Exact numbers give exact results, in 64 bits while those fit; a double
+ * on either side makes the result one. Dividing by zero gives NULL. */
+#include <math.h>
+
+#include "data/calendar.h"
+#include "data/print.h"
+#include "data/real.h"
+#include "ops/expr/build.h"
+
+typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, QUOTIENT, REMAINDER } operation;
+
+static tn_value on_reals(operation op, double a, double b) {
+    if (op >= DIVIDE && b == 0)
+        return (tn_value){0};
+    switch (op) {
+    case ADD: return tn_value_of_double(a + b);
+    case SUBTRACT: return tn_value_of_double(a - b);
+    case MULTIPLY: return tn_value_of_double(a * b);
+    case DIVIDE: return tn_value_of_double(a / b);
+    case QUOTIENT: return tn_value_of_double(trunc(a / b));
+    default: return tn_value_of_double(fmod(a, b));
+    }
+}
+
+/* Divides whole numbers, so that 0.3 / 0.1 is 3. Those of up to 53 bits round just once. */
+static double ratio_of(tn_decimal a, tn_decimal b) {
+    int shift = b.scale - a.scale;
+    long double x = (long double)a.digits * (long double)tn_power_of_ten(shift > 0 ? shift : 0);
+    long double y = (long double)b.digits * (long double)tn_power_of_ten(shift < 0 ? -shift : 0);
+    return (double)x == x && (double)y == y ? (double)x / (double)y : (double)(x / y);
+}
+
+static tn_value calculate(const tn_call *call, const tn_value *x) {
+    operation op = tn_call_variant(call);
+    if (tn_kind_is_real(x[0].kind) || tn_kind_is_real(x[1].kind))
+        return on_reals(op, tn_real_of(&x[0]), tn_real_of(&x[1]));
+    tn_decimal a = tn_decimal_of(&x[0]), b = tn_decimal_of(&x[1]), result;
+    if (op >= DIVIDE && b.digits == 0)
+        return (tn_value){0};
+    if (op == DIVIDE)
+        return tn_value_of_double(ratio_of(a, b));
+    if (op == REMAINDER)
+        return tn_call_decimal(call, tn_decimal_remainder(a, b));
+    b.digits = op == SUBTRACT ? -b.digits : b.digits;
+    if (op == MULTIPLY   ? tn_decimal_multiply(a, b, &result)
+        : op == QUOTIENT ? tn_decimal_quotient(a, b, &result)
+                         : tn_decimal_add(a, b, &result))
+        return tn_call_decimal(call, result);
+    return tn_call_fault(call, "%s %s %s overflows 38 digits; CAST a side AS DOUBLE to round it",
+                         tn_value_show(&x[0]).text, call->expr->function->name,
+                         tn_value_show(&x[1]).text);
+}
+
+/* False if the result needs more care than 64 bits allow. */
+static inline bool calculate_short(operation op, const tn_value *a, const tn_value *b,
+                                   tn_value *result) {
+    int64_t x = a->integer, y = b->integer, digits = 0;
+    unsigned scale = a->scale + b->scale;
+    if (op != MULTIPLY && !tn_short_decimals_align(a, b, &x, &y, &scale))
+        return false;
+    const uint64_t most_exact = 1ULL << 53;
+    bool fails = op >= DIVIDE && y <= 0;
+    switch (op) {
+    case ADD: fails = __builtin_add_overflow(x, y, &digits); break;
+    case SUBTRACT: fails = __builtin_sub_overflow(x, y, &digits); break;
+    case MULTIPLY: fails = __builtin_mul_overflow(x, y, &digits) || scale > TN_MOST_DIGITS; break;
+    case DIVIDE:
+        *result = tn_value_of_double((double)x / (double)y);
+        return !fails && (uint64_t)x + most_exact <= 2 * most_exact && (uint64_t)y <= most_exact;
+    case QUOTIENT: digits = fails ? 0 : x / y; break;
+    case REMAINDER: digits = fails ? 0 : x % y; break;
+    }
+    *result = tn_value_of_short_decimal(digits, op == QUOTIENT ? 0 : scale);
+    return !fails;
+}
+
+static void calculate_all(const tn_call *call, tn_value *results) {
+    operation op = tn_call_variant(call);
+    const tn_value *a = call->arguments[0], *b = call->arguments[1];
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        if (!tn_kind_is_short_decimal(a[row].kind) || !tn_kind_is_short_decimal(b[row].kind) ||
+            !calculate_short(op, &a[row], &b[row], &results[row]))
+            results[row] = tn_call_row(call, row);
+}
+
+static tn_type type_of_result(operation op, tn_type a, tn_type b) {
+    if (op == DIVIDE || tn_kind_is_real(a.kind) || tn_kind_is_real(b.kind))
+        return (tn_type){.kind = TN_DOUBLE};
+    if (op == QUOTIENT || (a.kind == TN_INTEGER && b.kind == TN_INTEGER))
+        return (tn_type){.kind = TN_INTEGER};
+    int scale = op == MULTIPLY ? a.scale + b.scale : a.scale > b.scale ? a.scale : b.scale;
+    if (a.scale == TN_UNKNOWN_SCALE || b.scale == TN_UNKNOWN_SCALE || scale > TN_MOST_DIGITS)
+        return TN_ANY_DECIMAL;
+    return (tn_type){TN_DECIMAL, 0, scale};
+}
+
+static bool is_instant(const tn_expr *expr) {
+    return tn_kind_is_instant(expr->type.kind) || tn_expr_spells_instant(expr);
+}
+
+/* A date plus or minus days, or the days between two dates. */
+static tn_status bind_days(tn_draft *draft, operation op) {
+    tn_builder *b = draft->builder;
+    const tn_expr **x = draft->arguments;
+    if (op == ADD) {
+        bool is_first = is_instant(x[0]);
+        return tn_expr_call(b, "date_add", (const tn_expr *[]){x[!is_first], x[is_first]}, 2,
+                            &draft->instead);
+    }
+    if (tn_kind_is_number(x[1]->type.kind)) {
+        TN_TRY(tn_expr_call(b, "negate", &x[1], 1, &x[1]));
+        return tn_expr_call(b, "date_add", x, 2, &draft->instead);
+    }
+    for (size_t i = 0; i < 2; i++)
+        if (tn_kind_is_instant(x[i]->type.kind) && x[i]->type.kind != TN_DATE)
+            return tn_complain(b, "timestamps cannot be subtracted; use date_diff('second', a, b)");
+    return tn_expr_call(b, "datediff", x, 2, &draft->instead);
+}
+
+static tn_status bind_operator(tn_draft *draft) {
+    const tn_function *function = draft->call.function;
+    const tn_expr **x = draft->arguments;
+    operation op = function->variant;
+    if (op <= SUBTRACT && (is_instant(x[0]) || is_instant(x[1])))
+        return bind_days(draft, op);
+    for (size_t i = 0; i < 2; i++) {
+        char letter = tn_kind_is_real(x[!i]->type.kind) ? 'd' : 'n';
+        TN_TRY(tn_expr_coerce(draft->builder, function->name, letter, &x[i]));
+    }
+    draft->call.type = type_of_result(op, x[0]->type, x[1]->type);
+    return TN_OK;
+}
+
+/* Hive's remainder, which has the sign of the divisor. */
+static tn_status bind_pmod(tn_draft *draft) {
+    const tn_expr *x[] = {draft->arguments[0], draft->arguments[1]};
+    TN_TRY(tn_expr_call(draft->builder, "%", x, 2, &x[0]));
+    TN_TRY(tn_expr_call(draft->builder, "+", x, 2, &x[0]));
+    return tn_expr_call(draft->builder, "%", x, 2, &draft->instead);
+}
+
+#define OPERATOR(op) "aa", TN_NULL, calculate, calculate_all, bind_operator, op
+
+const tn_function tn_arithmetic_functions[] = {
+    {"+", OPERATOR(ADD), .can_fault = true},
+    {"-", OPERATOR(SUBTRACT), .can_fault = true},
+    {"*", OPERATOR(MULTIPLY), .can_fault = true},
+    {"/", OPERATOR(DIVIDE), .can_fault = false},
+    {"div", OPERATOR(QUOTIENT), .can_fault = true},
+    {"%", OPERATOR(REMAINDER), .alias = "mod"},
+    {"pmod", "nn", .bind = bind_pmod},
+    {0},
+};

@@ -1,0 +1,57 @@
+/* What all functions share when they run. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "ops/expr/build.h"
+
+tn_value tn_call_built_text(const tn_call *call) {
+    size_t limit = tn_record_limit(call->arena->cx);
+    if (call->scratch->size > limit)
+        return tn_call_too_long(call);
+    tn_value text = tn_call_text(call, tn_buffer_view(call->scratch));
+    return tn_value_keep(&text, call->arena) == TN_OK ? text : (tn_value){0};
+}
+
+tn_value tn_call_too_long(const tn_call *call) {
+    return tn_call_fault(call, "the result is over the limit of %s for one record; see --memory",
+                         tn_show_size(tn_record_limit(call->arena->cx)).text);
+}
+
+tn_value tn_call_decimal(const tn_call *call, tn_decimal number) {
+    tn_value value;
+    return tn_decimal_value(number, call->arena, &value) == TN_OK ? value : (tn_value){0};
+}
+
+tn_value tn_call_fault(const tn_call *call, const char *format, ...) {
+    char reason[2 * sizeof(tn_shown)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    const char *message = tn_arena_printf(call->arena, "in %.120s: %s",
+                                          tn_expr_show(call->expr, call->arena->cx).text, reason);
+    return message ? tn_value_of_bytes(TN_FAULT, tn_bytes_of(message)) : (tn_value){0};
+}
+
+/* A fault outweighs NULL, so that junk is reported whatever stands beside it. */
+tn_value tn_call_row(const tn_call *call, size_t row) {
+    tn_value x[TN_MOST_ROW_ARGUMENTS] = {0};
+    bool has_null = false;
+    for (size_t i = 0; i < call->expr->count - call->expr->absorbed; i++) {
+        x[i] = call->arguments[i][row];
+        if (x[i].kind == TN_FAULT)
+            return x[i];
+        has_null |= x[i].kind == TN_NULL;
+    }
+    call->scratch->size = 0;
+    return has_null ? (tn_value){0} : call->expr->function->row(call, x);
+}
+
+void tn_call_run(const tn_call *call, tn_value *results) {
+    if (call->expr->function->batch) {
+        call->expr->function->batch(call, results);
+        return;
+    }
+    for (size_t row = 0; row < call->rows; row++)
+        results[row] = tn_call_row(call, row);
+}

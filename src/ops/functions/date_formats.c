@@ -1,0 +1,117 @@
+/* Dates to and from text and numbers. */
+#include <time.h>
+
+#include "data/calendar.h"
+#include "data/cast.h"
+#include "data/print.h"
+#include "ops/expr/build.h"
+
+/* The codes that glibc and DuckDB read alike. */
+#define CODES "aAbBdefFGHIjmMpSTuUVwWyYz%"
+
+static tn_status bind_format(tn_draft *draft) {
+    const char *format =
+        tn_arena_copy(draft->builder->arena, tn_value_bytes(&draft->arguments[1]->literal));
+    if (!format)
+        return TN_FAILED;
+    draft->call.prepared = (char *)format;
+    if (!strchr(format, '%'))
+        return tn_complain(draft->builder, "a date's format is made of codes, as in '%%d/%%m/%%Y'");
+    for (const char *at = format; (at = strchr(at, '%')); at++) {
+        at += 1 + (at[1] == '-');
+        if (!*at || !strchr(CODES, *at))
+            return tn_complain(draft->builder, "in %s, each %% must be followed by one of %s",
+                               tn_show(tn_bytes_of(format)).text, CODES);
+    }
+    return TN_OK;
+}
+
+static void put_formatted(tn_moment moment, const char *format, tn_buffer *out) {
+    time_t seconds = moment.days * 86400 + moment.nanoseconds / TN_SECOND;
+    struct tm parts;
+    gmtime_r(&seconds, &parts);
+    while (*format) {
+        char code[4] = "", text[TN_MOMENT_ROOM];
+        size_t size = *format != '%' ? strcspn(format, "%") : format[1] == '-' ? 3 : 2;
+        if (*format != '%')
+            tn_buffer_append(out, format, size);
+        else if (format[size - 1] == 'f')
+            tn_buffer_printf(out, "%06d", (int)(moment.nanoseconds % TN_SECOND / 1000));
+        else
+            tn_buffer_append(out, text,
+                             strftime(text, sizeof text, memcpy(code, format, size), &parts));
+        format += size;
+    }
+}
+
+enum { BY_FORMAT, DAY_NAME, MONTH_NAME };
+
+static tn_value format_date(const tn_call *call, const tn_value *x) {
+    const char *formats[] = {call->expr->prepared, [DAY_NAME] = "%A", [MONTH_NAME] = "%B"};
+    put_formatted(tn_moment_of(x), formats[tn_call_variant(call)], call->scratch);
+    return tn_call_built_text(call);
+}
+
+static tn_value parse_date(const tn_call *call, const tn_value *x) {
+    tn_value read;
+    if (tn_instant_parse_as(tn_value_bytes(x), call->expr->prepared, &read) &&
+        tn_value_cast(&read, call->expr->type, NULL, call->arena, &read))
+        return read;
+    if (!call->expr->function->can_fault)
+        return (tn_value){0};
+    return tn_call_fault(call, "%s is not a date of that form; try_strptime would make it NULL",
+                         tn_value_show(x).text);
+}
+
+static tn_status bind_parse(tn_draft *draft) {
+    TN_TRY(bind_format(draft));
+    bool has_zone = strstr(draft->call.prepared, "%z");
+    draft->call.type = (tn_type){has_zone ? TN_TIMESTAMP : TN_LOCAL_TIMESTAMP, 0, TN_MICROSECONDS};
+    return TN_OK;
+}
+
+static tn_value make_date(const tn_call *call, const tn_value *x) {
+    tn_date date = {x[0].integer, (int)x[1].integer, (int)x[2].integer};
+    tn_value value;
+    if (date.month == x[1].integer && date.day == x[2].integer && tn_date_is_valid(date) &&
+        tn_moment_value((tn_moment){tn_days_of_date(date), 0}, TN_DATE, &value))
+        return value;
+    return tn_call_fault(call, "there is no date %s-%s-%s", tn_value_show(&x[0]).text,
+                         tn_value_show(&x[1]).text, tn_value_show(&x[2]).text);
+}
+
+/* The variant is the number of places from the argument's unit down to microseconds. */
+static tn_value from_epoch(const tn_call *call, const tn_value *x) {
+    tn_value ticks;
+    tn_type type = {TN_DECIMAL, 0, tn_call_variant(call)};
+    if (!tn_value_cast(x, type, NULL, call->arena, &ticks) || ticks.kind == TN_WIDE_DECIMAL)
+        return tn_call_fault(call, "%s is outside the range of timestamps", tn_value_show(x).text);
+    return (tn_value){
+        .integer = ticks.integer, .kind = call->expr->type.kind, .scale = TN_MICROSECONDS};
+}
+
+static tn_status bind_microseconds(tn_draft *draft) {
+    draft->call.type.scale = TN_MICROSECONDS;
+    return TN_OK;
+}
+
+static tn_status bind_to_date(tn_draft *draft) {
+    return tn_expr_cast(draft->builder, draft->arguments[0], (tn_type){.kind = TN_DATE}, false,
+                        &draft->instead);
+}
+
+#define FROM_EPOCH(kind, places)                                                                   \
+    "n", kind, from_epoch, .bind = bind_microseconds, .variant = (places), .can_fault = true
+
+const tn_function tn_date_format_functions[] = {
+    {"strftime", "mc", TN_STRING, format_date, .bind = bind_format, .variant = BY_FORMAT},
+    {"dayname", "m", TN_STRING, format_date, .variant = DAY_NAME},
+    {"monthname", "m", TN_STRING, format_date, .variant = MONTH_NAME},
+    {"strptime", "tc", .row = parse_date, .bind = bind_parse, .can_fault = true},
+    {"try_strptime", "tc", .row = parse_date, .bind = bind_parse},
+    {"make_date", "iii", TN_DATE, make_date, .can_fault = true},
+    {"to_date", "a", .bind = bind_to_date, .alias = "date"},
+    {"to_timestamp", FROM_EPOCH(TN_TIMESTAMP, 6), .alias = "from_unixtime"},
+    {"epoch_ms", FROM_EPOCH(TN_LOCAL_TIMESTAMP, 3)},
+    {0},
+};

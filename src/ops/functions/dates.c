@@ -1,0 +1,256 @@
+/* Functions of dates and timestamps, by a unit of time. */
+#include <strings.h>
+
+#include "data/calendar.h"
+#include "data/print.h"
+#include "ops/expr/build.h"
+
+/* Those from DAY_OF_WEEK on are only parts of a date, and no lengths of time. */
+typedef enum {
+    YEAR,
+    QUARTER,
+    MONTH,
+    WEEK,
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    MILLISECOND,
+    MICROSECOND,
+    DAY_OF_WEEK,
+    ISO_DAY_OF_WEEK,
+    DAY_OF_YEAR,
+    ISO_YEAR,
+    EPOCH,
+} unit;
+
+static const struct {
+    const char *name, *alias;
+    int64_t length; /* in months up to MONTH, and then in nanoseconds */
+} units[] = {
+    [YEAR] = {"year", "yyyy", 12},
+    [QUARTER] = {"quarter", "q", 3},
+    [MONTH] = {"month", "mon", 1},
+    [WEEK] = {"week", "weekofyear", 7 * TN_DAY},
+    [DAY] = {"day", "dayofmonth", TN_DAY},
+    [HOUR] = {"hour", "h", 3600 * TN_SECOND},
+    [MINUTE] = {"minute", "min", 60 * TN_SECOND},
+    [SECOND] = {"second", "sec", TN_SECOND},
+    [MILLISECOND] = {"millisecond", "ms", TN_SECOND / 1000},
+    [MICROSECOND] = {"microsecond", "us", TN_SECOND / 1000000},
+    [DAY_OF_WEEK] = {"dow", "dayofweek", 0},
+    [ISO_DAY_OF_WEEK] = {"isodow", "isodow", 0},
+    [DAY_OF_YEAR] = {"doy", "dayofyear", 0},
+    [ISO_YEAR] = {"isoyear", "isoyear", 0},
+    [EPOCH] = {"epoch", "epoch", 0},
+};
+
+/* The unit that bind_unit found, or else the function's own. */
+static unit unit_of(const tn_expr *call) {
+    return call->prepared ? *(const unit *)call->prepared : (unit)call->function->variant;
+}
+
+static tn_status bind_unit(tn_draft *draft, size_t argument, unit last) {
+    tn_bytes name = tn_bytes_trim(tn_value_bytes(&draft->arguments[argument]->literal));
+    tn_bytes singular = {name.data,
+                         name.size - (name.size && (name.data[name.size - 1] | ' ') == 's')};
+    unit *found;
+    TN_NEW(found, draft->builder->arena, 1);
+    draft->call.prepared = found;
+    for (; *found <= last; ++*found)
+        if (tn_same_name(singular, tn_bytes_of(units[*found].name)) ||
+            tn_same_name(name, tn_bytes_of(units[*found].alias)))
+            return TN_OK;
+    return tn_complain(draft->builder,
+                       "%.60s is no unit here; use year, quarter, month, week, day, hour, minute, "
+                       "second, millisecond, microsecond%s",
+                       tn_show(name).text,
+                       last == EPOCH ? ", dow, isodow, doy, isoyear, epoch" : "");
+}
+
+static int64_t monday_of(int64_t days) {
+    return tn_floor_divide(days + 3, 7) * 7 - 3; /* 1970 began on a Thursday */
+}
+
+static int64_t day_of_year(int64_t days) {
+    return days - tn_days_of_date((tn_date){tn_date_of_days(days).year, 1, 1}) + 1;
+}
+
+static int64_t months_of(tn_date date) {
+    return date.year * 12 + date.month - 1;
+}
+
+static tn_date first_of_month(int64_t months) {
+    int64_t year = tn_floor_divide(months, 12);
+    return (tn_date){year, (int)(months - year * 12) + 1, 1};
+}
+
+/* The whole units since a fixed start. */
+static tn_int128 count_units(tn_moment moment, unit u) {
+    int64_t length = units[u].length;
+    if (u <= MONTH)
+        return tn_floor_divide(months_of(tn_date_of_days(moment.days)), length);
+    if (u == WEEK)
+        return tn_floor_divide(monday_of(moment.days), 7);
+    return (tn_int128)moment.days * (TN_DAY / length) + moment.nanoseconds / length;
+}
+
+static int64_t part_of(tn_moment moment, unit u) {
+    int64_t days = moment.days, thursday = monday_of(days) + 3;
+    switch (u) {
+    case YEAR: return tn_date_of_days(days).year;
+    case QUARTER: return (tn_date_of_days(days).month + 2) / 3;
+    case MONTH: return tn_date_of_days(days).month;
+    case WEEK: return (day_of_year(thursday) + 6) / 7;
+    case DAY: return tn_date_of_days(days).day;
+    case HOUR: return moment.nanoseconds / units[HOUR].length;
+    case MINUTE: return moment.nanoseconds / units[MINUTE].length % 60;
+    case DAY_OF_WEEK: return (days - monday_of(days) + 1) % 7;
+    case ISO_DAY_OF_WEEK: return days - monday_of(days) + 1;
+    case DAY_OF_YEAR: return day_of_year(days);
+    case ISO_YEAR: return tn_date_of_days(thursday).year;
+    default: return moment.nanoseconds % units[MINUTE].length / units[u].length;
+    }
+}
+
+static tn_value extract(const tn_call *call, const tn_value *x) {
+    tn_moment moment = tn_moment_of(&x[call->expr->count - 1]);
+    unit u = unit_of(call->expr);
+    if (u != EPOCH)
+        return tn_value_of_integer(part_of(moment, u));
+    tn_decimal seconds = {(tn_int128)moment.days * TN_DAY + moment.nanoseconds, TN_NANOSECONDS};
+    for (; seconds.scale && seconds.digits % 10 == 0; seconds.scale--)
+        seconds.digits /= 10;
+    return tn_call_decimal(call, seconds);
+}
+
+static tn_status bind_extract(tn_draft *draft) {
+    size_t last = draft->call.count - 1;
+    if (last)
+        TN_TRY(bind_unit(draft, 0, EPOCH));
+    unit u = unit_of(&draft->call);
+    if (u == EPOCH)
+        draft->call.type = TN_ANY_DECIMAL;
+    if (draft->arguments[last]->type.kind == TN_TIME && u >= HOUR && u <= MICROSECOND)
+        return TN_OK;
+    return tn_expr_coerce(draft->builder, draft->call.function->name, 'm', &draft->arguments[last]);
+}
+
+static tn_value out_of_range(const tn_call *call, const tn_value *from) {
+    return tn_call_fault(call, "the result for %s is outside the range of dates",
+                         tn_value_show(from).text);
+}
+
+/* A date that gets a time of day becomes a timestamp. */
+static tn_value value_like(const tn_call *call, const tn_value *from, tn_moment moment) {
+    tn_kind kind = from->kind;
+    if (call->expr->type.kind == TN_DATE || (kind == TN_DATE && unit_of(call->expr) > DAY))
+        kind = call->expr->type.kind;
+    tn_value value;
+    return tn_moment_value(moment, kind, &value) ? value : out_of_range(call, from);
+}
+
+static void give_type_like(tn_draft *draft, const tn_expr *from) {
+    unit u = unit_of(&draft->call);
+    draft->call.type = from->type.kind == TN_DATE && u > DAY ? TN_ANY_INSTANT : from->type;
+    if (u >= MILLISECOND && draft->call.type.scale < TN_MICROSECONDS)
+        draft->call.type.scale = TN_MICROSECONDS;
+}
+
+static tn_value truncate_to_unit(const tn_call *call, const tn_value *x) {
+    tn_moment moment = tn_moment_of(&x[1]);
+    unit u = unit_of(call->expr);
+    if (u <= MONTH)
+        moment.days =
+            tn_days_of_date(first_of_month((int64_t)count_units(moment, u) * units[u].length));
+    else if (u == WEEK)
+        moment.days = monday_of(moment.days);
+    else
+        moment.nanoseconds -= moment.nanoseconds % units[u].length;
+    return value_like(call, &x[1], moment);
+}
+
+static tn_status bind_truncate(tn_draft *draft) {
+    TN_TRY(bind_unit(draft, 0, MICROSECOND));
+    if (unit_of(&draft->call) > DAY)
+        give_type_like(draft, draft->arguments[1]);
+    return TN_OK;
+}
+
+/* A day that the new month lacks becomes its last. */
+static tn_value add_units(const tn_call *call, const tn_value *x) {
+    tn_moment moment = tn_moment_of(&x[0]);
+    unit u = unit_of(call->expr);
+    tn_int128 shift = (tn_int128)x[1].integer * units[u].length;
+    tn_int128 steps = u <= MONTH ? shift : shift / TN_DAY;
+    if (steps != (int32_t)steps)
+        return out_of_range(call, x);
+    if (u <= MONTH) {
+        tn_date from = tn_date_of_days(moment.days);
+        tn_date to = first_of_month(months_of(from) + (int64_t)steps);
+        to.day = (int)tn_min((size_t)from.day, (size_t)tn_days_in_month(to.year, to.month));
+        moment.days = tn_days_of_date(to);
+    } else {
+        moment = tn_moment_add(moment, (int64_t)(shift - steps * TN_DAY));
+        moment.days += (int64_t)steps;
+    }
+    return value_like(call, x, moment);
+}
+
+static tn_status bind_add(tn_draft *draft) {
+    if (draft->call.count == 3)
+        TN_TRY(bind_unit(draft, 2, MICROSECOND));
+    give_type_like(draft, draft->arguments[0]);
+    return TN_OK;
+}
+
+static tn_status bind_subtract(tn_draft *draft) {
+    TN_TRY(tn_expr_call(draft->builder, "negate", &draft->arguments[1], 1, &draft->arguments[1]));
+    return tn_expr_call(draft->builder, "date_add", draft->arguments, 2, &draft->instead);
+}
+
+/* DuckDB's form has a unit, a start and an end; Hive's has an end and a start. */
+static tn_value difference(const tn_call *call, const tn_value *x) {
+    unit u = unit_of(call->expr);
+    tn_moment start = tn_moment_of(&x[1]), end = tn_moment_of(&x[call->expr->count == 3 ? 2 : 0]);
+    return tn_call_decimal(call, (tn_decimal){count_units(end, u) - count_units(start, u), 0});
+}
+
+static tn_status bind_difference(tn_draft *draft) {
+    bool has_unit = draft->call.count == 3;
+    TN_TRY(tn_expr_coerce(draft->builder, "date_diff", has_unit ? 'c' : 'm', &draft->arguments[0]));
+    return has_unit ? bind_unit(draft, 0, MICROSECOND) : TN_OK;
+}
+
+static tn_value last_day(const tn_call *call, const tn_value *x) {
+    int64_t months = months_of(tn_date_of_days(tn_moment_of(x).days));
+    return value_like(call, x, (tn_moment){tn_days_of_date(first_of_month(months + 1)) - 1, 0});
+}
+
+#define PART(u) "a", TN_INTEGER, extract, .bind = bind_extract, .variant = (u)
+#define ADDING(u) TN_NULL, add_units, .bind = bind_add, .variant = (u), .can_fault = true
+
+const tn_function tn_date_functions[] = {
+    {"date_part", "ca", TN_INTEGER, extract, .bind = bind_extract, .alias = "datepart"},
+    {"year", PART(YEAR)},
+    {"quarter", PART(QUARTER)},
+    {"month", PART(MONTH)},
+    {"week", PART(WEEK), .alias = "weekofyear"},
+    {"day", PART(DAY), .alias = "dayofmonth"},
+    {"hour", PART(HOUR)},
+    {"minute", PART(MINUTE)},
+    {"second", PART(SECOND)},
+    {"dayofweek", PART(DAY_OF_WEEK)},
+    {"isodow", PART(ISO_DAY_OF_WEEK)},
+    {"dayofyear", PART(DAY_OF_YEAR)},
+    {"isoyear", PART(ISO_YEAR)},
+    {"epoch", PART(EPOCH)},
+    {"date_trunc", "cm", TN_DATE, truncate_to_unit, .bind = bind_truncate, .can_fault = true},
+    {"date_add", "mi|c", ADDING(DAY)},
+    {"add_months", "mi", ADDING(MONTH)},
+    {"date_sub", "mi", .bind = bind_subtract},
+    {"date_diff", "cmm", TN_INTEGER, difference, .bind = bind_difference},
+    {"datediff", "am|m", TN_INTEGER, difference, .bind = bind_difference, .variant = DAY},
+    {"last_day", "m", TN_DATE, last_day, .can_fault = true},
+    {0},
+};

@@ -1,0 +1,83 @@
+/* What a function is. Each file in this folder holds a family of them, and ends with its table: a
+ * new function is one row there. */
+#pragma once
+
+#include "data/decimal.h"
+#include "ops/expr.h"
+
+/* A call at work on some rows. A failure to allocate shows in the context, which the evaluator
+ * checks after each call. */
+typedef struct tn_call {
+    const tn_expr *expr;
+    const tn_value *const *arguments; /* a column for each */
+    size_t rows;
+    tn_arena *arena;    /* for the bytes of results, which may also lie in the arguments */
+    tn_buffer *scratch; /* empty when a row function starts */
+} tn_call;
+
+enum { TN_MOST_ROW_ARGUMENTS = 4 };
+
+/* Never sees NULL or a fault, which pass by it. An argument that was left out is NULL. */
+typedef tn_value tn_row_function(const tn_call *call, const tn_value *x);
+
+/* Sees every value. */
+typedef void tn_batch_function(const tn_call *call, tn_value *results);
+
+/* A call that is being built. */
+typedef struct tn_draft {
+    tn_builder *builder;
+    tn_expr call;
+    const tn_expr **arguments; /* the call's own, to be changed in place */
+    const tn_expr *instead;    /* if set, what the call stands for */
+} tn_draft;
+
+typedef struct tn_function {
+    const char *name;
+    /* A letter for each argument, which is converted to fit:
+     *   a anything   b boolean   d double   i 64-bit integer   m date or timestamp
+     *   n number     t text      c text that is constant
+     * Those after `|` may be left out, and the one before a final `*` may be repeated. */
+    const char *takes;
+    tn_kind gives; /* TN_TEXT means untyped if an argument is, and else a string */
+    tn_row_function *row;
+    tn_batch_function *batch;           /* used if there is one; it may fall back on `row` */
+    tn_status (*bind)(tn_draft *draft); /* optional: does what `takes` and `gives` cannot say */
+    int variant;                        /* tells apart the rows that share their code */
+    double (*real)(double);             /* for the rows that are a call of libm */
+    bool can_fault;
+    const char *alias;
+} tn_function;
+
+/* Each ends with a zeroed row. */
+extern const tn_function tn_logic_functions[], tn_comparison_functions[], tn_arithmetic_functions[],
+    tn_number_functions[], tn_text_functions[], tn_search_functions[], tn_like_functions[],
+    tn_date_functions[], tn_date_format_functions[], tn_json_functions[], tn_list_functions[];
+
+static inline bool tn_is_null_or_fault(const tn_value *value) {
+    return value->kind == TN_NULL || value->kind == TN_FAULT;
+}
+
+static inline int tn_call_variant(const tn_call *call) {
+    return call->expr->function->variant;
+}
+
+/* Text of the call's type. The bytes are in an argument or in the call's arena. */
+static inline tn_value tn_call_text(const tn_call *call, tn_bytes bytes) {
+    return tn_value_of_bytes(call->expr->type.kind, bytes);
+}
+
+/* The same, of what has been appended to `scratch`. */
+tn_value tn_call_built_text(const tn_call *call);
+
+/* The fault of a text that is longer than tn_record_limit. */
+tn_value tn_call_too_long(const tn_call *call);
+
+tn_value tn_call_decimal(const tn_call *call, tn_decimal number);
+
+/* A fault whose message names the call, and then gives this reason. */
+TN_PRINTF(2) tn_value tn_call_fault(const tn_call *call, const char *format, ...);
+
+/* What the row function makes of one row. */
+tn_value tn_call_row(const tn_call *call, size_t row);
+
+void tn_call_run(const tn_call *call, tn_value *results);

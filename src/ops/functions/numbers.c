@@ -1,0 +1,163 @@
+/* Functions of numbers. */
+#include <math.h>
+
+#include "data/print.h"
+#include "data/real.h"
+#include "ops/expr/build.h"
+
+enum { NEGATE, ABSOLUTE };
+
+static tn_value change_sign(const tn_call *call, const tn_value *x) {
+    bool is_absolute = tn_call_variant(call) == ABSOLUTE;
+    if (tn_kind_is_real(x->kind))
+        return (tn_value){.real = is_absolute ? fabs(x->real) : -x->real, .kind = x->kind};
+    tn_decimal number = tn_decimal_of(x);
+    number.digits = is_absolute && number.digits > 0 ? number.digits : -number.digits;
+    return tn_call_decimal(call, number);
+}
+
+static tn_status bind_same_type(tn_draft *draft) {
+    draft->call.type = draft->arguments[0]->type;
+    return TN_OK;
+}
+
+static tn_value sign(const tn_call *call, const tn_value *x) {
+    (void)call;
+    double real = tn_real_of(x);
+    return tn_value_of_integer((real > 0) - (real < 0));
+}
+
+/* Rounds the digits that the double prints as, so 1.005 goes up, as whoever reads it expects. */
+static tn_value round_real(const tn_value *x, int places, tn_rounding rounding) {
+    char room[TN_DECIMAL_ROOM];
+    tn_numeral numeral;
+    tn_decimal number;
+    if (!tn_real_shortest(x, room, &numeral) || numeral.scale <= places)
+        return tn_value_of_double(x->real);
+    numeral.point += numeral.scale; /* its digits as a whole number, whatever the exponent */
+    if (!tn_numeral_to_decimal(&numeral, 0, &number))
+        return tn_value_of_double(x->real);
+    number.scale = (int)numeral.scale - places;
+    tn_decimal_rescale(number, 0, rounding, &number);
+    tn_numeral_parse((tn_bytes){room, (size_t)(tn_decimal_spell(number, room) - room)}, '.',
+                     &numeral);
+    numeral.point -= places;
+    return tn_value_of_double(copysign(tn_numeral_to_real(&numeral, false), x->real));
+}
+
+enum { MOST_PLACES = 400 }; /* past the digits of any double, on either side of the point */
+
+static int places_of(const tn_value *count) {
+    int64_t places = count->integer;
+    return (int)(places < -MOST_PLACES  ? -MOST_PLACES
+                 : places > MOST_PLACES ? MOST_PLACES
+                                        : places);
+}
+
+static tn_value round_number(const tn_call *call, const tn_value *x) {
+    int places = places_of(&x[1]);
+    tn_rounding rounding = tn_call_variant(call);
+    if (tn_kind_is_real(x->kind))
+        return places ? round_real(x, places, rounding)
+                      : tn_value_of_double(call->expr->function->real(x->real));
+    tn_decimal number = tn_decimal_of(x);
+    if (places >= number.scale)
+        return *x;
+    if (!tn_decimal_rescale(number, places, rounding, &number))
+        return tn_call_fault(call, "%s rounds to more than 38 digits", tn_value_show(x).text);
+    return tn_call_decimal(call, number);
+}
+
+static tn_status bind_rounding(tn_draft *draft) {
+    tn_type type = draft->arguments[0]->type;
+    const tn_expr *count = draft->call.count > 1 ? draft->arguments[1] : NULL;
+    int places = count ? places_of(&count->literal) : 0;
+    if (tn_kind_is_real(type.kind))
+        type = (tn_type){.kind = TN_DOUBLE};
+    else if (type.kind == TN_INTEGER || (places <= 0 && (!count || count->kind == TN_EXPR_LITERAL)))
+        type = (tn_type){.kind = TN_INTEGER};
+    else if (count->kind == TN_EXPR_LITERAL && type.scale != TN_UNKNOWN_SCALE)
+        type = (tn_type){TN_DECIMAL, 0, places < type.scale ? places : type.scale};
+    else
+        type = TN_ANY_DECIMAL;
+    draft->call.type = type;
+    return TN_OK;
+}
+
+static tn_value checked(const tn_call *call, const tn_value *x, double result) {
+    if (isfinite(result) || !isfinite(x[0].real) || !isfinite(x[1].real))
+        return tn_value_of_double(result);
+    return tn_call_fault(call, "there is no finite result for %s%s%s", tn_value_show(&x[0]).text,
+                         x[1].kind ? " and " : "", x[1].kind ? tn_value_show(&x[1]).text : "");
+}
+
+static tn_value apply_libm(const tn_call *call, const tn_value *x) {
+    return checked(call, x, call->expr->function->real(x->real));
+}
+
+static tn_value power(const tn_call *call, const tn_value *x) {
+    return checked(call, x, pow(x[0].real, x[1].real));
+}
+
+static tn_value logarithm(const tn_call *call, const tn_value *x) {
+    if (x[1].kind == TN_NULL)
+        return checked(call, x, log10(x[0].real));
+    return checked(call, x, x[0].real > 0 ? log10(x[1].real) / log10(x[0].real) : NAN);
+}
+
+static tn_value angle(const tn_call *call, const tn_value *x) {
+    return checked(call, x, atan2(x[0].real, x[1].real));
+}
+
+static tn_value pi(const tn_call *call, const tn_value *x) {
+    (void)call, (void)x;
+    return tn_value_of_double(M_PI);
+}
+
+static tn_value is_of_class(const tn_call *call, const tn_value *x) {
+    return tn_value_of_boolean(fpclassify(x->real) == tn_call_variant(call));
+}
+
+static double to_degrees(double radians) {
+    return radians * (180 / M_PI);
+}
+
+static double to_radians(double degrees) {
+    return degrees * (M_PI / 180);
+}
+
+#define ROUNDING(way, of_real)                                                                     \
+    TN_NULL, round_number, .bind = bind_rounding, .variant = (way), .real = (of_real),             \
+                           .can_fault = true
+#define LIBM(function) "d", TN_DOUBLE, apply_libm, .real = (function), .can_fault = true
+
+const tn_function tn_number_functions[] = {
+    {"negate", "n", .row = change_sign, .bind = bind_same_type, .variant = NEGATE},
+    {"abs", "n", .row = change_sign, .bind = bind_same_type, .variant = ABSOLUTE},
+    {"sign", "n", TN_INTEGER, .row = sign},
+    {"round", "n|i", ROUNDING(TN_HALF_AWAY, round)},
+    {"trunc", "n|i", ROUNDING(TN_TOWARD_ZERO, trunc)},
+    {"floor", "n", ROUNDING(TN_DOWNWARD, floor)},
+    {"ceil", "n", ROUNDING(TN_UPWARD, ceil), .alias = "ceiling"},
+    {"pow", "dd", TN_DOUBLE, power, .can_fault = true, .alias = "power"},
+    {"log", "d|d", TN_DOUBLE, logarithm, .can_fault = true},
+    {"sqrt", LIBM(sqrt)},
+    {"cbrt", LIBM(cbrt)},
+    {"exp", LIBM(exp)},
+    {"ln", LIBM(log)},
+    {"log2", LIBM(log2)},
+    {"log10", LIBM(log10)},
+    {"sin", LIBM(sin)},
+    {"cos", LIBM(cos)},
+    {"tan", LIBM(tan)},
+    {"asin", LIBM(asin)},
+    {"acos", LIBM(acos)},
+    {"atan", LIBM(atan)},
+    {"degrees", LIBM(to_degrees)},
+    {"radians", LIBM(to_radians)},
+    {"atan2", "dd", TN_DOUBLE, .row = angle},
+    {"pi", "", TN_DOUBLE, .row = pi},
+    {"isnan", "d", TN_BOOLEAN, is_of_class, .variant = FP_NAN},
+    {"isinf", "d", TN_BOOLEAN, is_of_class, .variant = FP_INFINITE},
+    {0},
+};

@@ -1,0 +1,204 @@
+/* Functions that cut, join and respell text. */
+#include <utf8proc.h>
+
+#include "ops/functions/characters.h"
+#include "ops/functions/function.h"
+
+enum { LEFT = 1, RIGHT = 2 };
+
+static void append(const tn_call *call, tn_bytes text) {
+    tn_buffer_append(call->scratch, text.data, text.size);
+}
+
+enum { LOWER, UPPER, INITIALS };
+
+static tn_value change_case(const tn_call *call, const tn_value *x) {
+    const uint8_t *at = (const uint8_t *)x->data, *end = at + x->size;
+    /* No character grows by more than half. */
+    uint8_t *start = (uint8_t *)tn_buffer_room(call->scratch, 2 * (size_t)x->size), *to = start;
+    if (!start)
+        return (tn_value){0};
+    int variant = tn_call_variant(call);
+    for (bool is_upper = variant != LOWER; at < end;) {
+        int32_t character = *at;
+        utf8proc_ssize_t size = *at < 0x80 ? 0 : utf8proc_iterate(at, end - at, &character);
+        if (size > 0)
+            to += utf8proc_encode_char(
+                is_upper ? utf8proc_toupper(character) : utf8proc_tolower(character), to);
+        else
+            *to++ = *at ^ ((uint8_t)(*at - (is_upper ? 'a' : 'A')) < 26 ? 'a' - 'A' : 0);
+        is_upper = variant == INITIALS ? tn_is_blank((char)*at) : is_upper;
+        at += size > 0 ? size : 1;
+    }
+    call->scratch->size = (size_t)(to - start);
+    return tn_call_built_text(call);
+}
+
+static tn_value length(const tn_call *call, const tn_value *x) {
+    (void)call;
+    return tn_value_of_integer((int64_t)tn_character_count(tn_value_bytes(x)));
+}
+
+static tn_value byte_length(const tn_call *call, const tn_value *x) {
+    (void)call;
+    return tn_value_of_integer(x->size);
+}
+
+static bool is_trimmed(tn_bytes character, const tn_value *set) {
+    return set->kind == TN_NULL ? tn_is_blank(character.data[0])
+                                : tn_find_text(tn_value_bytes(set), character) != SIZE_MAX;
+}
+
+static tn_value trim(const tn_call *call, const tn_value *x) {
+    tn_bytes text = tn_value_bytes(x), rest = text;
+    while (tn_call_variant(call) & LEFT && rest.size &&
+           is_trimmed(tn_take_characters(&rest, 1), &x[1]))
+        text = rest;
+    rest = text;
+    while (tn_call_variant(call) & RIGHT && rest.size &&
+           is_trimmed(tn_take_last_character(&rest), &x[1]))
+        text = rest;
+    return tn_call_text(call, text);
+}
+
+/* The characters from `first` up to `end`, counted from 0. Either may lie outside the text. */
+static tn_value cut(const tn_call *call, tn_bytes text, tn_int128 first, tn_int128 end) {
+    first = first < 0 ? 0 : first;
+    tn_take_characters(&text, first > UINT32_MAX ? UINT32_MAX : (uint64_t)first);
+    tn_int128 count = end < first ? 0 : end - first;
+    return tn_call_text(call,
+                        count >= text.size ? text : tn_take_characters(&text, (uint64_t)count));
+}
+
+static tn_value substring(const tn_call *call, const tn_value *x) {
+    tn_bytes text = tn_value_bytes(x);
+    tn_int128 first = x[1].integer, count = x[2].integer;
+    first += first < 0 ? (tn_int128)tn_character_count(text) : -1;
+    if (x[2].kind == TN_NULL)
+        return cut(call, text, first, INT64_MAX);
+    return count < 0 ? cut(call, text, first + count, first)
+                     : cut(call, text, first, first + count);
+}
+
+/* A negative count means all but so many. */
+static tn_value take_end(const tn_call *call, const tn_value *x) {
+    tn_bytes text = tn_value_bytes(x);
+    tn_int128 size = tn_character_count(text), count = x[1].integer;
+    count += count < 0 ? size : 0;
+    return tn_call_variant(call) == LEFT ? cut(call, text, 0, count)
+                                         : cut(call, text, size - count, size);
+}
+
+static bool is_too_long(const tn_call *call, int64_t count, size_t each) {
+    return (tn_int128)count * (tn_int128)each > (tn_int128)tn_record_limit(call->arena->cx);
+}
+
+static tn_value pad(const tn_call *call, const tn_value *x) {
+    tn_bytes text = tn_value_bytes(x);
+    tn_bytes filler = x[2].kind == TN_NULL ? tn_bytes_of(" ") : tn_value_bytes(&x[2]);
+    int64_t size = (int64_t)tn_character_count(text);
+    if (x[1].integer <= size)
+        return cut(call, text, 0, x[1].integer);
+    if (!filler.size)
+        return tn_call_fault(call, "there is nothing to pad with");
+    if (is_too_long(call, x[1].integer, 1))
+        return tn_call_too_long(call);
+    if (tn_call_variant(call) == RIGHT)
+        append(call, text);
+    int64_t filler_size = (int64_t)tn_character_count(filler);
+    for (int64_t missing = x[1].integer - size; missing > 0; missing -= filler_size) {
+        tn_bytes rest = filler;
+        append(call, tn_take_characters(&rest, (uint64_t)missing));
+    }
+    if (tn_call_variant(call) == LEFT)
+        append(call, text);
+    return tn_call_built_text(call);
+}
+
+static tn_value repeat(const tn_call *call, const tn_value *x) {
+    if (is_too_long(call, x[1].integer, x->size))
+        return tn_call_too_long(call);
+    for (int64_t i = 0; x->size && i < x[1].integer; i++)
+        append(call, tn_value_bytes(x));
+    return tn_call_built_text(call);
+}
+
+static tn_value reverse(const tn_call *call, const tn_value *x) {
+    for (tn_bytes rest = tn_value_bytes(x); rest.size;)
+        append(call, tn_take_last_character(&rest));
+    return tn_call_built_text(call);
+}
+
+static tn_value code_of(const tn_call *call, const tn_value *x) {
+    (void)call;
+    int32_t character = 0;
+    if (x->size && utf8proc_iterate((const uint8_t *)x->data, x->size, &character) < 0)
+        character = (uint8_t)x->data[0];
+    return tn_value_of_integer(character);
+}
+
+static tn_value character_of(const tn_call *call, const tn_value *x) {
+    if (x->integer != (int32_t)x->integer || !utf8proc_codepoint_valid((int32_t)x->integer))
+        return tn_call_fault(call, "%lld is no code point", (long long)x->integer);
+    uint8_t bytes[4];
+    tn_buffer_append(call->scratch, bytes,
+                     (size_t)utf8proc_encode_char((int32_t)x->integer, bytes));
+    return tn_call_built_text(call);
+}
+
+static tn_value join_two(const tn_call *call, const tn_value *x) {
+    append(call, tn_value_bytes(&x[0]));
+    append(call, tn_value_bytes(&x[1]));
+    return tn_call_built_text(call);
+}
+
+/* The variant is the number of separators among the arguments. NULLs are left out. */
+static tn_value join_row(const tn_call *call, size_t row) {
+    size_t first = (size_t)tn_call_variant(call);
+    const tn_value *separator = &call->arguments[0][row];
+    if (first && tn_is_null_or_fault(separator))
+        return *separator;
+    call->scratch->size = 0;
+    for (size_t i = first, joined = 0; i < call->expr->count; i++) {
+        const tn_value *value = &call->arguments[i][row];
+        if (value->kind == TN_FAULT)
+            return *value;
+        if (value->kind == TN_NULL)
+            continue;
+        if (first && joined++)
+            append(call, tn_value_bytes(separator));
+        append(call, tn_value_bytes(value));
+    }
+    return tn_call_built_text(call);
+}
+
+static void join_all(const tn_call *call, tn_value *results) {
+    for (size_t row = 0; row < call->rows; row++)
+        results[row] = join_row(call, row);
+}
+
+const tn_function tn_text_functions[] = {
+    {"||", "tt", TN_TEXT, join_two, .can_fault = true},
+    {"concat", "t*", TN_TEXT, .batch = join_all, .variant = 0, .can_fault = true},
+    {"concat_ws", "tt*", TN_TEXT, .batch = join_all, .variant = 1, .can_fault = true},
+    {"lower", "t", TN_TEXT, change_case, .variant = LOWER, .can_fault = true, .alias = "lcase"},
+    {"without case", "t", TN_STRING, change_case, .variant = LOWER, .can_fault = true},
+    {"upper", "t", TN_TEXT, change_case, .variant = UPPER, .can_fault = true, .alias = "ucase"},
+    {"initcap", "t", TN_TEXT, change_case, .variant = INITIALS, .can_fault = true},
+    {"length", "t", TN_INTEGER, length, .alias = "len"},
+    {"char_length", "t", TN_INTEGER, length, .alias = "character_length"},
+    {"strlen", "t", TN_INTEGER, byte_length, .alias = "octet_length"},
+    {"trim", "t|t", TN_TEXT, trim, .variant = LEFT | RIGHT},
+    {"ltrim", "t|t", TN_TEXT, trim, .variant = LEFT},
+    {"rtrim", "t|t", TN_TEXT, trim, .variant = RIGHT},
+    {"substr", "ti|i", TN_TEXT, substring, .alias = "substring"},
+    {"left", "ti", TN_TEXT, take_end, .variant = LEFT},
+    {"right", "ti", TN_TEXT, take_end, .variant = RIGHT},
+    {"lpad", "ti|t", TN_STRING, pad, .variant = LEFT, .can_fault = true},
+    {"rpad", "ti|t", TN_STRING, pad, .variant = RIGHT, .can_fault = true},
+    {"repeat", "ti", TN_STRING, repeat, .can_fault = true},
+    {"reverse", "t", TN_TEXT, reverse, .can_fault = true},
+    {"ascii", "t", TN_INTEGER, code_of, .alias = "unicode"},
+    {"chr", "i", TN_STRING, character_of, .can_fault = true},
+    {0},
+};
