@@ -1,0 +1,278 @@
+/* tenon stream */
+#include "stream/stream.h"
+
+#include <inttypes.h>
+
+#include "base/machine.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+
+enum { MOST_RELAYED_LINES = 100 };
+
+static const char usage[] =
+    "Usage: tenon stream -input PATH -output FOLDER -mapper CMD -reducer CMD [OPTIONS]\n"
+    "\n"
+    "Runs a Hadoop Streaming job on this machine, with Hadoop's flags, settings,\n"
+    "partitions, sort order and part files.\n"
+    "\n"
+    "The job:\n"
+    "  -input PATHS         Files, folders or globs, with commas. Repeatable\n"
+    "  -output FOLDER       Gets part-00000, ... and _SUCCESS\n"
+    "  -mapper CMD          One for all inputs, or one after each -input\n"
+    "  -combiner CMD        Runs on the sorted output of each map task\n"
+    "  -reducer CMD         Or NONE, or aggregate. Default: lines pass as they are\n"
+    "  -numReduceTasks N    Default: 1. With 0, the mappers write the part files\n"
+    "  -partitioner CLASS   HashPartitioner (default) or KeyFieldBasedPartitioner\n"
+    "  -inputformat CLASS   TextInputFormat (default) or KeyValueTextInputFormat\n"
+    "  -files A,B#NAME      Put files in each task's working folder. Also -file A\n"
+    "  -cmdenv NAME=VALUE   Set a variable for the programs\n"
+    "  -D NAME=VALUE        A Hadoop setting, by its old or new name. Also -jobconf\n"
+    "  -lazyOutput          Write no empty part files\n"
+    "  -verbose             Show all that programs write to standard error\n"
+    "\n"
+    "A command has no shell: blanks part its words, and quotes group them. A line's\n"
+    "key is all before its first tab. A task whose program fails is tried 4 times.\n";
+
+static const char examples[] =
+    "  tenon stream -files map.py,sum.py -input logs -output counts \\\n"
+    "      -mapper map.py -combiner sum.py -reducer sum.py -numReduceTasks 4\n"
+    "  tenon stream -input names.tsv -output sorted -mapper cat -reducer uniq\n";
+
+typedef struct {
+    tn_cli *cli;
+    tn_stream_request request;
+    tn_conf from_flags; /* which outweigh -D */
+    size_t mapper_count;
+    size_t mapped_inputs; /* those before the latest -mapper */
+    bool has_idle_mapper; /* one that follows no -input of its own */
+    const char *mapper;
+    bool is_verbose;
+    _Atomic size_t relayed;
+    tn_stream_tally tally;
+} stream_command;
+
+static tn_status take_input(const tn_option *option, const char *paths) {
+    stream_command *c = option->state;
+    TN_APPEND(&c->cli->arena, c->request.inputs, c->request.input_count,
+              (tn_stream_input){.paths = paths});
+    return TN_OK;
+}
+
+static tn_status take_mapper(const tn_option *option, const char *command) {
+    stream_command *c = option->state;
+    c->mapper = command;
+    c->mapper_count++;
+    c->has_idle_mapper |= c->mapped_inputs == c->request.input_count;
+    while (c->mapped_inputs < c->request.input_count)
+        c->request.inputs[c->mapped_inputs++].mapper = command;
+    return TN_OK;
+}
+
+static tn_status take_assignment(const tn_option *option, const char *assignment) {
+    return tn_conf_assign(option->state, option->name, assignment);
+}
+
+static tn_status take_setting_flag(const tn_option *option, const char *value) {
+    static const tn_conf_entry settings_of_flags[] = {
+        {"-numReduceTasks", "mapreduce.job.reduces"},
+        {"-partitioner", "mapred.partitioner.class"},
+        {"-inputformat", "mapred.input.format.class"},
+        {"-outputformat", "mapred.output.format.class"},
+        {"-io", "stream.map.input"},
+        {"-io", "stream.map.output"},
+        {"-io", "stream.reduce.input"},
+        {"-io", "stream.reduce.output"},
+    };
+    for (size_t i = 0; i < TN_COUNT(settings_of_flags); i++)
+        if (strcmp(settings_of_flags[i].name, option->name) == 0)
+            TN_TRY(tn_conf_set(option->state, settings_of_flags[i].value, value));
+    return TN_OK;
+}
+
+static tn_status take_files(const tn_option *option, const char *list) {
+    stream_command *c = option->state;
+    char **files;
+    TN_TRY(tn_split_list(&c->cli->arena, list, &files));
+    for (; *files; files++)
+        TN_APPEND(&c->cli->arena, c->request.files, c->request.file_count, *files);
+    return TN_OK;
+}
+
+static tn_status refuse_unless_local(const tn_option *option, const char *value) {
+    bool is_place = strcmp(option->name, "-fs") == 0 || strcmp(option->name, "-jt") == 0;
+    if (is_place && (strcmp(value, "local") == 0 || strcmp(value, "file:///") == 0))
+        return TN_OK;
+    return tn_invalid(option->state, "%s %s is not supported", option->name,
+                      tn_show(tn_bytes_of(value)).text);
+}
+
+/* Hadoop lets -input and -file take all the words of a shell's glob. This gives each its flag. */
+static tn_status repeat_flags(tn_arena *arena, char *const *words, char ***repeated) {
+    size_t count = 0;
+    for (char *flag = NULL; *words; words++) {
+        if (**words == '-' && (*words)[1])
+            flag = strcmp(*words, "-input") == 0 || strcmp(*words, "-file") == 0 ? *words : NULL;
+        else if (flag && words[-1] != flag)
+            TN_APPEND(arena, *repeated, count, flag);
+        TN_APPEND(arena, *repeated, count, *words);
+    }
+    TN_APPEND(arena, *repeated, count, NULL);
+    return TN_OK;
+}
+
+static tn_status parse(stream_command *c, char *const *words, tn_words *operands) {
+    tn_stream_request *request = &c->request;
+    tn_context *cx = &c->cli->cx;
+    const tn_option options[] = {
+        {"-input", .take = take_input, .state = c},
+        {"-output", .text = &request->output},
+        {"-mapper", .take = take_mapper, .state = c},
+        {"-combiner", .text = &request->combiner},
+        {"-reducer", .text = &request->reducer},
+        {"-numReduceTasks", .take = take_setting_flag, .state = &c->from_flags},
+        {"-partitioner", .take = take_setting_flag, .state = &c->from_flags},
+        {"-inputformat", .take = take_setting_flag, .state = &c->from_flags},
+        {"-outputformat", .take = take_setting_flag, .state = &c->from_flags},
+        {"-io", .take = take_setting_flag, .state = &c->from_flags},
+        {"-files", .take = take_files, .state = c},
+        {"-file", .take = take_files, .state = c},
+        {"-cacheFile", .take = take_files, .state = c},
+        {"-cmdenv", .take = take_assignment, .state = &request->variables},
+        {"-D", .take = take_assignment, .state = &request->settings},
+        {"-jobconf", .take = take_assignment, .state = &request->settings},
+        {"-lazyOutput", .flag = &request->is_lazy},
+        {"-verbose", .flag = &c->is_verbose},
+        {"-archives", .take = refuse_unless_local, .state = cx},
+        {"-cacheArchive", .take = refuse_unless_local, .state = cx},
+        {"-conf", .take = refuse_unless_local, .state = cx},
+        {"-fs", .take = refuse_unless_local, .state = cx},
+        {"-inputreader", .take = refuse_unless_local, .state = cx},
+        {"-jt", .take = refuse_unless_local, .state = cx},
+        {"-libjars", .take = refuse_unless_local, .state = cx},
+        {"-mapdebug", .take = refuse_unless_local, .state = cx},
+        {"-reducedebug", .take = refuse_unless_local, .state = cx},
+        {0},
+    };
+    char **repeated = NULL;
+    TN_TRY(repeat_flags(&c->cli->arena, words, &repeated));
+    TN_TRY(tn_cli_parse(c->cli, repeated, options, operands));
+    for (size_t i = 0; i < c->from_flags.count; i++)
+        TN_TRY(tn_conf_set(&request->settings, c->from_flags.items[i].name,
+                           c->from_flags.items[i].value));
+    return take_files(&(tn_option){.state = c},
+                      tn_conf_text(&request->settings, "mapreduce.job.cache.files", ""));
+}
+
+static tn_status check_request(stream_command *c, tn_words operands) {
+    tn_stream_request *request = &c->request;
+    tn_context *cx = &c->cli->cx;
+    if (operands.count)
+        return tn_invalid(cx, "%s belongs to no flag; put a command of several words in quotes",
+                          tn_show(tn_bytes_of(operands.items[0])).text);
+    if (!request->input_count || !request->output)
+        return tn_invalid(cx,
+                          "stream needs %s, as in `tenon stream -input logs -output counts "
+                          "-mapper map.py -reducer sum.py`; --help tells more",
+                          request->input_count ? "-output" : "-input");
+    if (c->mapper_count > 1 && (c->has_idle_mapper || c->mapped_inputs < request->input_count))
+        return tn_invalid(cx, "give one -mapper for all inputs, or one after each -input");
+    for (size_t i = 0; c->mapper_count == 1 && i < request->input_count; i++)
+        request->inputs[i].mapper = c->mapper;
+    return TN_OK;
+}
+
+static void relay(void *self, tn_bytes line) {
+    stream_command *c = self;
+    size_t earlier = c->is_verbose ? 0 : c->relayed++;
+    if (earlier < MOST_RELAYED_LINES)
+        tn_console_say(&c->cli->console, "%.*s", TN_SPLAT(line));
+    else if (earlier == MOST_RELAYED_LINES)
+        tn_notice(&c->cli->cx, TN_NOTE, "-verbose shows the rest of the programs' standard error");
+}
+
+static tn_plan_progress measure(const void *subject) {
+    const tn_stream_tally *tally = subject;
+    return (tn_plan_progress){.bytes_read = tally->bytes_read,
+                              .bytes_in_all = tally->bytes_in_all,
+                              .rows_out = tally->rows_out,
+                              .spilled_bytes = tally->spilled_bytes};
+}
+
+static json_t *counters_as_json(const tn_stream_counters *counters) {
+    json_t *groups = json_object();
+    for (size_t i = 0; i < counters->count; i++) {
+        tn_stream_counter counter = counters->items[i];
+        tn_shown group = tn_show_bare(tn_bytes_of(counter.group)); /* JSON must be UTF-8 */
+        if (!json_object_get(groups, group.text))
+            json_object_set_new(groups, group.text, json_object());
+        json_object_set_new(json_object_get(groups, group.text),
+                            tn_show_bare(tn_bytes_of(counter.name)).text,
+                            json_integer(counter.value));
+    }
+    return groups;
+}
+
+static tn_status write_stats(const stream_command *c) {
+    const tn_stream_tally *tally = &c->tally;
+    json_t *stats = tn_stats_new(1, tally->rows_out, tally->spilled_bytes);
+    for (size_t i = 0; i < c->request.input_count; i++)
+        tn_stats_add_input(stats, c->request.inputs[i].paths, tally->inputs[i].files,
+                           tally->inputs[i].rows);
+    json_object_update_new(stats,
+                           json_pack("{sI sI sI so}", "map_tasks", (json_int_t)tally->map_tasks,
+                                     "reduce_tasks", (json_int_t)tally->reduce_tasks,
+                                     "failed_attempts", (json_int_t)tally->failed_attempts,
+                                     "counters", counters_as_json(&tally->counters)));
+    return tn_stats_commit(c->cli, stats);
+}
+
+/* Counters are a result, so they are shown even where no one is watching. */
+static void summarise(const stream_command *c) {
+    const tn_stream_tally *tally = &c->tally;
+    tn_console *console = &c->cli->console;
+    if (tn_console_is_watched(console))
+        tn_console_say(console, "%s line%s written to %s in %s, by %zu map and %zu reduce tasks",
+                       tn_show_count(tally->rows_out).text, tally->rows_out == 1 ? "" : "s",
+                       c->request.output,
+                       tn_show_seconds(tn_machine_clock() - c->cli->started).text, tally->map_tasks,
+                       tally->reduce_tasks);
+    const tn_stream_counter *counters = tally->counters.items;
+    for (size_t i = 0; i < tally->counters.count; i++) {
+        if (i == 0 || strcmp(counters[i].group, counters[i - 1].group) != 0)
+            tn_console_say(console, "%s", counters[i].group);
+        tn_console_say(console, "  %s=%" PRId64, counters[i].name, counters[i].value);
+    }
+}
+
+static tn_status run(tn_cli *cli, char *const *words) {
+    stream_command *c;
+    TN_NEW(c, &cli->arena, 1);
+    c->cli = cli;
+    tn_stream_request *request = &c->request;
+    request->settings.arena = request->variables.arena = c->from_flags.arena = &cli->arena;
+    tn_words operands;
+    TN_TRY(parse(c, words, &operands));
+    TN_TRY(check_request(c, operands));
+    request->overwrite = cli->options.output.overwrite;
+    request->sync = cli->options.output.sync;
+    request->run = cli->options.run;
+    request->relay = relay;
+    request->listener = c;
+
+    tn_progress progress;
+    tn_progress_start(&progress, &cli->cx, &cli->console, measure, &c->tally);
+    tn_status status = tn_stream_run(&cli->arena, request, &c->tally);
+    tn_progress_stop(&progress);
+    TN_TRY(status);
+    summarise(c);
+    return cli->stats ? write_stats(c) : TN_OK;
+}
+
+const tn_command tn_stream_command = {
+    .name = "stream",
+    .summary = "Run a Hadoop Streaming job",
+    .usage = usage,
+    .examples = examples,
+    .takes = TN_TAKES_COMMIT | TN_TAKES_RUN,
+    .run = run,
+};

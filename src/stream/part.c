@@ -1,0 +1,54 @@
+#include "stream/part.h"
+
+#include <stdio.h>
+
+static tn_shown name_of(const tn_attempt *attempt) {
+    tn_shown name;
+    snprintf(name.text, sizeof name.text, "part-%05zu%s", attempt->task,
+             tn_compression_suffix(attempt->job->spec.compression));
+    return name;
+}
+
+static tn_status flush(tn_part *part) {
+    const tn_attempt *attempt = part->attempt;
+    if (part->file.fd < 0)
+        TN_TRY(tn_staged_folder_append(attempt->job->folder, name_of(attempt).text, &part->file));
+    tn_bytes bytes = tn_buffer_view(&part->text);
+    part->text.size = part->compressed.size = 0;
+    if (part->compressor) {
+        TN_TRY(tn_compress(part->compressor, bytes, &part->compressed));
+        bytes = tn_buffer_view(&part->compressed);
+    }
+    return tn_file_write(&part->file, bytes.data, bytes.size);
+}
+
+static tn_status collect(tn_collector *collector, tn_bytes key, tn_bytes value) {
+    tn_part *part = TN_OWNER(collector, tn_part, collector);
+    if (part->text.size >= TN_TEXT_PIECE)
+        TN_TRY(flush(part));
+    part->attempt->rows_out++;
+    return tn_line_append(&part->text, &part->attempt->job->spec.part, key, value);
+}
+
+tn_status tn_part_open(tn_attempt *attempt, tn_part **opened) {
+    tn_arena *arena = attempt->arena;
+    tn_part *part;
+    TN_NEW(part, arena, 1);
+    *part = (tn_part){.collector.collect = collect, .attempt = attempt, .file.fd = -1};
+    *opened = part;
+    TN_TRY(tn_arena_defer(arena, tn_file_release, &part->file));
+    TN_TRY(tn_buffer_init_in(&part->text, arena));
+    TN_TRY(tn_buffer_init_in(&part->compressed, arena));
+    return tn_compressor_new(arena, attempt->job->spec.compression, &part->compressor);
+}
+
+tn_status tn_part_close(tn_part *part) {
+    if (!part->attempt->rows_out && part->attempt->job->request->is_lazy)
+        return TN_OK;
+    TN_TRY(flush(part));
+    return tn_file_close(&part->file);
+}
+
+tn_status tn_part_discard(tn_attempt *attempt) {
+    return tn_staged_folder_discard(attempt->job->folder, name_of(attempt).text);
+}

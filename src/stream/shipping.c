@@ -1,0 +1,146 @@
+#include "stream/shipping.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "io/draft.h"
+#include "io/paths.h"
+#include "stream/uri.h"
+
+#define COPY_STEP (64 * TN_MIB)
+
+static tn_status copy_file(tn_file *from, const char *path) {
+    tn_file to;
+    TN_TRY(tn_file_open(&to, from->cx, path, O_WRONLY | O_CREAT | O_EXCL));
+    ssize_t sent = 1;
+    while (tn_check(from->cx) == TN_OK && (sent > 0 || (sent < 0 && errno == EINTR)))
+        sent = sendfile(to.fd, from->fd, NULL, COPY_STEP);
+    if (sent >= 0 && fchmod(to.fd, 0500) == 0)
+        return tn_file_close(&to);
+    tn_status status = tn_fail_errno(from->cx, "ship", from->name);
+    tn_file_release(&to);
+    return status;
+}
+
+/* A folder is linked to, not copied. */
+static tn_status place(tn_arena *arena, const char *path, const char *copy) {
+    tn_file file;
+    TN_TRY(tn_file_open(&file, arena->cx, path, O_RDONLY | O_NONBLOCK));
+    const char *target;
+    tn_status status =
+        file.is_regular ? copy_file(&file, copy) : tn_path_resolve(arena, path, &target);
+    if (status == TN_OK && !file.is_regular && symlink(target, copy) != 0)
+        status = tn_fail_errno(arena->cx, "ship", path);
+    tn_file_release(&file);
+    return status;
+}
+
+static tn_status ship(tn_shipment *shipment, tn_arena *arena, const char *entry) {
+    char *uri = tn_arena_copy(arena, tn_bytes_of(entry));
+    if (!uri)
+        return TN_FAILED;
+    char *name = access(uri, F_OK) == 0 ? NULL : strrchr(uri, '#');
+    if (name)
+        *name++ = '\0';
+    const char *path;
+    TN_TRY(tn_path_of_uri(arena->cx, uri, &path));
+    if (!name && (name = tn_uri_of_path(arena, path)))
+        name = basename(name);
+    TN_TRY(tn_check(arena->cx));
+    if (strchr(name, '/') || name[strspn(name, ".")] == '\0')
+        return tn_invalid(arena->cx, "%s is no name for a shipped file",
+                          tn_show(tn_bytes_of(name)).text);
+    for (size_t i = 0; i < shipment->count; i++)
+        if (strcmp(shipment->names[i], name) == 0)
+            return tn_invalid(arena->cx, "two shipped files are called %s; name one as PATH#NAME",
+                              tn_show(tn_bytes_of(name)).text);
+    TN_APPEND(arena, shipment->names, shipment->count, name);
+    const char *copy = tn_arena_printf(arena, "%s/files/%s", shipment->root, name);
+    if (!copy || tn_make_parents(AT_FDCWD, copy) < 0)
+        return tn_fail_errno(arena->cx, "ship", path);
+    return place(arena, path, copy);
+}
+
+static bool is_repeated(const tn_stream_request *request, size_t file) {
+    for (size_t i = 0; i < file; i++)
+        if (strcmp(request->files[i], request->files[file]) == 0)
+            return true;
+    return false;
+}
+
+tn_status tn_shipment_init(tn_shipment *shipment, tn_arena *arena, const tn_stream_request *request,
+                           const char *temp_dir) {
+    *shipment = (tn_shipment){0};
+    if (!request->file_count)
+        return TN_OK;
+    /* A draft that is never published: what a killed run leaves, the next one removes. */
+    tn_draft *draft;
+    TN_NEW(draft, arena, 1);
+    const char *name = tn_arena_printf(arena, "%s/shipped files", temp_dir);
+    TN_TRY(name ? tn_draft_init(draft, arena, name, true) : TN_FAILED);
+    TN_TRY(tn_draft_make(draft, arena));
+    if (fchmod(draft->lock.fd, 0700) != 0)
+        return tn_fail_errno(arena->cx, "write", name);
+    shipment->root = draft->path;
+    for (size_t i = 0; i < request->file_count; i++)
+        if (!is_repeated(request, i))
+            TN_TRY(ship(shipment, arena, request->files[i]));
+    return TN_OK;
+}
+
+tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena, tn_program *program) {
+    if (!program->argv)
+        return TN_OK;
+    char *name = program->argv[0], *path = name;
+    if (*name != '/') {
+        name = tn_arena_printf(arena, "./%s", name);
+        path = shipment->root && name ? tn_arena_printf(arena, "%s/files/%s", shipment->root, name)
+                                      : name;
+    }
+    struct stat about;
+    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode) || access(path, X_OK) != 0)
+        return tn_check(arena->cx);
+    program->argv[0] = name;
+
+    /* Java hands a script with no #! line to the shell. */
+    char start[4] = "#!";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_bare = read(fd, start, sizeof start) > 0 && memcmp(start, "#!", 2) != 0 &&
+                   memcmp(start, "\177ELF", 4) != 0;
+    if (fd >= 0)
+        close(fd);
+    if (!is_bare)
+        return TN_OK;
+    char **argv = NULL, **word = program->argv;
+    size_t count = 0;
+    TN_APPEND(arena, argv, count, "/bin/sh");
+    do
+        TN_APPEND(arena, argv, count, *word);
+    while (*word++);
+    program->argv = argv;
+    return TN_OK;
+}
+
+static void remove_folder(void *path) {
+    tn_tree_remove(path);
+}
+
+tn_status tn_shipment_make_folder(const tn_shipment *shipment, tn_arena *arena, const char *name,
+                                  const char **folder) {
+    *folder = NULL;
+    if (!shipment->root)
+        return TN_OK;
+    char *path = tn_arena_printf(arena, "%s/%s", shipment->root, name);
+    if (!path || mkdir(path, 0700) != 0)
+        return tn_fail_errno(arena->cx, "make a folder in", shipment->root);
+    TN_TRY(tn_arena_defer(arena, remove_folder, path));
+    for (size_t i = 0; i < shipment->count; i++) {
+        const char *link = tn_arena_printf(arena, "%s/%s", path, shipment->names[i]);
+        const char *copy = tn_arena_printf(arena, "../files/%s", shipment->names[i]);
+        if (!link || !copy || symlink(copy, link) != 0)
+            return tn_fail_errno(arena->cx, "ship", shipment->names[i]);
+    }
+    *folder = path;
+    return TN_OK;
+}

@@ -1,0 +1,24 @@
+/* The files that a job ships to its tasks, and the working folders that hold them. */
+#pragma once
+
+#include "stream/spec.h"
+
+typedef struct tn_shipment {
+    const char *root; /* a temporary folder; NULL if nothing is shipped */
+    const char **names;
+    size_t count;
+} tn_shipment;
+
+/* Copies the files, so that they can be made executable and a task cannot change the originals.
+ * The copies are removed with `arena`. */
+TN_MUST_USE tn_status tn_shipment_init(tn_shipment *shipment, tn_arena *arena,
+                                       const tn_stream_request *request, const char *temp_dir);
+
+/* Lets a program be one of the working folder's, as it can be in Hadoop. */
+TN_MUST_USE tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena,
+                                         tn_program *program);
+
+/* A new folder with links to the files, removed with `arena`. If nothing is shipped, tasks work in
+ * our own folder as in Hadoop's local mode, and this gives NULL. */
+TN_MUST_USE tn_status tn_shipment_make_folder(const tn_shipment *shipment, tn_arena *arena,
+                                              const char *name, const char **folder);

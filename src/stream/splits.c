@@ -1,0 +1,114 @@
+#include "stream/splits.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/codecs.h"
+#include "io/staging.h"
+#include "stream/uri.h"
+
+/* Hadoop would decompress these, so to pass them on as text would be wrong. */
+static const char *const foreign_suffixes[] = {".deflate", ".lz4", ".lzo", ".snappy"};
+
+static tn_status add_files(tn_arena *arena, size_t input, const char *path, tn_splits *files) {
+    tn_listing listing;
+    TN_TRY(tn_list_files(arena, path, &listing));
+    for (size_t i = 0; i < listing.count; i++) {
+        const tn_listed_file *file = &listing.files[i];
+        for (size_t s = 0; s < TN_COUNT(foreign_suffixes); s++)
+            if (tn_has_suffix(tn_bytes_of(file->path), foreign_suffixes[s]))
+                return tn_fail(arena->cx,
+                               "%s: the codec of %s files is not supported; `hadoop fs -text` "
+                               "turns them into text",
+                               file->path, foreign_suffixes[s]);
+        bool is_pipe = file->size == TN_UNKNOWN_SIZE || strcmp(file->path, "-") == 0;
+        TN_APPEND(arena, files->items, files->count,
+                  (tn_split){.input = input,
+                             .path = file->path,
+                             .length = is_pipe ? 0 : file->size,
+                             .is_whole_file = true,
+                             .is_pipe = is_pipe});
+    }
+    return TN_OK;
+}
+
+static tn_status list_input(tn_arena *arena, size_t input, const char *list, const char *output,
+                            tn_splits *files) {
+    char **uris = (char *[]){(char *)list, NULL};
+    if (access(list, F_OK) != 0) /* a name may hold a comma */
+        TN_TRY(tn_split_list(arena, list, &uris));
+    if (!*uris)
+        return tn_invalid(arena->cx, "-input is given an empty path");
+    for (const char *path; *uris; uris++) {
+        TN_TRY(tn_path_of_uri(arena->cx, *uris, &path));
+        TN_TRY(tn_check_folder_against_input(arena->cx, output, path));
+        TN_TRY(add_files(arena, input, path, files));
+    }
+    return TN_OK;
+}
+
+/* Only a plain file can be cut. */
+static tn_status examine(tn_context *cx, const char *path, bool *is_plain, size_t *window) {
+    tn_arena arena;
+    tn_arena_init(&arena, cx);
+    tn_source *source;
+    tn_bytes start;
+    tn_status status = tn_source_open(&arena, path, NULL, &source);
+    if (status == TN_OK && (status = tn_source_peek(source, 1, &start)) == TN_OK) {
+        *is_plain = tn_source_size(source) != TN_UNKNOWN_SIZE;
+        *window = tn_max(*window, tn_source_codec_memory(source));
+    }
+    tn_arena_release(&arena);
+    return status;
+}
+
+/* The last split may be a tenth larger than the others. */
+static tn_status cut_file(tn_arena *arena, tn_split rest, uint64_t size, tn_splits *splits) {
+    bool is_plain = false;
+    if (!rest.is_pipe)
+        TN_TRY(examine(arena->cx, rest.path, &is_plain, &splits->window));
+    uint64_t largest = size + size / 10;
+    bool cuts = is_plain && rest.length > largest;
+    rest.is_whole_file = !cuts;
+    for (; cuts && rest.length > largest; rest.start += size, rest.length -= size) {
+        TN_APPEND(arena, splits->items, splits->count, rest);
+        splits->items[splits->count - 1].length = size;
+    }
+    TN_APPEND(arena, splits->items, splits->count, rest);
+    return TN_OK;
+}
+
+static int largest_first(const void *left, const void *right) {
+    const tn_split *a = left, *b = right;
+    if (a->length != b->length)
+        return a->length > b->length ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+tn_status tn_splits_plan(tn_arena *arena, const tn_stream_request *request,
+                         const tn_stream_spec *spec, const char *output, tn_stream_tally *tally,
+                         tn_splits *splits) {
+    tn_splits files = {0};
+    for (size_t i = 0; i < request->input_count; i++)
+        TN_TRY(list_input(arena, i, request->inputs[i].paths, output, &files));
+    uint64_t total = 0;
+    bool has_pipe = false;
+    for (size_t i = 0; i < files.count; i++) {
+        tally->inputs[files.items[i].input].files++;
+        total += files.items[i].length;
+        has_pipe |= files.items[i].is_pipe;
+    }
+    tally->bytes_in_all = has_pipe ? TN_UNKNOWN_SIZE : total;
+
+    uint64_t goal = total / tn_max(spec->wanted_maps, 1);
+    uint64_t size = tn_clamp(goal, tn_max(spec->least_split, 1), spec->block_size);
+    *splits = (tn_splits){0};
+    for (size_t i = 0; i < files.count; i++)
+        TN_TRY(cut_file(arena, files.items[i], size, splits));
+    for (size_t i = 0; i < splits->count; i++)
+        splits->items[i].number = i;
+    /* Hadoop numbers its tasks so, which shows in the part files of a map-only job. */
+    if (!spec->reduces && splits->count)
+        qsort(splits->items, splits->count, sizeof *splits->items, largest_first);
+    return TN_OK;
+}

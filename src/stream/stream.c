@@ -1,0 +1,87 @@
+#include <time.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "stream/shuffle.h"
+#include "stream/uri.h"
+
+/* The settings that Hadoop adds to a job, and that programs are known to read. */
+static tn_status describe_job(tn_stream_job *job, tn_arena *arena, const char *output) {
+    const tn_conf *given = &job->request->settings;
+    tn_conf *settings = &job->settings;
+    settings->arena = arena;
+    job->id = tn_arena_printf(arena, "%lld_%04d", (long long)time(NULL), getpid());
+    TN_TRY(tn_check(arena->cx));
+    TN_TRY(tn_conf_set(settings, "mapreduce.job.name", "streamjob"));
+    for (size_t i = 0; i < given->count; i++)
+        TN_TRY(tn_conf_set(settings, given->items[i].name, given->items[i].value));
+    const tn_conf_entry facts[] = {
+        {"mapreduce.job.id", tn_arena_printf(arena, "job_%s", job->id)},
+        {"mapreduce.job.maps", tn_arena_printf(arena, "%zu", job->splits.count)},
+        {"mapreduce.job.reduces", tn_arena_printf(arena, "%zu", job->spec.reduces)},
+        {"mapreduce.task.timeout", tn_arena_printf(arena, "%zu", job->spec.timeout_ms)},
+        {"mapreduce.output.fileoutputformat.outputdir", tn_uri_of_path(arena, output)},
+    };
+    for (size_t i = 0; i < TN_COUNT(facts); i++)
+        TN_TRY(tn_conf_set(settings, facts[i].name, facts[i].value));
+    return TN_OK;
+}
+
+static tn_status ship_programs(tn_stream_job *job, tn_arena *arena) {
+    tn_stream_spec *spec = &job->spec;
+    TN_TRY(tn_shipment_init(&job->shipment, arena, job->request, job->run.temp_dir));
+    for (size_t i = 0; i < job->request->input_count; i++)
+        TN_TRY(tn_shipment_locate(&job->shipment, arena, &spec->mappers[i]));
+    TN_TRY(tn_shipment_locate(&job->shipment, arena, &spec->combiner));
+    return tn_shipment_locate(&job->shipment, arena, &spec->reducer);
+}
+
+/* Each thread may hold a decompressor, so large windows mean fewer threads. */
+static tn_status size_run(tn_stream_job *job, tn_arena *arena) {
+    tn_run_options options = job->request->run;
+    size_t window = job->splits.window;
+    options.threads = tn_clamp(options.threads ? options.threads : tn_machine_cores(), 1,
+                               arena->cx->memory / 3 / tn_max(window, 1));
+    tn_demand demand = {.reducers = 1,
+                        .codecs = window * tn_min(options.threads, job->splits.count)};
+    return tn_run_init(&job->run, arena, &options, demand);
+}
+
+static tn_status prepare(tn_stream_job *job, tn_arena *arena) {
+    const tn_stream_request *request = job->request;
+    const char *output;
+    TN_TRY(tn_stream_spec_init(arena, request, &job->spec));
+    TN_TRY(tn_path_of_uri(arena->cx, request->output, &output));
+    TN_TRY(tn_splits_plan(arena, request, &job->spec, output, job->tally, &job->splits));
+    TN_TRY(describe_job(job, arena, output));
+    TN_TRY(size_run(job, arena));
+    TN_TRY(ship_programs(job, arena));
+    tn_folder_options commit = {.overwrite = request->overwrite, .sync = request->sync};
+    return tn_staged_folder_open(arena, output, commit, &job->folder);
+}
+
+static tn_status map_and_reduce(tn_stream_job *job, tn_arena *arena) {
+    const tn_sorter_def def = {
+        .order.partitions = job->spec.reduces,
+        .keeps_partitions_whole = true,
+        .memory = job->run.quota - job->run.threads * tn_combiner_memory(job),
+    };
+    TN_TRY(tn_sorter_new(arena, &job->run, &def, &job->sorter));
+    TN_TRY(tn_stream_map(job));
+    return tn_stream_reduce(job);
+}
+
+tn_status tn_stream_run(tn_arena *arena, const tn_stream_request *request, tn_stream_tally *tally) {
+    tn_stream_job *job;
+    TN_NEW(job, arena, 1);
+    *job = (tn_stream_job){
+        .request = request, .tally = tally, .tally_lock = PTHREAD_MUTEX_INITIALIZER};
+    TN_NEW(tally->inputs, arena, request->input_count);
+    tally->counters.arena = tn_arena_child(arena);
+    TN_TRY(tn_check(arena->cx));
+    TN_TRY(prepare(job, arena));
+    tally->map_tasks = job->splits.count;
+    tally->reduce_tasks = job->spec.reduces;
+    TN_TRY(job->spec.reduces ? map_and_reduce(job, arena) : tn_stream_map(job));
+    return tn_staged_folder_commit(job->folder);
+}
