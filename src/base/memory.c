@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-/* The promise is the cap plus 16 MB. Half of that is left for code, stacks and libc. */
-#define GRACE (8 * TN_MIB)
 #define HUGE_PAGE (2 * TN_MIB)
 #define PAGE (64 * TN_KIB) /* a multiple of every page size in use */
 
@@ -19,7 +17,7 @@
 #endif
 
 tn_status tn_charge(tn_context *cx, size_t size) {
-    size_t limit = cx->memory + GRACE;
+    size_t limit = cx->memory + TN_MEMORY_GRACE;
     if (size <= limit) {
         if (atomic_fetch_add(&cx->allocated, size) + size <= limit)
             return TN_OK;

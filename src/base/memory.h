@@ -4,6 +4,9 @@
 
 #include "base/context.h"
 
+/* The promise is the cap plus 16 MB. Half of that is left for code, stacks and libc. */
+#define TN_MEMORY_GRACE (8 * TN_MIB)
+
 /* Every allocation can be read, and scribbled on, this far past its end. Hot loops rely on it to
  * move short texts with whole vectors. */
 enum { TN_SLACK = 64 };

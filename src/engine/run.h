@@ -21,6 +21,7 @@ typedef struct tn_run {
     const char *temp_dir;
     tn_spill *spill;
     tn_rejects *rejects; /* NULL unless the caller sets it */
+    size_t phases;       /* that have begun */
 } tn_run;
 
 /* What a run's buffers must be sized for. */

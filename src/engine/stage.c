@@ -89,6 +89,7 @@ static tn_status work(void *argument, size_t index) {
 
 tn_status tn_phase_run(tn_run *run, tn_producer *producer, const tn_route *route) {
     tn_phase phase = {.run = run, .producer = producer, .route = route};
+    run->phases++;
     tn_turnstile_init(&phase.turnstile, run->cx);
     for (; route; route = route->next)
         phase.takes_turns |= route->stage->takes_turns;

@@ -23,6 +23,7 @@ tn_status tn_plan_execute(tn_plan *plan) {
     TN_NEW(run, plan->arena, 1);
     TN_TRY(tn_run_init(run, plan->arena, &options->run, demand_of(plan)));
     plan->spill = run->spill;
+    run->rejects = options->rejects;
     if (options->rejects_path)
         TN_TRY(tn_rejects_file_open(plan->arena, options->rejects_path, &run->rejects));
     tn_output *output;
@@ -37,7 +38,7 @@ tn_status tn_plan_execute(tn_plan *plan) {
         TN_TRY(plan->after(plan, run));
 
     /* Skipped rows are put in safety first, since the output may replace their input. */
-    if (run->rejects)
+    if (options->rejects_path)
         TN_TRY(tn_rejects_file_commit(run->rejects));
     return tn_output_commit(output);
 }

@@ -11,6 +11,7 @@ typedef struct tn_plan_options {
     tn_output_options output;
     tn_strategy strategy;
     const char *rejects_path;
+    tn_rejects *rejects; /* in place of a path: already open, and the caller's to commit */
 } tn_plan_options;
 
 typedef struct tn_plan {
