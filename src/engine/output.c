@@ -107,8 +107,10 @@ tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options 
         .form = tn_output_form_of(options),
     };
     *result = output;
-    if (options->partition_count)
-        TN_TRY(tn_partitions_new(arena, run, options, &layout, &output->partitions));
+    if (options->partition_count) {
+        TN_TRY(tn_partitions_new(arena, run, options, &layout->schema, &output->partitions));
+        layout = &output->partitions->layout;
+    }
 
     tn_writer *writer;
     TN_TRY(output->form.format->open_writer(arena, layout, &writer));

@@ -1,5 +1,7 @@
 #include "engine/output/packer.h"
 
+#include "engine/sorted_rows.h"
+
 /* A buffer past this size held a giant record, and is not kept. */
 #define MOST_KEPT (3 * TN_PIECE_SIZE)
 
@@ -139,26 +141,13 @@ static tn_status encode(tn_packer *packer, const tn_batch *batch,
     return TN_OK;
 }
 
-static bool may_hold_giant(const tn_context *cx, const tn_batch *batch) {
-    if (!atomic_load_explicit(&cx->largest_record, memory_order_relaxed))
-        return false;
-    size_t widest = 0;
-    for (size_t c = 0; c < batch->width; c++) {
-        size_t longest = 0;
-        for (const tn_value *v = batch->columns[c]; v < batch->columns[c] + batch->rows; v++)
-            longest = tn_max(longest, tn_kind_has_bytes(v->kind) ? v->size : 0);
-        widest += longest;
-    }
-    return widest >= TN_GIANT_RECORD;
-}
-
 static tn_status write_all(tn_packer *packer) {
     TN_TRY(finish_piece(packer));
     return write_backlog(packer);
 }
 
 tn_status tn_packer_add(tn_packer *packer, const tn_batch *batch) {
-    if (!packer->packing->serial_encoder && !may_hold_giant(packer->piece.cx, batch))
+    if (!packer->packing->serial_encoder && !tn_batch_may_hold_giant(packer->piece.cx, batch))
         return encode(packer, batch, offer_backlog);
     TN_TRY(await_turn(packer));
     pthread_mutex_lock(&packer->packing->alone);

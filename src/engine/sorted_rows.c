@@ -1,0 +1,63 @@
+#include "engine/sorted_rows.h"
+
+#define STORE_SIZE (96 * TN_KIB)
+
+bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch) {
+    if (!atomic_load_explicit(&cx->largest_record, memory_order_relaxed))
+        return false;
+    size_t widest = 0;
+    for (size_t c = 0; c < batch->width; c++) {
+        size_t longest = 0;
+        for (const tn_value *v = batch->columns[c]; v < batch->columns[c] + batch->rows; v++)
+            longest = tn_max(longest, tn_kind_has_bytes(v->kind) ? v->size : 0);
+        widest += longest;
+    }
+    return widest >= TN_GIANT_RECORD;
+}
+
+tn_status tn_unpacker_init(tn_unpacker *unpacker, tn_worker *worker, size_t packed_width,
+                           size_t extra_width) {
+    *unpacker = (tn_unpacker){.packed_width = packed_width,
+                              .capacity = worker->run->batch_rows,
+                              .store = tn_arena_alloc(&worker->arena, STORE_SIZE + TN_SLACK)};
+    if (!unpacker->store)
+        return TN_FAILED;
+    return tn_batch_init(&unpacker->batch, &worker->arena, packed_width + extra_width,
+                         unpacker->capacity);
+}
+
+tn_status tn_unpacker_flush(tn_unpacker *unpacker) {
+    tn_status status = tn_push(unpacker->out, &unpacker->batch);
+    unpacker->batch.rows = 0;
+    return status;
+}
+
+static tn_status unpack(tn_unpacker *unpacker, const char *in, size_t size,
+                        const tn_value *extras) {
+    tn_batch *batch = &unpacker->batch;
+    tn_value *const *columns = batch->columns;
+    const char *end = in + size;
+    size_t packed_width = unpacker->packed_width, width = batch->width;
+    do {
+        size_t row = batch->rows++;
+        for (size_t c = 0; c < packed_width; c++)
+            in = tn_value_unpack(in, &columns[c][row]);
+        for (size_t c = packed_width; c < width; c++)
+            columns[c][row] = extras[c - packed_width];
+        if (batch->rows == unpacker->capacity)
+            TN_TRY(tn_unpacker_flush(unpacker));
+    } while (in < end);
+    return TN_OK;
+}
+
+tn_status tn_unpacker_add(tn_unpacker *unpacker, tn_bytes rows, const tn_value *extras) {
+    if (TN_UNLIKELY(rows.size > STORE_SIZE)) {
+        TN_TRY(unpack(unpacker, rows.data, rows.size, extras));
+        return tn_unpacker_flush(unpacker);
+    }
+    if (TN_UNLIKELY(unpacker->stored + rows.size > STORE_SIZE))
+        TN_TRY(tn_unpacker_flush(unpacker));
+    char *copy = unpacker->store + (unpacker->batch.rows ? unpacker->stored : 0);
+    unpacker->stored = (size_t)(tn_copy_padded(copy, rows.data, rows.size) - unpacker->store);
+    return unpack(unpacker, copy, rows.size, extras);
+}

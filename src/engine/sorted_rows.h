@@ -1,0 +1,47 @@
+/* Rows on their way through the sorter: packed into its values, and gathered into batches again. */
+#pragma once
+
+#include "base/buffer.h"
+#include "engine/row.h"
+#include "engine/stage.h"
+
+/* Appends the `kept` columns of a row. */
+TN_MUST_USE static inline tn_status tn_pack_row(tn_buffer *out, const tn_batch *batch, size_t row,
+                                                const size_t *kept, size_t kept_count) {
+    size_t size = 0;
+    for (size_t c = 0; c < kept_count; c++)
+        size += tn_value_packed_size(&batch->columns[kept[c]][row]);
+    char *to = tn_buffer_room(out, size);
+    if (!to)
+        return TN_FAILED;
+    for (size_t c = 0; c < kept_count; c++)
+        to = tn_value_pack(to, &batch->columns[kept[c]][row]);
+    out->size += size;
+    return TN_OK;
+}
+
+/* Whether copying a row of this batch calls for the care that TN_GIANT_RECORD describes. */
+bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch);
+
+typedef struct tn_unpacker {
+    tn_sink *out; /* the caller sets it */
+
+    tn_batch batch; /* the rest is the unpacker's own */
+    size_t packed_width, capacity;
+    char *store; /* copies of what the batch points at */
+    size_t stored;
+} tn_unpacker;
+
+/* Its rows have `packed_width` values, then `extra_width` that each call supplies. */
+TN_MUST_USE tn_status tn_unpacker_init(tn_unpacker *unpacker, tn_worker *worker,
+                                       size_t packed_width, size_t extra_width);
+
+/* Takes one packed row or more, which are padded, and need not outlast the call. */
+TN_MUST_USE tn_status tn_unpacker_add(tn_unpacker *unpacker, tn_bytes rows, const tn_value *extras);
+
+TN_MUST_USE tn_status tn_unpacker_flush(tn_unpacker *unpacker);
+
+/* Units are counted anew in each phase, so it is the phase that must be a row's tag. */
+static inline uint16_t tn_phase_tag(const tn_worker *worker) {
+    return (uint16_t)tn_min(worker->run->phases, UINT16_MAX);
+}
