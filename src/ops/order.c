@@ -1,0 +1,129 @@
+/* The sorter's ranges never part a group, so each is ranked on its own, by any worker. */
+#include "ops/order.h"
+
+#include "engine/sorted_rows.h"
+#include "ops/order/feed.h"
+
+typedef struct {
+    tn_reducer reducer;
+    tn_order_def def;
+    tn_run *run;
+    tn_order_feed feed;
+    tn_route route;
+    tn_producer producer;
+} order_reducer;
+
+typedef struct {
+    tn_sort_cursor *cursor;
+    tn_ranker ranker;
+    tn_value *ranks; /* one for each of the def's rankings */
+    tn_unpacker unpacker;
+} range_reader;
+
+static bool is_ranked(const tn_order_def *def) {
+    return def->ranking_count || def->best;
+}
+
+static bool same_group(const void *shape, tn_bytes a, tn_bytes b) {
+    return tn_bytes_equal(tn_group_of(*(const tn_order_shape *)shape, a),
+                          tn_group_of(*(const tn_order_shape *)shape, b));
+}
+
+static tn_status start(tn_reducer *reducer, tn_run *run, tn_arena *arena) {
+    order_reducer *self = TN_OWNER(reducer, order_reducer, reducer);
+    self->run = run;
+    tn_sorter_def sorting = {.memory = self->def.best ? run->quota / 2 : run->quota};
+    self->feed.shortlist_memory = (run->quota - sorting.memory) / run->threads;
+    if (is_ranked(&self->def))
+        sorting.order = (tn_sort_order){.same_group = same_group, .argument = &self->feed.shape};
+    return tn_sorter_new(arena, run, &sorting, &self->feed.sorter);
+}
+
+static tn_status admit(tn_reducer *reducer, size_t tag, const tn_route *out,
+                       const tn_route **route) {
+    (void)tag, (void)out;
+    *route = &TN_OWNER(reducer, order_reducer, reducer)->route;
+    return TN_OK;
+}
+
+static tn_status open_reader(tn_producer *producer, tn_worker *worker, void **state) {
+    const order_reducer *self = TN_OWNER(producer, order_reducer, producer);
+    range_reader *reader;
+    TN_NEW(reader, &worker->arena, 1);
+    *state = reader;
+    reader->ranker.shape = self->feed.shape;
+    TN_NEW(reader->ranks, &worker->arena, self->def.ranking_count);
+    TN_TRY(tn_buffer_init_in(&reader->ranker.latest, &worker->arena));
+    TN_TRY(tn_sort_cursor_new(&worker->arena, self->feed.sorter, &reader->cursor));
+    return tn_unpacker_init(&reader->unpacker, worker, self->def.kept_count,
+                            self->def.ranking_count);
+}
+
+static tn_status read_range(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
+    const order_reducer *self = TN_OWNER(producer, order_reducer, producer);
+    const tn_order_def *def = &self->def;
+    const size_t row_at = self->feed.shape.has_ties ? sizeof(uint32_t) : 0;
+    range_reader *reader = state;
+    const uint64_t *ranks = reader->ranker.ranks;
+    reader->unpacker.out = out;
+    memset(reader->ranker.ranks, 0, sizeof reader->ranker.ranks);
+    TN_TRY(tn_sort_cursor_seek(reader->cursor, worker->unit));
+    for (;;) {
+        const tn_sort_record *record;
+        TN_TRY(tn_check(worker->run->cx));
+        TN_TRY(tn_sort_cursor_next(reader->cursor, &record));
+        if (!record)
+            return tn_unpacker_flush(&reader->unpacker);
+        if (is_ranked(def))
+            TN_TRY(tn_ranker_next(&reader->ranker, record));
+        if (def->best && ranks[def->best_by] > def->best)
+            continue;
+        for (size_t i = 0; i < def->ranking_count; i++)
+            reader->ranks[i] = tn_value_of_integer((int64_t)ranks[def->rankings[i]]);
+        TN_TRY(tn_unpacker_add(&reader->unpacker, tn_bytes_after(record->value, row_at),
+                               reader->ranks));
+    }
+}
+
+static tn_status reduce(tn_reducer *reducer, const tn_route *out) {
+    order_reducer *self = TN_OWNER(reducer, order_reducer, reducer);
+    TN_TRY(tn_sorter_finish(self->feed.sorter));
+    self->producer = (tn_producer){.open = open_reader,
+                                   .produce = read_range,
+                                   .units = tn_sorter_range_count(self->feed.sorter),
+                                   .most_workers = tn_sorter_most_cursors(self->feed.sorter)};
+    return tn_phase_run(self->run, &self->producer, out);
+}
+
+static const char *summarise(tn_arena *arena, const tn_order_def *def) {
+    const char *work = def->ranking_count ? "sort and rank" : "sort";
+    if (!def->best)
+        return work;
+    return tn_arena_printf(arena, "%s, each mapper keeping only the best %s%s", work,
+                           tn_show_count(def->best).text,
+                           def->partition_count ? " of each group" : "");
+}
+
+tn_status tn_order_reducer_new(tn_arena *arena, const tn_order_def *def, tn_reducer **reducer) {
+    enum { KEY_COLUMNS = 3 };
+    tn_order_shape shape = {.has_groups = def->partition_count, .has_ties = def->best};
+    for (size_t i = 0; i < def->ranking_count; i++)
+        shape.has_ties |= def->rankings[i] != TN_ROW_NUMBER;
+    order_reducer *self;
+    TN_NEW(self, arena, 1);
+    *self = (order_reducer){
+        .reducer = {.start = start,
+                    .admit = admit,
+                    .reduce = reduce,
+                    .summary = summarise(arena, def),
+                    .width = def->kept_count + def->ranking_count + KEY_COLUMNS},
+        .def = *def,
+        .feed = {.stage.open = tn_order_feed_open,
+                 .def = &self->def,
+                 .shape = shape,
+                 .giant_lock = PTHREAD_MUTEX_INITIALIZER},
+        .route.stage = &self->feed.stage,
+    };
+    *reducer = &self->reducer;
+    return tn_check(arena->cx);
+}
