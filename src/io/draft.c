@@ -17,6 +17,7 @@
 
 #define PREFIX ".tenon-draft-"
 enum { PREFIX_SIZE = sizeof PREFIX - 1, ID_SIZE = 16, PERMISSIONS = 07777, MOST_ATTEMPTS = 8 };
+enum { LEAST_SWAPPED = 16 * TN_MIB };
 
 tn_status tn_draft_init(tn_draft *draft, tn_arena *arena, const char *name, bool is_folder) {
     *draft = (tn_draft){.name = name, .is_folder = is_folder, .lock = {arena->cx, name, -1}};
@@ -100,10 +101,10 @@ tn_status tn_draft_make(tn_draft *draft, tn_arena *arena) {
 static void inherit_permissions(const tn_draft *draft) {
     int fd = draft->lock.fd;
     mode_t mode = draft->old.st_mode & PERMISSIONS;
+    mode_t others_as_group = (mode & S_IRWXO) << 3; /* what the old file allowed our group */
     if (fchown(fd, draft->old.st_uid, draft->old.st_gid) != 0 &&
         fchown(fd, (uid_t)-1, draft->old.st_gid) != 0)
-        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO)
-                                       << 3; /* our group is `others` to the old file */
+        mode &= ~(mode_t)S_IRWXG | others_as_group;
     fchmod(fd, mode);
 }
 
@@ -123,14 +124,24 @@ static bool replace_folder_in_two_steps(tn_draft *draft) {
     return true;
 }
 
+/* When a rename replaces a file, ext4 and Btrfs first start writing the new one to disk, which for
+ * a large file takes longer than it took to fill. A swap leaves that to `sync`. */
+static bool is_swapped(const tn_draft *draft) {
+    if (draft->is_folder)
+        return draft->replaces;
+    struct stat ours, old;
+    return fstat(draft->lock.fd, &ours) == 0 && ours.st_size >= LEAST_SWAPPED &&
+           lstat(draft->place, &old) == 0 && S_ISREG(old.st_mode);
+}
+
 static bool move_into_place(tn_draft *draft) {
-    if (!draft->is_folder || !draft->replaces)
+    if (!is_swapped(draft))
         return rename(draft->path, draft->place) == 0;
     if (renameat2(AT_FDCWD, draft->path, AT_FDCWD, draft->place, RENAME_EXCHANGE) == 0) {
         tn_tree_remove(draft->path);
         return true;
     }
-    if (errno == ENOENT)
+    if (errno == ENOENT || !draft->is_folder)
         return rename(draft->path, draft->place) == 0;
     return errno == EINVAL && replace_folder_in_two_steps(draft);
 }

@@ -59,6 +59,14 @@ bool tn_path_is_within(const char *path, const char *folder) {
     return strncmp(path, folder, size) == 0 && (path[size] == '/' || path[size] == '\0');
 }
 
+bool tn_path_names_descriptor(const char *path) {
+    static const char *const prefixes[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"};
+    for (size_t i = 0; i < TN_COUNT(prefixes); i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 char *tn_path_parent(tn_arena *arena, const char *path) {
     return tn_arena_copy(arena, (tn_bytes){path, tn_max((size_t)(strrchr(path, '/') - path), 1)});
 }

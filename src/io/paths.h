@@ -10,6 +10,9 @@ TN_MUST_USE tn_status tn_path_resolve(tn_arena *arena, const char *path, const c
 /* Whether `path` is `folder` or lies below it. Both are resolved. */
 bool tn_path_is_within(const char *path, const char *folder);
 
+/* Such a path names a file that is already open, which a rename would take from its holder. */
+bool tn_path_names_descriptor(const char *path);
+
 /* The folder that holds a resolved path, or NULL with the failure recorded. */
 TN_MUST_USE char *tn_path_parent(tn_arena *arena, const char *path);
 

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "io/draft.h"
+#include "io/paths.h"
 #include "io/staging.h"
 
 enum { PATIENCE_MS = 20 };
@@ -13,15 +14,6 @@ struct tn_staged_file {
     tn_draft draft; /* never made for a file that is written directly */
     bool sync;
 };
-
-/* These name a file that is already open, which a rename would take from under its holder. */
-static bool names_descriptor(const char *path) {
-    static const char *const prefixes[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"};
-    for (size_t i = 0; i < TN_COUNT(prefixes); i++)
-        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
 
 /* A blocking open would wait for the FIFO's reader even after the run is cancelled. */
 static tn_status open_fifo(tn_file *file, tn_context *cx, const char *path) {
@@ -43,9 +35,9 @@ static tn_status open_named(tn_staged_file *staged, tn_arena *arena, const char 
                        "cannot write %s: it is a folder; name a file, or end the path in / and "
                        "replace the folder with --overwrite",
                        path);
-    if (exists && S_ISFIFO(about.st_mode) && !names_descriptor(path))
+    if (exists && S_ISFIFO(about.st_mode) && !tn_path_names_descriptor(path))
         return open_fifo(&staged->file, cx, path);
-    if (exists && (!S_ISREG(about.st_mode) || names_descriptor(path)))
+    if (exists && (!S_ISREG(about.st_mode) || tn_path_names_descriptor(path)))
         return tn_file_open(&staged->file, cx, path,
                             O_WRONLY | O_NOCTTY | (S_ISREG(about.st_mode) ? O_APPEND : 0));
     TN_TRY(tn_draft_init(&staged->draft, arena, path, false));
