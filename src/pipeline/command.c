@@ -1,0 +1,119 @@
+#include "pipeline/command.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "io/child.h"
+#include "io/draft.h"
+#include "io/paths.h"
+#include "pipeline/shell.h"
+
+enum { PATIENCE_MS = 20 };
+
+typedef struct {
+    tn_context *cx;
+    const tn_step *step;
+    tn_pipeline_host *host;
+    bool has_succeeded;
+} command_run;
+
+/* An earlier output waits in a draft folder, so it is cleared away even after a kill. */
+typedef struct {
+    const command_run *run;
+    tn_draft holder;
+    const char *kept;
+} set_aside;
+
+static void restore_unless_replaced(void *self) {
+    const set_aside *aside = self;
+    if (aside->run->has_succeeded)
+        return;
+    tn_tree_remove(aside->holder.place);
+    if (aside->holder.replaces)
+        rename(aside->kept, aside->holder.place);
+}
+
+static tn_status set_output_aside(const command_run *run, tn_arena *arena,
+                                  const tn_step_path *output) {
+    set_aside *aside;
+    TN_NEW(aside, arena, 1);
+    aside->run = run;
+    TN_TRY(tn_draft_init(&aside->holder, arena, output->name, true));
+    TN_TRY(tn_draft_make(&aside->holder, arena));
+    aside->kept = tn_arena_printf(arena, "%s/earlier", aside->holder.path);
+    if (!aside->kept)
+        return TN_FAILED;
+    if (aside->holder.replaces && rename(aside->holder.place, aside->kept) != 0)
+        return tn_fail_errno(run->cx, "replace", output->name);
+    return tn_arena_defer(arena, restore_unless_replaced, aside);
+}
+
+static tn_status hear_line(void *owner, tn_bytes line, bool *is_report) {
+    const command_run *run = owner;
+    *is_report = false;
+    run->host->hear(run->host, run->step, TN_STEP_SAID, line);
+    return TN_OK;
+}
+
+static tn_status prepare_retry(const command_run *run) {
+    const tn_step *step = run->step;
+    for (size_t i = 0; i < step->output_count; i++)
+        if (!step->outputs[i].is_stream)
+            tn_tree_remove(step->outputs[i].place);
+    for (double until = tn_machine_clock() + step->command->retry_delay;
+         tn_machine_clock() < until && tn_check(run->cx) == TN_OK;)
+        poll(NULL, 0, PATIENCE_MS);
+    return tn_check(run->cx);
+}
+
+static tn_status attempt_until_done(command_run *run, tn_arena *arena) {
+    const tn_shell_command *command = run->step->command;
+    char **environment;
+    TN_TRY(tn_shell_environment(arena, command, &environment));
+    char *argv[] = {"/bin/sh", "-e", "-c", "--", (char *)command->script, NULL};
+    tn_child child = {.argv = argv,
+                      .environment = environment,
+                      .time_limit = command->timeout,
+                      .owner = run,
+                      .hear = hear_line};
+    for (size_t attempt = 1;; attempt++) {
+        tn_child_result result;
+        TN_TRY(tn_child_run(run->cx, &child, &result));
+        if (result.exit_status == 0)
+            return TN_OK;
+        if (attempt > command->retries)
+            return tn_fail(run->cx, "the command %s %s%s",
+                           tn_show(tn_bytes_of(run->step->statement->command)).text,
+                           result.ending.text, result.last_lines);
+        tn_notice(run->cx, TN_WARNING, "attempt %zu of %zu %s; trying again", attempt,
+                  command->retries + 1, result.ending.text);
+        TN_TRY(prepare_retry(run));
+    }
+}
+
+static tn_status check_written(tn_arena *arena, const tn_step_path *output) {
+    if (access(output->place, F_OK) != 0)
+        return tn_fail(arena->cx, "the command ended well, but did not write its output %s",
+                       output->name);
+    const char *folder = tn_path_parent(arena, output->place);
+    if (!folder || !tn_tree_sync(output->place) || !tn_path_sync(folder))
+        return tn_fail_errno(arena->cx, "flush", output->name);
+    return TN_OK;
+}
+
+tn_status tn_step_run_command(tn_arena *arena, const tn_step *step, tn_pipeline_host *host) {
+    command_run *run;
+    TN_NEW(run, arena, 1);
+    *run = (command_run){.cx = arena->cx, .step = step, .host = host};
+    for (size_t i = 0; i < step->output_count; i++)
+        if (!step->outputs[i].is_stream)
+            TN_TRY(set_output_aside(run, arena, &step->outputs[i]));
+    TN_TRY(attempt_until_done(run, arena));
+    for (size_t i = 0; i < step->output_count; i++)
+        if (!step->outputs[i].is_stream)
+            TN_TRY(check_written(arena, &step->outputs[i]));
+    run->has_succeeded = true;
+    return TN_OK;
+}

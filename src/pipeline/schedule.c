@@ -1,0 +1,230 @@
+/* The calling thread decides, and keeps the state. Each step that runs has a thread of its own.
+ *
+ * A step is judged once all that it needs is done. A command takes one of the free threads. Queries
+ * that can start divide the rest, and the free memory, and keep their shares until they end. A
+ * query with enough input for every thread would gain nothing from company and lose its cores, so
+ * it waits to be the only one.
+ *
+ * A step runs in a context of its own, which holds it to its share of memory, and keeps its failure
+ * from undoing the work of the others. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/machine.h"
+#include "base/os.h"
+#include "pipeline/execute.h"
+#include "pipeline/verdict.h"
+
+/* Each context may pass its cap by the grace, and the process may do so only once. */
+#define LEAST_SHARE (TN_LEAST_MEMORY + TN_MEMORY_GRACE)
+#define PLENTY_FOR_A_THREAD (64 * TN_MIB)
+
+typedef enum { WAITING, DUE, RUNNING, DONE, FAILED } step_progress;
+
+typedef struct {
+    struct schedule *schedule;
+    const tn_step *step;
+    step_progress progress;
+    tn_verdict verdict;
+
+    size_t threads, memory; /* the rest counts only while it is RUNNING */
+    tn_context *cx;
+    pthread_t thread;
+    bool has_ended; /* guarded by the monitor */
+} task;
+
+typedef struct schedule {
+    const tn_pipeline *pipeline;
+    tn_pipeline_host *host;
+    tn_context *cx;
+    tn_state state;
+    task *tasks;
+    size_t all_threads, free_threads, free_memory;
+    size_t running, running_queries;
+    const task *failed; /* the first */
+    tn_monitor monitor;
+} schedule;
+
+static void tell(const task *t, tn_step_news news, const char *text) {
+    t->schedule->host->hear(t->schedule->host, t->step, news, tn_bytes_of(text));
+}
+
+static void relay_notice(void *self, tn_severity severity, const char *message) {
+    const task *t = self;
+    tn_context *cx = t->schedule->cx;
+    char text[TN_MESSAGE_SIZE];
+    snprintf(text, sizeof text, "%s: %s", t->step->name, message);
+    pthread_mutex_lock(&cx->lock); /* not tn_notice, whose limit is for one step */
+    cx->notify(cx->listener, severity, text);
+    pthread_mutex_unlock(&cx->lock);
+}
+
+static void *run_task(void *self) {
+    task *t = self;
+    schedule *s = t->schedule;
+    tn_arena arena;
+    tn_arena_init(&arena, t->cx);
+    tn_status status = tn_step_execute(&arena, s->pipeline, t->step, t->threads, s->host);
+    tn_arena_release(&arena);
+    tn_monitor_enter(&s->monitor);
+    t->has_ended = true;
+    tn_monitor_announce(&s->monitor);
+    return status == TN_OK ? NULL : t;
+}
+
+static tn_status start_thread(task *t) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    errno = pthread_create(&t->thread, NULL, run_task, t);
+    tn_status status = errno ? tn_fail_errno(t->schedule->cx, "start", t->step->name) : TN_OK;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static tn_status start(schedule *s, task *t, size_t threads, size_t memory) {
+    TN_TRY(tn_step_record_begun(t->step, &s->state));
+    TN_NEW(t->cx, s->state.arena, 1);
+    tn_context_init(t->cx, memory ? memory - TN_MEMORY_GRACE : TN_LEAST_MEMORY);
+    t->cx->notify = s->cx->notify ? relay_notice : NULL;
+    t->cx->listener = t;
+    t->threads = threads;
+    t->memory = memory;
+    tell(t, TN_STEP_STARTED, t->verdict.reason);
+    TN_TRY(start_thread(t));
+    t->progress = RUNNING;
+    s->free_threads -= threads;
+    s->free_memory -= memory;
+    s->running++;
+    s->running_queries += !t->step->command;
+    return TN_OK;
+}
+
+static bool is_ready(const schedule *s, const tn_step *step) {
+    for (size_t i = 0; i < step->need_count; i++)
+        if (s->tasks[step->needs[i]->index].progress != DONE)
+            return false;
+    return true;
+}
+
+static void judge_ready_steps(schedule *s) {
+    for (size_t i = 0; i < s->pipeline->count; i++) {
+        task *t = &s->tasks[s->pipeline->order[i]->index];
+        if (t->progress != WAITING || !is_ready(s, t->step))
+            continue;
+        t->verdict = tn_step_judge(s->pipeline, t->step, &s->state);
+        t->progress = t->verdict.reason ? DUE : DONE;
+        if (!t->verdict.reason)
+            tell(t, TN_STEP_SKIPPED, "");
+    }
+}
+
+static bool can_share(const schedule *s, const task *t) {
+    return t->verdict.input_size / s->all_threads < PLENTY_FOR_A_THREAD;
+}
+
+static tn_status start_due_steps(schedule *s) {
+    task *const end = s->tasks + s->pipeline->count;
+    size_t sharers = 0;
+    for (task *t = s->tasks; t < end; t++) {
+        if (t->progress == DUE && t->step->command && s->free_threads)
+            TN_TRY(start(s, t, 1, 0));
+        sharers += t->progress == DUE && !t->step->command && can_share(s, t);
+    }
+    size_t places = tn_min(s->free_threads, s->free_memory / LEAST_SHARE);
+    places = tn_min(places, sharers ? sharers : !s->running_queries);
+    for (task *t = s->tasks; t < end && places; t++) {
+        if (t->progress == DUE && !t->step->command && (!sharers || can_share(s, t))) {
+            TN_TRY(start(s, t, s->free_threads / places, s->free_memory / places));
+            places--;
+        }
+    }
+    return TN_OK;
+}
+
+/* A cancelled step cleans up after itself, so it is waited for like any other. */
+static task *await_any(schedule *s) {
+    tn_monitor_enter(&s->monitor);
+    for (;;) {
+        for (task *t = s->tasks; t < s->tasks + s->pipeline->count; t++) {
+            if (t->progress != RUNNING)
+                continue;
+            if (t->has_ended) {
+                tn_monitor_leave(&s->monitor);
+                return t;
+            }
+            if (tn_check(s->cx) != TN_OK)
+                tn_context_cancel(t->cx);
+        }
+        tn_status unfailing = tn_monitor_wait(&s->monitor);
+        (void)unfailing;
+    }
+}
+
+static tn_status finish(schedule *s, task *t) {
+    void *failure;
+    pthread_join(t->thread, &failure);
+    s->free_threads += t->threads;
+    s->free_memory += t->memory;
+    s->running--;
+    s->running_queries -= !t->step->command;
+    t->progress = failure ? FAILED : DONE;
+    if (!failure) {
+        TN_TRY(tn_step_record_done(t->step, &t->verdict, &s->state));
+        tell(t, TN_STEP_DONE, "");
+        return TN_OK;
+    }
+    if (!s->failed)
+        s->failed = t;
+    else if (tn_check(t->cx) != TN_CANCELLED && t->cx->notify)
+        relay_notice(t, TN_WARNING, tn_context_message(t->cx));
+    return TN_OK;
+}
+
+static tn_status run_steps(schedule *s) {
+    tn_status status = TN_OK;
+    for (;;) {
+        if (status == TN_OK && !s->failed) {
+            judge_ready_steps(s);
+            status = start_due_steps(s);
+        }
+        if (!s->running)
+            break;
+        tn_status finished = finish(s, await_any(s));
+        status = status == TN_OK ? finished : status;
+    }
+    if (s->failed) {
+        tn_status cause = tn_check(s->failed->cx) == TN_INVALID ? TN_INVALID : TN_FAILED;
+        tn_step_blame(s->cx, s->failed->step, cause, tn_context_message(s->failed->cx));
+    }
+    return tn_check(s->cx);
+}
+
+static tn_status run_in(tn_arena *arena, const tn_pipeline *pipeline, tn_pipeline_host *host,
+                        tn_context *unfailing) {
+    size_t threads = pipeline->request.options.run.threads;
+    schedule s = {.pipeline = pipeline,
+                  .host = host,
+                  .cx = arena->cx,
+                  .all_threads = threads ? threads : tn_machine_cores()};
+    tn_monitor_init(&s.monitor, unfailing);
+    TN_TRY(tn_state_lock(arena, pipeline->request.state_path));
+    TN_TRY(tn_pipeline_prepare(pipeline, arena, &s.state));
+    TN_NEW(s.tasks, arena, pipeline->count);
+    for (size_t i = 0; i < pipeline->count; i++)
+        s.tasks[i] = (task){.schedule = &s, .step = &pipeline->steps[i]};
+    s.free_threads = s.all_threads;
+    s.free_memory = tn_max(s.cx->memory + TN_MEMORY_GRACE - s.cx->allocated, LEAST_SHARE);
+    return run_steps(&s);
+}
+
+tn_status tn_pipeline_run(const tn_pipeline *pipeline, tn_pipeline_host *host) {
+    tn_context unfailing; /* so that waiting goes on after the run has failed */
+    tn_context_init(&unfailing, 0);
+    tn_arena arena;
+    tn_arena_init(&arena, pipeline->arena->cx);
+    tn_status status = run_in(&arena, pipeline, host, &unfailing);
+    tn_arena_release(&arena);
+    tn_context_release(&unfailing);
+    return status;
+}

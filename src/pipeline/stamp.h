@@ -1,0 +1,16 @@
+/* Stamps: hashes that change whenever the files at a path do. They cover each file's name, size,
+ * inode and times, and read no contents. */
+#pragma once
+
+#include "pipeline/step.h"
+
+/* The stamp of what is missing or cannot be known. It matches no other, nor itself. */
+#define TN_NO_STAMP ((uint64_t)0)
+
+/* These never fail the run. */
+uint64_t tn_stamp_output(const tn_context *cx, const tn_step_path *output);
+uint64_t tn_stamp_inputs(const tn_context *cx, const tn_step *step, uint64_t *total_size);
+
+/* Fails if `input` is missing or cannot be listed. */
+TN_MUST_USE tn_status tn_check_input_exists(tn_context *cx, const tn_step *step,
+                                            const tn_step_path *input);

@@ -1,0 +1,137 @@
+#include "pipeline/state.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/bytes.h"
+#include "io/staging.h"
+
+#define FIRST_LINE "tenon pipeline state 1\n"
+#define LAST_LINE "end %016" PRIx64 "\n"
+enum { LAST_LINE_SIZE = 21, PATIENCE_MS = 20 };
+
+/* The name goes first, so whoever was waiting for this file finds that it must make another. */
+static void unlock(void *self) {
+    tn_file *lock = self;
+    if (lock->fd >= 0)
+        unlink(lock->name);
+    tn_file_release(lock);
+}
+
+static tn_status await_lock(tn_file *lock) {
+    for (size_t tries = 0; flock(lock->fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return tn_fail_errno(lock->cx, "lock", lock->name);
+        if (tries == 0)
+            tn_notice(lock->cx, TN_NOTE, "waiting for another run of this pipeline, which holds %s",
+                      lock->name);
+        poll(NULL, 0, PATIENCE_MS);
+        TN_TRY(tn_check(lock->cx));
+    }
+    return TN_OK;
+}
+
+tn_status tn_state_lock(tn_arena *arena, const char *path) {
+    tn_file *lock;
+    TN_NEW(lock, arena, 1);
+    *lock = (tn_file){.cx = arena->cx, .name = tn_arena_printf(arena, "%s.lock", path)};
+    while (lock->name) {
+        lock->fd = open(lock->name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (lock->fd < 0)
+            return tn_fail(arena->cx, "cannot keep the state in %s: %s; name a file with --state",
+                           path, tn_show_errno(errno).text);
+        tn_status status = await_lock(lock);
+        struct stat about;
+        if (status == TN_OK && (fstat(lock->fd, &about) != 0 || about.st_nlink > 0))
+            return tn_arena_defer(arena, unlock, lock);
+        tn_file_release(lock);
+        TN_TRY(status);
+    }
+    return TN_FAILED;
+}
+
+static bool is_whole(tn_bytes text) {
+    if (text.size < strlen(FIRST_LINE) + LAST_LINE_SIZE ||
+        !tn_bytes_start_with(text, tn_bytes_of(FIRST_LINE)))
+        return false;
+    size_t body = text.size - LAST_LINE_SIZE;
+    char last[LAST_LINE_SIZE + 1];
+    snprintf(last, sizeof last, LAST_LINE, XXH3_64bits(text.data, body));
+    return tn_bytes_equal(tn_bytes_after(text, body), tn_bytes_of(last));
+}
+
+/* Entries for files that are gone are dropped here, which keeps the state from growing for ever. */
+static tn_status read_entries(tn_state *state, char *lines) {
+    for (char *line; (line = strsep(&lines, "\n")) && *line;) {
+        tn_state_entry entry;
+        entry.recipe = strtoull(line, &line, 16);
+        entry.inputs = strtoull(line, &line, 16);
+        entry.output = strtoull(line, &line, 16);
+        entry.key = line + (*line == ' ');
+        if (entry.key[0] != '/' || access(entry.key, F_OK) == 0)
+            TN_APPEND(state->arena, state->entries, state->count, entry);
+    }
+    return TN_OK;
+}
+
+tn_status tn_state_load(tn_state *state, tn_arena *arena, const char *path) {
+    *state = (tn_state){.arena = arena, .path = path};
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return TN_OK;
+    tn_file file;
+    TN_TRY(tn_file_open(&file, arena->cx, path, O_RDONLY));
+    size_t size = tn_min(file.size, arena->cx->memory / 4);
+    char *text = tn_arena_alloc(arena, size);
+    tn_status status = text ? tn_file_read(&file, text, size, &size) : TN_FAILED;
+    tn_file_release(&file);
+    TN_TRY(status);
+
+    state->was_damaged = !is_whole((tn_bytes){text, size});
+    if (state->was_damaged) {
+        tn_notice(arena->cx, TN_WARNING,
+                  "the state file %s is damaged or of another version, so every step runs", path);
+        return TN_OK;
+    }
+    text[size - LAST_LINE_SIZE] = '\0';
+    return read_entries(state, text + strlen(FIRST_LINE));
+}
+
+const tn_state_entry *tn_state_find(const tn_state *state, const char *key) {
+    for (size_t i = 0; i < state->count; i++)
+        if (strcmp(state->entries[i].key, key) == 0)
+            return &state->entries[i];
+    return NULL;
+}
+
+tn_status tn_state_put(tn_state *state, tn_state_entry entry) {
+    const tn_state_entry *old = tn_state_find(state, entry.key);
+    entry.key = old ? old->key : tn_arena_copy(state->arena, tn_bytes_of(entry.key));
+    if (!entry.key)
+        return TN_FAILED;
+    if (old)
+        state->entries[old - state->entries] = entry;
+    else
+        TN_APPEND(state->arena, state->entries, state->count, entry);
+    return TN_OK;
+}
+
+tn_status tn_state_save(const tn_state *state) {
+    tn_buffer text;
+    tn_buffer_init(&text, state->arena->cx);
+    tn_buffer_printf(&text, FIRST_LINE);
+    for (const tn_state_entry *e = state->entries; e < state->entries + state->count; e++)
+        if (!strchr(e->key, '\n')) /* which only costs that step a rerun */
+            tn_buffer_printf(&text, "%016" PRIx64 " %016" PRIx64 " %016" PRIx64 " %s\n", e->recipe,
+                             e->inputs, e->output, e->key);
+    tn_buffer_printf(&text, LAST_LINE, XXH3_64bits(text.data, text.size));
+    tn_status status = tn_replace_file(text.cx, state->path, tn_buffer_view(&text), true);
+    tn_buffer_release(&text);
+    return status;
+}

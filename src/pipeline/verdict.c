@@ -1,0 +1,140 @@
+#include "pipeline/verdict.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pipeline/graph.h"
+#include "pipeline/stamp.h"
+
+/* A command with no outputs is known by its text and the names of its inputs. */
+static tn_shown key_without_outputs(const tn_step *step) {
+    tn_shown key;
+    snprintf(key.text, sizeof key.text, "command-%016" PRIx64, step->statement->fingerprint);
+    return key;
+}
+
+static tn_status check_inputs(const tn_pipeline *pipeline, const tn_step *step) {
+    for (const tn_step_path *input = step->inputs; input < step->inputs + step->input_count;
+         input++) {
+        bool is_made = false;
+        for (size_t n = 0; n < step->need_count; n++)
+            is_made |= tn_step_feeds(step->needs[n], input) != NULL;
+        if (!is_made)
+            TN_TRY(tn_check_input_exists(pipeline->arena->cx, step, input));
+    }
+    return TN_OK;
+}
+
+/* A damaged state may have listed the folder, and `_SUCCESS` marks it as some job's output. */
+static tn_status claim(const tn_pipeline *pipeline, const tn_step *step, const tn_step_path *output,
+                       tn_state *state) {
+    if (output->is_stream || tn_state_find(state, output->place))
+        return TN_OK;
+    const char *marker = tn_arena_printf(state->arena, "%s/_SUCCESS", output->place);
+    if (!marker)
+        return TN_FAILED;
+    struct stat about;
+    if (stat(output->place, &about) == 0 && S_ISDIR(about.st_mode) && !state->was_damaged &&
+        !pipeline->request.options.output.overwrite && !step->statement->output.overwrite &&
+        access(marker, F_OK) != 0) {
+        tn_step_blame(state->arena->cx, step, TN_FAILED,
+                      "its output is a folder that exists, and that this pipeline did not write; "
+                      "replace it with --overwrite");
+        return TN_FAILED;
+    }
+    return tn_state_put(state, (tn_state_entry){.key = output->place});
+}
+
+tn_status tn_pipeline_prepare(const tn_pipeline *pipeline, tn_arena *arena, tn_state *state) {
+    TN_TRY(tn_state_load(state, arena, pipeline->request.state_path));
+    for (const tn_step *step = pipeline->steps; step < pipeline->steps + pipeline->count; step++) {
+        TN_TRY(check_inputs(pipeline, step));
+        for (size_t i = 0; i < step->output_count; i++)
+            TN_TRY(claim(pipeline, step, &step->outputs[i], state));
+    }
+    return TN_OK;
+}
+
+static const char *fault_of_entry(const tn_state_entry *entry, const tn_step *step,
+                                  uint64_t inputs) {
+    if (!entry || !entry->recipe)
+        return "no finished run is on record";
+    if (entry->recipe != step->recipe)
+        return "its text, parameters or options have changed";
+    if (inputs == TN_NO_STAMP)
+        return "an input is a stream, or cannot be listed";
+    return entry->inputs != inputs ? "an input has changed" : NULL;
+}
+
+static const char *fault_of_output(const tn_step *step, const tn_step_path *output,
+                                   const tn_state *state, uint64_t inputs) {
+    if (output->is_stream)
+        return "its output is a stream";
+    uint64_t stamp = tn_stamp_output(state->arena->cx, output);
+    if (stamp == TN_NO_STAMP)
+        return "an output is missing";
+    const tn_state_entry *entry = tn_state_find(state, output->place);
+    const char *fault = fault_of_entry(entry, step, inputs);
+    return !fault && entry->output != stamp ? "an output has been changed" : fault;
+}
+
+tn_verdict tn_step_judge(const tn_pipeline *pipeline, const tn_step *step, const tn_state *state) {
+    tn_verdict verdict = {0};
+    verdict.inputs = tn_stamp_inputs(state->arena->cx, step, &verdict.input_size);
+    if (pipeline->request.force)
+        verdict.reason = "--force was given";
+    else if (step->command && step->command->runs_always)
+        verdict.reason = "it is marked ALWAYS";
+    else if (!step->output_count)
+        verdict.reason = fault_of_entry(tn_state_find(state, key_without_outputs(step).text), step,
+                                        verdict.inputs);
+    for (size_t i = 0; !verdict.reason && i < step->output_count; i++)
+        verdict.reason = fault_of_output(step, &step->outputs[i], state, verdict.inputs);
+    return verdict;
+}
+
+static tn_status record(const tn_step *step, tn_state *state, tn_state_entry entry) {
+    tn_shown key = key_without_outputs(step);
+    entry.key = key.text;
+    if (!step->output_count)
+        TN_TRY(tn_state_put(state, entry));
+    for (const tn_step_path *out = step->outputs; out < step->outputs + step->output_count; out++) {
+        entry.key = out->place;
+        entry.output = entry.recipe ? tn_stamp_output(state->arena->cx, out) : TN_NO_STAMP;
+        if (!out->is_stream)
+            TN_TRY(tn_state_put(state, entry));
+    }
+    return tn_state_save(state);
+}
+
+tn_status tn_step_record_begun(const tn_step *step, tn_state *state) {
+    return record(step, state, (tn_state_entry){0});
+}
+
+tn_status tn_step_record_done(const tn_step *step, const tn_verdict *verdict, tn_state *state) {
+    return record(step, state, (tn_state_entry){.recipe = step->recipe, .inputs = verdict->inputs});
+}
+
+tn_status tn_pipeline_preview(const tn_pipeline *pipeline, tn_buffer *out) {
+    tn_state state;
+    TN_TRY(tn_pipeline_prepare(pipeline, pipeline->arena, &state));
+    bool *will_run;
+    TN_NEW(will_run, pipeline->arena, pipeline->count);
+    for (size_t i = 0; i < pipeline->count; i++) {
+        const tn_step *step = pipeline->order[i], *cause = NULL;
+        for (size_t n = 0; !cause && n < step->need_count; n++)
+            cause = will_run[step->needs[n]->index] ? step->needs[n] : NULL;
+        const char *reason = cause ? NULL : tn_step_judge(pipeline, step, &state).reason;
+        will_run[step->index] = cause || reason;
+        if (cause)
+            tn_buffer_printf(out, "run  %s: it comes after %s, which runs\n", step->name,
+                             cause->name);
+        else if (reason)
+            tn_buffer_printf(out, "run  %s: %s\n", step->name, reason);
+        else
+            tn_buffer_printf(out, "skip %s: up to date\n", step->name);
+    }
+    return tn_check(pipeline->arena->cx);
+}
