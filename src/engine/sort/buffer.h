@@ -52,8 +52,11 @@ void tn_sort_buffer_clear(tn_sort_buffer *buffer);
 /* After the sort, the record at a place below `count`. Valid until the buffer is cleared. */
 static inline const tn_stored *tn_sort_buffer_stored(const tn_sort_buffer *buffer, size_t place) {
     enum { LOOKAHEAD = 16 };
-    if (place + LOOKAHEAD < buffer->count)
-        __builtin_prefetch(buffer->data + buffer->entries[place + LOOKAHEAD].offset);
+    if (place + LOOKAHEAD < buffer->count) {
+        const char *ahead = buffer->data + buffer->entries[place + LOOKAHEAD].offset;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + TN_SLACK - 1); /* as far as a padded copy reads */
+    }
     return (const tn_stored *)(buffer->data + buffer->entries[place].offset);
 }
 
