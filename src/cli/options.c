@@ -146,6 +146,8 @@ static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     for (size_t i = 0; i < TN_COUNT(paths); i++)
         if (paths[i] && !*paths[i])
             return tn_invalid(&cli->cx, "%s is given an empty path", names[i]);
+    TN_TRY(tn_output_check_apart(&cli->arena, output, "--stats", typed->stats));
+    TN_TRY(tn_output_check_apart(&cli->arena, output, "--rejects", cli->options.rejects_path));
 
     bool is_standard = !output->path || strcmp(output->path, "-") == 0;
     if ((cli->command->takes & TN_TAKES_OUTPUT) && is_standard && !output->format &&

@@ -33,6 +33,10 @@ char tn_output_span_separator(const tn_output_options *options);
 TN_MUST_USE tn_status tn_output_check_input(tn_context *cx, const tn_output_options *options,
                                             const char *input);
 
+/* Refuses a second file, named by `option`, that the output would replace. `path` may be NULL. */
+TN_MUST_USE tn_status tn_output_check_apart(tn_arena *arena, const tn_output_options *options,
+                                            const char *option, const char *path);
+
 /* Releasing `arena` before the commit leaves no trace. With `keeps_order`, rows are written in the
  * order of their units. */
 TN_MUST_USE tn_status tn_output_open(tn_arena *arena, tn_run *run, const tn_output_options *options,

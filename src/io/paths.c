@@ -67,6 +67,12 @@ bool tn_path_names_descriptor(const char *path) {
     return false;
 }
 
+bool tn_path_is_stream(const char *path) {
+    struct stat about;
+    return strcmp(path, "-") == 0 || tn_path_names_descriptor(path) ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
 char *tn_path_parent(tn_arena *arena, const char *path) {
     return tn_arena_copy(arena, (tn_bytes){path, tn_max((size_t)(strrchr(path, '/') - path), 1)});
 }
@@ -113,6 +119,18 @@ static int sync_entry(const char *path, const struct stat *about, int type, stru
     return type == FTW_SL || tn_path_sync(path) ? 0 : -1;
 }
 
+static int start_flush(const char *path, const struct stat *about, int type, struct FTW *walk) {
+    (void)type, (void)walk;
+    int fd = S_ISREG(about->st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(fd);
+    }
+    return 0;
+}
+
+/* With all the files on their way first, they share the waits for the disk and its journal. */
 bool tn_tree_sync(const char *path) {
+    nftw(path, start_flush, MOST_OPEN_FOLDERS, FTW_PHYS);
     return nftw(path, sync_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
 }

@@ -13,6 +13,9 @@ bool tn_path_is_within(const char *path, const char *folder);
 /* Such a path names a file that is already open, which a rename would take from its holder. */
 bool tn_path_names_descriptor(const char *path);
 
+/* Whether it is such a path, `-`, a pipe or a device. */
+bool tn_path_is_stream(const char *path);
+
 /* The folder that holds a resolved path, or NULL with the failure recorded. */
 TN_MUST_USE char *tn_path_parent(tn_arena *arena, const char *path);
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "io/paths.h"
@@ -13,11 +12,7 @@ enum { MOST_RETRIES = 1000, MOST_SECONDS = 1000 * 1000 * 1000 };
 static tn_status add_path(tn_step *step, tn_arena *arena, const char *name, bool is_output) {
     if (!name[0] || strchr(name, '\n'))
         return tn_step_refuse(arena->cx, step, "%s is no path", tn_show(tn_bytes_of(name)).text);
-    tn_step_path path = {.name = name};
-    struct stat about;
-    path.is_stream =
-        strcmp(name, "-") == 0 || tn_path_names_descriptor(name) ||
-        (stat(name, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+    tn_step_path path = {.name = name, .is_stream = tn_path_is_stream(name)};
     TN_TRY(tn_path_resolve(arena, name, &path.place));
     if (is_output)
         TN_APPEND(arena, step->outputs, step->output_count, path);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "io/codecs.h"
+#include "io/paths.h"
 #include "io/staging.h"
 
 /* Whoever names such a file does not expect CSV in it. */
@@ -91,4 +92,17 @@ tn_status tn_output_check_input(tn_context *cx, const tn_output_options *options
     if (!tn_output_form_of(options).is_folder)
         return TN_OK;
     return tn_check_folder_against_input(cx, options->path, input);
+}
+
+tn_status tn_output_check_apart(tn_arena *arena, const tn_output_options *options,
+                                const char *option, const char *path) {
+    if (!path || !options->path || tn_path_is_stream(path) || tn_path_is_stream(options->path))
+        return TN_OK;
+    const char *output, *other;
+    TN_TRY(tn_path_resolve(arena, options->path, &output));
+    TN_TRY(tn_path_resolve(arena, path, &other));
+    if (!tn_path_is_within(other, output))
+        return TN_OK;
+    return tn_invalid(arena->cx, "the output %s would replace %s; give %s another path",
+                      options->path, path, option);
 }
