@@ -13,30 +13,33 @@ typedef struct {
     tn_arena *scratch; /* holds a batch's keys */
     tn_value *groups, *keys;
     uint32_t *tied;
-    tn_buffer key, value;
+    tn_buffer value;
 } feed_sink;
+
+static tn_status put_groups_first(feed_sink *self, const tn_batch *batch) {
+    const tn_order_def *def = self->feed->def;
+    TN_TRY(tn_keys_encode(def->partition_by, def->partition_count, batch, self->scratch,
+                          self->groups));
+    for (size_t row = 0; row < batch->rows; row++) {
+        tn_bytes group = tn_value_bytes(&self->groups[row]), key = tn_value_bytes(&self->keys[row]);
+        char *start = tn_arena_alloc(self->scratch, TN_MOST_GROUP_LEAD + group.size + key.size);
+        if (!start)
+            return TN_FAILED;
+        size_t lead = (size_t)(tn_group_put(start, group) - start);
+        tn_copy_padded(start + lead, key.data, key.size);
+        self->keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){start, lead + key.size});
+        self->tied[row] += (uint32_t)lead;
+    }
+    return TN_OK;
+}
 
 static tn_status add_row(feed_sink *self, const tn_batch *batch, size_t row) {
     const tn_order_feed *feed = self->feed;
-    tn_bytes key = tn_value_bytes(&self->keys[row]);
-    size_t lead = 0;
-    if (feed->shape.has_groups) {
-        tn_bytes group = tn_value_bytes(&self->groups[row]);
-        char *start = tn_buffer_room(&self->key, TN_MOST_GROUP_LEAD + group.size + key.size);
-        if (!start)
-            return TN_FAILED;
-        lead = (size_t)(tn_group_put(start, group) - start);
-        tn_copy_padded(start + lead, key.data, key.size);
-        key = (tn_bytes){start, lead + key.size};
-    }
-    if (self->shortlist && tn_shortlist_rules_out(self->shortlist, key))
-        return TN_OK;
-
     self->value.size = 0;
     if (feed->shape.has_ties)
-        tn_buffer_append(&self->value, &(uint32_t){lead + self->tied[row]}, sizeof(uint32_t));
+        tn_buffer_append(&self->value, &self->tied[row], sizeof *self->tied);
     TN_TRY(tn_pack_row(&self->value, batch, row, feed->def->kept, feed->def->kept_count));
-    tn_bytes value = tn_buffer_view(&self->value);
+    tn_bytes key = tn_value_bytes(&self->keys[row]), value = tn_buffer_view(&self->value);
     return self->shortlist ? tn_shortlist_add(self->shortlist, key, value)
                            : tn_sort_writer_add(self->writer, 0, key, value);
 }
@@ -46,13 +49,15 @@ static tn_status add_batch(feed_sink *self, const tn_batch *batch) {
     uint16_t phase = tn_phase_tag(self->worker);
     TN_TRY(self->shortlist ? tn_shortlist_begin(self->shortlist, phase, self->worker->unit)
                            : tn_sort_writer_begin(self->writer, phase, self->worker->unit));
-    if (def->partition_count)
-        TN_TRY(tn_keys_encode(def->partition_by, def->partition_count, batch, self->scratch,
-                              self->groups));
     TN_TRY(tn_order_encode(def->order_by, def->order_count, batch, self->scratch, self->keys,
-                           self->feed->shape.has_ties ? self->tied : NULL));
+                           self->tied));
+    if (def->partition_count)
+        TN_TRY(put_groups_first(self, batch));
+    if (self->shortlist)
+        tn_shortlist_sift(self->shortlist, self->keys, batch->rows);
     for (size_t row = 0; row < batch->rows; row++)
-        TN_TRY(add_row(self, batch, row));
+        if (self->keys[row].kind != TN_NULL)
+            TN_TRY(add_row(self, batch, row));
     tn_arena_reset(self->scratch);
     return TN_OK;
 }
@@ -64,7 +69,6 @@ static tn_status push(tn_sink *sink, const tn_batch *batch) {
     pthread_mutex_lock(&self->feed->giant_lock);
     tn_status status = add_batch(self, batch);
     tn_arena_release(self->scratch);
-    tn_buffer_release(&self->key);
     tn_buffer_release(&self->value);
     pthread_mutex_unlock(&self->feed->giant_lock);
     return status;
@@ -89,7 +93,6 @@ tn_status tn_order_feed_open(tn_stage *stage, tn_worker *worker, tn_sink **sink)
     TN_NEW(self->groups, arena, worker->run->batch_rows);
     TN_NEW(self->keys, arena, worker->run->batch_rows);
     TN_NEW(self->tied, arena, worker->run->batch_rows);
-    TN_TRY(tn_buffer_init_in(&self->key, arena));
     TN_TRY(tn_buffer_init_in(&self->value, arena));
     if (feed->def->best)
         TN_TRY(tn_shortlist_new(arena, feed->def, feed->shape, feed->shortlist_memory, self->writer,

@@ -44,7 +44,9 @@ tn_status tn_shortlist_new(tn_arena *arena, const tn_order_def *def, tn_order_sh
         .bar_count = shape.has_groups ? tn_power_of_two(capacity / 4 / sizeof(bar)) : 1,
     };
     *result = list;
-    TN_NEW(list->bars, arena, list->bar_count + 1); /* one more, as padding */
+    char *room; /* one more, so that each bar can fill a cache line */
+    TN_NEW(room, arena, (list->bar_count + 1) * sizeof(bar));
+    list->bars = (bar *)(room + -(uintptr_t)room % sizeof(bar));
     tn_sort_buffer_init(&list->candidates, arena->cx, &(tn_sort_order){0}, capacity);
     list->spare = list->candidates;
     TN_TRY(tn_arena_defer(arena, tn_sort_buffer_release, &list->candidates));
@@ -57,15 +59,27 @@ tn_status tn_shortlist_begin(tn_shortlist *list, uint16_t tag, uint64_t unit) {
     return list->is_closed ? tn_sort_writer_begin(list->writer, tag, unit) : TN_OK;
 }
 
-static bar *bar_of(const tn_shortlist *list, tn_bytes group) {
+static inline bar *bar_of(const tn_shortlist *list, tn_bytes group) {
+    if (!group.size)
+        return list->bars;
     return &list->bars[tn_hash_padded(group.data, group.size, 0) & (list->bar_count - 1)];
 }
 
-bool tn_shortlist_rules_out(const tn_shortlist *list, tn_bytes key) {
-    tn_bytes group = tn_group_of(list->ranker.shape, key);
-    const bar *worst = bar_of(list, group);
-    return worst->size > group.size && tn_equal_padded(key.data, worst->key, group.size) &&
-           memcmp(key.data, worst->key, tn_min(key.size, worst->size)) > 0;
+void tn_shortlist_sift(const tn_shortlist *list, tn_value *keys, size_t count) {
+    const tn_order_shape shape = list->ranker.shape;
+    const bar *bars[TN_MOST_BATCH_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        bars[row] = bar_of(list, tn_group_of(shape, tn_value_bytes(&keys[row])));
+        __builtin_prefetch(bars[row]);
+    }
+    for (size_t row = 0; row < count; row++) {
+        const bar *worst = bars[row];
+        tn_bytes key = tn_value_bytes(&keys[row]);
+        size_t group = tn_group_of(shape, key).size;
+        if (worst->size > group && tn_equal_padded(key.data, worst->key, group) &&
+            memcmp(key.data, worst->key, tn_min(key.size, worst->size)) > 0)
+            keys[row].kind = TN_NULL;
+    }
 }
 
 static void set_bar(tn_shortlist *list, const tn_sort_record *record) {

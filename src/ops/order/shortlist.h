@@ -14,8 +14,8 @@ TN_MUST_USE tn_status tn_shortlist_new(tn_arena *arena, const tn_order_def *def,
 /* As tn_sort_writer_begin. Units must ascend. */
 TN_MUST_USE tn_status tn_shortlist_begin(tn_shortlist *list, uint16_t tag, uint64_t unit);
 
-/* Whether enough better rows have been seen to rule out one with this padded key. */
-bool tn_shortlist_rules_out(const tn_shortlist *list, tn_bytes key);
+/* Makes NULL the keys of a batch that enough better rows have ruled out. */
+void tn_shortlist_sift(const tn_shortlist *list, tn_value *keys, size_t count);
 
 TN_MUST_USE tn_status tn_shortlist_add(tn_shortlist *list, tn_bytes key, tn_bytes value);
 
