@@ -136,13 +136,14 @@ uint64_t tn_output_rows(const tn_output *output) {
 
 /* A part that got no rows is dropped, but an empty result keeps one, for its columns' names. */
 static tn_status end_parts(tn_output *output) {
-    tn_packer packer;
-    TN_TRY(tn_packer_init(&packer, output->arena, &output->packing, 1));
+    tn_packer *packer;
+    TN_NEW(packer, output->arena, 1);
+    TN_TRY(tn_packer_init(packer, output->arena, &output->packing, 1));
     for (size_t i = 0; i < output->part_count; i++) {
         part *ended = &output->parts[i];
-        packer.outlet = &ended->outlet;
+        packer->outlet = &ended->outlet;
         bool is_kept = ended->outlet.is_begun || (i == 0 && (output->file || !output->rows));
-        TN_TRY(is_kept ? tn_packer_end_file(&packer)
+        TN_TRY(is_kept ? tn_packer_end_file(packer)
                        : tn_staged_folder_discard(output->folder,
                                                   tn_output_form_part_name(&output->form, i).text));
         if (output->folder)
