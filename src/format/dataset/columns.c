@@ -124,7 +124,7 @@ static tn_status stack_sample(tn_dataset *dataset, tn_open_file *file) {
     return tn_dataset_add_fields(dataset, &census);
 }
 
-static tn_status stack(tn_dataset *dataset, tn_open_file *file) {
+tn_status tn_dataset_stack(tn_dataset *dataset, tn_open_file *file) {
     const tn_reader *reader = file->reader;
     dataset->window = tn_max(dataset->window, tn_source_codec_memory(file->source));
     if (!reader || (!reader->sample && !reader->schema.count))
@@ -137,20 +137,6 @@ static tn_status stack(tn_dataset *dataset, tn_open_file *file) {
             return TN_FAILED;
     }
     return reader->sample ? stack_sample(dataset, file) : stack_header(dataset, file);
-}
-
-tn_status tn_dataset_read_header(tn_dataset *dataset, size_t number) {
-    tn_dataset_member *member = &dataset->members[number];
-    bool is_pipe = member->listed->size == TN_UNKNOWN_SIZE;
-    tn_open_file *file;
-    TN_TRY(
-        tn_open_file_new(dataset, number, is_pipe ? &dataset->counters.bytes_read : NULL, &file));
-    tn_status status = stack(dataset, file);
-    if (is_pipe)
-        member->pipe = file;
-    else
-        tn_open_file_leave(file);
-    return status;
 }
 
 /* Where the files have a column of the same name, the folder's value stands in its place. */
@@ -187,8 +173,7 @@ tn_status tn_dataset_read_headers(tn_dataset *dataset) {
     if (dataset->has_read_headers)
         return TN_OK;
     dataset->has_read_headers = true;
-    for (size_t i = 0; i < dataset->member_count; i++)
-        TN_TRY(tn_dataset_read_header(dataset, i));
+    TN_TRY(tn_dataset_stack_all(dataset));
     TN_TRY(add_partition_columns(dataset));
     return apply_declared_types(dataset);
 }

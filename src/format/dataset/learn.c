@@ -52,7 +52,7 @@ static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
 /* A result with no rows should still have its columns, so a pruned file lends its header. */
 static tn_status borrow_header(tn_dataset *dataset) {
     for (size_t i = 0; !dataset->has_header && i < dataset->listing.count; i++)
-        TN_TRY(tn_dataset_read_header(dataset, i));
+        TN_TRY(tn_dataset_stack_member(dataset, i));
     return TN_OK;
 }
 

@@ -101,19 +101,25 @@ tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *re
     return tn_arena_defer(arena, release_scan, scan);
 }
 
-static void leave_file(void *self) {
-    tn_scan_cursor *cursor = self;
-    tn_arena_release(&cursor->file_arena);
+/* The arena keeps its blocks: mapping them afresh would cost more than reading a small file. */
+static void leave_file(tn_scan_cursor *cursor) {
+    tn_arena_reset(&cursor->file_arena);
     tn_open_file_leave(cursor->file);
     cursor->file = NULL;
     cursor->cursor = NULL;
+}
+
+static void release_cursor(void *self) {
+    tn_scan_cursor *cursor = self;
+    leave_file(cursor);
+    tn_arena_release(&cursor->file_arena);
 }
 
 tn_status tn_scan_cursor_new(tn_arena *arena, tn_scan *scan, tn_scan_cursor **cursor) {
     TN_NEW(*cursor, arena, 1);
     (*cursor)->scan = scan;
     tn_arena_init(&(*cursor)->file_arena, arena->cx);
-    return tn_arena_defer(arena, leave_file, *cursor);
+    return tn_arena_defer(arena, release_cursor, *cursor);
 }
 
 static tn_status open_member(tn_scan *scan, size_t member, tn_open_file **file) {
@@ -184,6 +190,7 @@ static tn_status claim(tn_scan_cursor *cursor, bool *found) {
             return TN_OK;
         TN_TRY(open_member(scan, cursor->member, &scan->shared));
     }
+    release_cursor(cursor);
     *found = false;
     scan->is_exhausted = true;
     return TN_OK;

@@ -1,9 +1,9 @@
 /* What the parts of a dataset share.
  *
  * A dataset learns in steps, each only when asked: its files (dataset.c), its partitions
- * (partitions.c), every header (columns.c), and for JSON every field (learn.c). No regular file
- * stays open in between, so any number of them fits in a few descriptors. A scan (scan.c) opens
- * each again, and fits its batches to the dataset's columns (fitting.c). */
+ * (partitions.c), every header (headers.c, columns.c), and for JSON every field (learn.c). No
+ * regular file stays open in between, so any number of them fits in a few descriptors. A scan
+ * (scan.c) opens each again, and fits its batches to the dataset's columns (fitting.c). */
 #pragma once
 
 #include "base/os.h"
@@ -94,8 +94,14 @@ TN_MUST_USE tn_status tn_dataset_match_header(const tn_dataset *dataset, const t
 /* Closes the census, and adds its fields that are not columns yet. */
 TN_MUST_USE tn_status tn_dataset_add_fields(tn_dataset *dataset, tn_census *census);
 
-/* Stacks the header of a member. */
-TN_MUST_USE tn_status tn_dataset_read_header(tn_dataset *dataset, size_t number);
+/* Adds the columns of a file's header, or of its first records. */
+TN_MUST_USE tn_status tn_dataset_stack(tn_dataset *dataset, tn_open_file *file);
+
+/* headers.c */
+
+/* Open one member, or each of them, and stack it. */
+TN_MUST_USE tn_status tn_dataset_stack_member(tn_dataset *dataset, size_t number);
+TN_MUST_USE tn_status tn_dataset_stack_all(tn_dataset *dataset);
 
 /* scan.c */
 
