@@ -41,7 +41,7 @@ set_target_properties(tenon_static PROPERTIES OUTPUT_NAME tenon)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(cli_sources)
-  add_executable(tenon EXCLUDE_FROM_ALL ${cli_sources})
+  add_executable(tenon ${cli_sources})
   target_link_libraries(tenon PRIVATE tenon_static)
 endif()
 

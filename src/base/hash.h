@@ -12,6 +12,11 @@ static inline uint64_t tn_fold_product(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Another hash of the same key, unrelated to the first and to those of other rounds. */
+static inline uint64_t tn_hash_again(uint64_t hash, unsigned round) {
+    return tn_fold_product(hash ^ (round * 0x9e3779b97f4a7c15), 0xb7e151628aed2a6b);
+}
+
 /* Each seed gives an unrelated function. Keys of up to 16 bytes take no branch on their length,
  * which XXH3 would mispredict on a column of ids. */
 static inline uint64_t tn_hash_padded(const char *data, size_t size, uint64_t seed) {

@@ -11,6 +11,10 @@
  * move short texts with whole vectors. */
 enum { TN_SLACK = 64 };
 
+/* The promise is the cap plus 16 MB. The budget has this much of that; the rest is for code, stacks
+ * and libc. */
+#define TN_MEMORY_GRACE (8 * TN_MIB)
+
 /* Zeroed memory, or NULL with the failure recorded. */
 TN_MUST_USE void *tn_alloc(tn_context *cx, size_t size);
 
@@ -20,3 +24,16 @@ void tn_free(tn_context *cx, void *memory, size_t size);
 /* Accounts for memory that a library allocates for us, such as a codec's window. */
 TN_MUST_USE tn_status tn_charge(tn_context *cx, size_t size);
 void tn_refund(tn_context *cx, size_t size);
+
+/* Asks for a line that will be read a few hundred rows from now. Any address will do. */
+static inline void tn_prefetch(const void *address) {
+    __builtin_prefetch(address, 0, 2);
+}
+
+/* Asks for the lines that a short row is about to be written to. Any address will do. */
+static inline void tn_prefetch_for_writing(const void *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + 64),
+                       1); // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)address + 128),
+                       1); // NOLINT(performance-no-int-to-ptr)
+}

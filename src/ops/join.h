@@ -16,7 +16,7 @@ typedef enum tn_strategy { TN_STRATEGY_AUTO, TN_MAP_SIDE, TN_REDUCE_SIDE } tn_st
 /* What a step gives. Every kind of join, from either side, is a set of these. */
 enum {
     TN_GIVE_PAIRS = 1,
-    TN_GIVE_MATCHED_STREAM = 2, /* once each */
+    TN_GIVE_MATCHED_STREAM = 2, /* once each, with one of its matches */
     TN_GIVE_UNMATCHED_STREAM = 4,
     TN_GIVE_MATCHED_BUILT = 8, /* once each */
     TN_GIVE_UNMATCHED_BUILT = 16,

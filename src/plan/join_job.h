@@ -10,7 +10,13 @@ typedef enum tn_join_kind {
     TN_JOIN_FULL,
     TN_JOIN_SEMI,
     TN_JOIN_ANTI,
+    TN_JOIN_MARK, /* each row once, with the columns of one of its matches, or NULLs */
 } tn_join_kind;
+
+/* Whether the join only picks among the rows of its first side. */
+static inline bool tn_join_kind_filters(tn_join_kind kind) {
+    return kind == TN_JOIN_SEMI || kind == TN_JOIN_ANTI;
+}
 
 typedef struct tn_join_side {
     const char *name;   /* for --explain */

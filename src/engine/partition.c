@@ -1,0 +1,131 @@
+#include "engine/partition.h"
+
+#include "engine/shuffle/lane.h"
+
+tn_tally tn_partition_tally(const tn_partition *partition, size_t tag) {
+    const tn_shuffle *shuffle = partition->shuffle;
+    tn_tally tally = {0};
+    for (size_t i = 0; partition->index < shuffle->partitions && i < shuffle->def.lanes; i++) {
+        const tn_pile *pile = tn_lane_pile(&shuffle->lanes[i], tag, partition->index);
+        tally.rows += pile->rows;
+        tally.bytes += pile->bytes;
+    }
+    return tally;
+}
+
+bool tn_partition_is_resident(const tn_partition *partition) {
+    return !partition->shuffle->lanes[0].is_spilling;
+}
+
+bool tn_partition_is_keyless(const tn_partition *partition) {
+    return partition->index == partition->shuffle->fan_out;
+}
+
+static void skip_finished_piles(tn_page_walk *walk) {
+    const tn_shuffle *shuffle = walk->partition.shuffle;
+    while (!walk->page && !walk->extent.size && walk->lane < shuffle->def.lanes &&
+           walk->partition.index < shuffle->partitions) {
+        walk->pile = tn_lane_pile(&shuffle->lanes[walk->lane++], walk->tag, walk->partition.index);
+        walk->page = walk->pile->first;
+        walk->extent = walk->pile->stored;
+    }
+}
+
+tn_page_walk tn_page_walk_start(const tn_partition *partition, size_t tag) {
+    tn_page_walk walk = {.partition = *partition, .tag = tag};
+    skip_finished_piles(&walk);
+    return walk;
+}
+
+size_t tn_page_walk_peek(const tn_page_walk *walk) {
+    return walk->page ? walk->page->size : walk->extent.size;
+}
+
+tn_status tn_page_walk_next(tn_page_walk *walk, tn_buffer *buffer, tn_rows *rows) {
+    tn_page *page = walk->page;
+    if (page) {
+        *rows = (tn_rows){(tn_row *)page->rows,
+                          (tn_row *)(page->next ? page->filled : walk->pile->next)};
+        walk->page = page->next;
+    } else {
+        char *start = tn_buffer_room(buffer, walk->extent.size);
+        if (!start)
+            return TN_FAILED;
+        TN_TRY(tn_spill_read(walk->partition.shuffle->run->spill, &walk->extent, start));
+        size_t size = walk->extent.size - sizeof walk->extent;
+        memcpy(&walk->extent, start + size, sizeof walk->extent);
+        buffer->size += size;
+        *rows = (tn_rows){(tn_row *)start, (tn_row *)(start + size)};
+    }
+    skip_finished_piles(walk);
+    return TN_OK;
+}
+
+static tn_status deal(const tn_partition *partition, tn_shuffle *smaller, tn_buffer *page) {
+    for (size_t tag = 0; tag < smaller->def.tags; tag++) {
+        for (tn_page_walk walk = tn_page_walk_start(partition, tag); tn_page_walk_peek(&walk);) {
+            tn_rows rows;
+            page->size = 0;
+            TN_TRY(tn_page_walk_next(&walk, page, &rows));
+            TN_TRY(tn_shuffle_add_rows(smaller, 0, tag, rows));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_partition_split(const tn_partition *partition, tn_arena *arena, size_t memory,
+                             uint64_t bytes, tn_reduction *pieces) {
+    const tn_shuffle *shuffle = partition->shuffle;
+    const tn_shuffle_def def = {.tags = shuffle->def.tags,
+                                .lanes = 1,
+                                .memory = memory / 2,
+                                .bytes = bytes,
+                                .level = shuffle->def.level + 1};
+    tn_shuffle *smaller;
+    TN_TRY(tn_shuffle_new(arena, shuffle->run, &def, &smaller));
+    tn_buffer page;
+    tn_buffer_init(&page, arena->cx);
+    tn_status status = deal(partition, smaller, &page);
+    tn_buffer_release(&page);
+    TN_TRY(status);
+    return tn_shuffle_settle(smaller, 0, pieces);
+}
+
+tn_status tn_partition_reader_init(tn_partition_reader *reader, tn_worker *worker,
+                                   size_t most_width) {
+    reader->batch_rows = worker->run->batch_rows;
+    TN_TRY(tn_buffer_init_in(&reader->page, &worker->arena));
+    return tn_batch_init(&reader->batch, &worker->arena, most_width + 1, reader->batch_rows);
+}
+
+void tn_partition_reader_start(tn_partition_reader *reader, const tn_partition *partition,
+                               size_t tag, size_t width) {
+    reader->walk = tn_page_walk_start(partition, tag);
+    reader->rows = (tn_rows){0};
+    reader->batch.width = width + 1;
+}
+
+tn_status tn_partition_reader_next(tn_partition_reader *reader, const tn_batch **batch) {
+    *batch = NULL;
+    TN_TRY(tn_check(reader->page.cx));
+    if (reader->rows.first == reader->rows.end) {
+        reader->page.size = 0;
+        if (reader->page.capacity >= TN_GIANT_RECORD)
+            tn_buffer_release(&reader->page);
+        if (!tn_page_walk_peek(&reader->walk))
+            return TN_OK;
+        TN_TRY(tn_page_walk_next(&reader->walk, &reader->page, &reader->rows));
+    }
+    tn_value *const *columns = reader->batch.columns;
+    const size_t width = reader->batch.width - 1, most = reader->batch_rows;
+    tn_row *row = reader->rows.first, *const end = reader->rows.end;
+    size_t count = 0;
+    for (; row < end && count < most; row = tn_row_after(row), count++) {
+        columns[width][count] = tn_row_key(row);
+        tn_row_unpack(row, columns, width, count);
+    }
+    reader->rows.first = row;
+    reader->batch.rows = count;
+    *batch = &reader->batch;
+    return TN_OK;
+}

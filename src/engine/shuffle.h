@@ -1,0 +1,79 @@
+/* The hash shuffle: rows in from all workers, partitions out, within a fixed amount of memory.
+ *
+ * Each worker fills pages of its own, so adding takes no lock. Pages stay in memory while there is
+ * room, and go to disk once there is not. Rows without a key get a partition of their own. */
+#pragma once
+
+#include "base/hash.h"
+#include "engine/row.h"
+#include "engine/stage.h"
+#include "io/source.h"
+
+typedef struct tn_shuffle tn_shuffle;
+
+typedef struct tn_shuffle_def {
+    size_t tags, lanes;
+    size_t memory;
+    uint64_t bytes;      /* a guess at what a reducer must hold in all, or TN_UNKNOWN_SIZE */
+    bool is_single;      /* one partition only; each lane's rows keep their order in memory */
+    unsigned level;      /* how many splits led here; each uses other bits of the hash */
+    const char *refusal; /* if set, the run fails with this rather than spill */
+} tn_shuffle_def;
+
+/* The shuffle lives as long as `arena`. Copies `def`. */
+TN_MUST_USE tn_status tn_shuffle_new(tn_arena *arena, tn_run *run, const tn_shuffle_def *def,
+                                     tn_shuffle **shuffle);
+
+/* The batch ends in its key. One thread at a time may use a lane. */
+TN_MUST_USE tn_status tn_shuffle_add(tn_shuffle *shuffle, size_t lane, size_t tag,
+                                     const tn_batch *batch);
+TN_MUST_USE tn_status tn_shuffle_add_rows(tn_shuffle *shuffle, size_t lane, size_t tag,
+                                          tn_rows rows);
+
+typedef struct tn_shuffle_sink {
+    tn_sink sink;
+    tn_shuffle *shuffle;
+    size_t lane, tag;
+} tn_shuffle_sink;
+
+tn_shuffle_sink tn_shuffle_sink_for(tn_shuffle *shuffle, size_t lane, size_t tag);
+
+/* A route that adds its batches under `tag`. The shuffle needs a lane for each thread. */
+TN_MUST_USE tn_status tn_shuffle_route(tn_shuffle *shuffle, tn_arena *arena, size_t tag,
+                                       const tn_route **route);
+
+/* The calls below are for when no lane is in use. */
+
+/* The memory that the rows take, or SIZE_MAX if some are on disk. */
+size_t tn_shuffle_held(const tn_shuffle *shuffle);
+
+/* The partitions of rows that have keys. One more follows them, for the rest. */
+size_t tn_shuffle_fan_out(const tn_shuffle *shuffle);
+
+static inline uint64_t tn_key_hash(const tn_value *key) {
+    return tn_hash_padded(key->data, key->size, 0);
+}
+
+/* At level 0. It depends on the top bits alone, which leaves the others to hash tables. */
+static inline size_t tn_partition_of(uint64_t hash, size_t fan_out) {
+    return ((hash >> 32) * fan_out) >> 32;
+}
+
+typedef struct tn_partition {
+    tn_shuffle *shuffle;
+    size_t index;
+    uint64_t bytes;
+} tn_partition;
+
+/* The work that a shuffle leaves for reducers. */
+typedef struct tn_reduction {
+    tn_partition *partitions; /* those with rows, largest first */
+    size_t count;
+    size_t workers;
+    size_t memory; /* for each worker */
+} tn_reduction;
+
+/* Ends the adding, and divides `memory` between the rows and those who will reduce them. The rows
+ * stay in memory only if all are there and take half of it at most. */
+TN_MUST_USE tn_status tn_shuffle_settle(tn_shuffle *shuffle, size_t memory,
+                                        tn_reduction *reduction);

@@ -1,0 +1,168 @@
+/* A lane's pages: where they come from, and when they go to disk. Pages are cut from slabs, which
+ * are large enough for the kernel's huge pages. A row too large for a page gets one of its own. */
+#include "engine/shuffle/lane.h"
+
+/* The end of a page is kept free for padded copies, and for the extent that follows its rows. */
+enum { PAGE_OVERHEAD = sizeof(tn_page) + TN_SLACK };
+_Static_assert(sizeof(tn_extent) <= TN_SLACK, "an extent must fit after the rows");
+
+typedef struct tn_slab {
+    struct tn_slab *next;
+    char *memory;
+    size_t size;
+} tn_slab;
+
+static bool is_oversize(const tn_lane *lane, const tn_page *page) {
+    return page->size > lane->shuffle->page_size;
+}
+
+static void recycle(tn_lane *lane, tn_page *page) {
+    if (is_oversize(lane, page)) {
+        lane->held -= page->size;
+        tn_free(lane->shuffle->run->cx, page, page->size);
+    } else {
+        page->next = lane->spare;
+        lane->spare = page;
+    }
+}
+
+static tn_status store(tn_lane *lane, tn_pile *pile) {
+    if (pile->last)
+        pile->last->filled = pile->next;
+    for (tn_page *page; (page = pile->first);) {
+        char *end = mempcpy(page->filled, &pile->stored, sizeof pile->stored);
+        TN_TRY(tn_spill_write(lane->shuffle->run->spill, (uintptr_t)(lane - lane->shuffle->lanes),
+                              (tn_bytes){page->rows, (size_t)(end - page->rows)}, &pile->stored));
+        pile->first = page->next;
+        recycle(lane, page);
+    }
+    pile->last = NULL;
+    pile->next = pile->end = NULL;
+    return TN_OK;
+}
+
+tn_status tn_lane_spill(tn_lane *lane) {
+    const tn_shuffle *shuffle = lane->shuffle;
+    if (shuffle->def.refusal)
+        return tn_fail(shuffle->run->cx, "%s", shuffle->def.refusal);
+    lane->is_spilling = true;
+    for (size_t i = 0; i < shuffle->def.tags * shuffle->partitions; i++)
+        TN_TRY(store(lane, &lane->piles[i]));
+    return TN_OK;
+}
+
+/* Starts to spill unless the shuffle can spare this much more. */
+static tn_status ask_for(tn_lane *lane, size_t more) {
+    tn_shuffle *shuffle = lane->shuffle;
+    size_t least = tn_lane_least_memory(shuffle);
+    size_t extra = tn_max(lane->held + more, least) - tn_max(lane->held, least);
+    if (lane->is_spilling || !extra ||
+        atomic_fetch_add(&shuffle->promised, extra) + extra <= shuffle->def.memory)
+        return TN_OK;
+    return tn_lane_spill(lane);
+}
+
+static size_t next_slab_size(const tn_lane *lane) {
+    const tn_shuffle *shuffle = lane->shuffle;
+    size_t most =
+        tn_min(tn_power_of_two(shuffle->def.memory / 32 / shuffle->def.lanes), 4 * TN_MIB);
+    return tn_clamp(tn_power_of_two(2 * lane->held), shuffle->page_size, most);
+}
+
+static tn_status add_slab(tn_lane *lane, size_t size) {
+    tn_context *cx = lane->shuffle->run->cx;
+    tn_slab *slab = tn_alloc(cx, sizeof *slab);
+    if (!slab)
+        return TN_FAILED;
+    *slab = (tn_slab){lane->slabs, tn_alloc(cx, size), size};
+    lane->slabs = slab;
+    if (!slab->memory)
+        return TN_FAILED;
+    lane->held += size;
+    lane->unused = slab->memory;
+    lane->unused_end = slab->memory + size;
+    return TN_OK;
+}
+
+static tn_status take_page(tn_lane *lane, tn_page **page) {
+    if (!lane->spare && lane->unused == lane->unused_end) {
+        size_t size = next_slab_size(lane);
+        TN_TRY(ask_for(lane, size));
+        if (!lane->spare)
+            TN_TRY(add_slab(lane, size));
+    }
+    if (lane->spare) {
+        *page = lane->spare;
+        lane->spare = lane->spare->next;
+    } else {
+        *page = (tn_page *)lane->unused;
+        lane->unused += lane->shuffle->page_size;
+    }
+    return TN_OK;
+}
+
+static bool is_giant_in_transit(const tn_lane *lane, size_t page_size) {
+    return lane->is_spilling && page_size >= TN_GIANT_RECORD;
+}
+
+static tn_status take_oversize_page(tn_lane *lane, size_t size, tn_page **page) {
+    TN_TRY(ask_for(lane, size));
+    if (is_giant_in_transit(lane, size))
+        pthread_mutex_lock(&lane->shuffle->giant);
+    if ((*page = tn_alloc(lane->shuffle->run->cx, size))) {
+        lane->held += size;
+        return TN_OK;
+    }
+    if (is_giant_in_transit(lane, size))
+        pthread_mutex_unlock(&lane->shuffle->giant);
+    return TN_FAILED;
+}
+
+tn_status tn_lane_turn_page(tn_lane *lane, tn_pile *pile, size_t size) {
+    if (lane->is_spilling)
+        TN_TRY(store(lane, pile));
+    size = tn_max(size + PAGE_OVERHEAD, lane->shuffle->page_size);
+    tn_page *page;
+    TN_TRY(size > lane->shuffle->page_size ? take_oversize_page(lane, size, &page)
+                                           : take_page(lane, &page));
+    *page = (tn_page){.size = size};
+    lane->largest_page = tn_max(lane->largest_page, size);
+    if (pile->last) {
+        pile->last->filled = pile->next;
+        pile->last->next = page;
+    } else {
+        pile->first = page;
+    }
+    pile->last = page;
+    pile->next = page->rows;
+    pile->end = (char *)page + size - TN_SLACK;
+    return TN_OK;
+}
+
+tn_status tn_lane_end_row(tn_lane *lane, tn_pile *pile) {
+    if (!lane->is_spilling || !is_oversize(lane, pile->last))
+        return TN_OK;
+    bool is_giant = is_giant_in_transit(lane, pile->last->size);
+    tn_status status = store(lane, pile);
+    if (is_giant)
+        pthread_mutex_unlock(&lane->shuffle->giant);
+    return status;
+}
+
+void tn_lane_release(void *self) {
+    tn_lane *lane = self;
+    const tn_shuffle *shuffle = lane->shuffle;
+    bool has_oversize = lane->largest_page > shuffle->page_size;
+    for (size_t i = 0; has_oversize && i < shuffle->def.tags * shuffle->partitions; i++) {
+        for (tn_page *page; (page = lane->piles[i].first);) {
+            lane->piles[i].first = page->next;
+            recycle(lane, page);
+        }
+    }
+    for (tn_slab *slab; (slab = lane->slabs);) {
+        lane->slabs = slab->next;
+        tn_free(shuffle->run->cx, slab->memory, slab->size);
+        tn_free(shuffle->run->cx, slab, sizeof *slab);
+    }
+    lane->held = 0;
+}

@@ -1,0 +1,66 @@
+/* The inside of a shuffle, shared by its parts. */
+#pragma once
+
+#include "engine/shuffle.h"
+
+/* On disk a page is its rows, then the extent of the page before it. So a pile of any size takes a
+ * fixed amount of memory. */
+typedef struct tn_page {
+    struct tn_page *next;
+    char *filled; /* the end of the rows, once the page is closed */
+    size_t size;  /* of the whole page */
+    _Alignas(tn_row) char rows[];
+} tn_page;
+
+/* What one lane has of one tag in one partition. */
+typedef struct tn_pile {
+    char *next, *end; /* the room in the last page */
+    uint64_t rows, bytes;
+    tn_page *first, *last;
+    tn_extent stored; /* the newest page on disk */
+} tn_pile;
+
+typedef struct tn_lane {
+    tn_shuffle *shuffle;
+    tn_pile *piles; /* by tag, then partition */
+    size_t tag;     /* of the rows being added */
+    bool is_spilling;
+    size_t largest_page;
+
+    size_t held;
+    struct tn_slab *slabs;
+    char *unused, *unused_end; /* of the newest slab */
+    tn_page *spare;
+    char apart[64]; /* from the next lane's cache line */
+} tn_lane;
+
+struct tn_shuffle {
+    tn_shuffle_def def;
+    tn_run *run;
+    tn_arena *arena;
+    size_t fan_out, partitions, page_size;
+    tn_lane *lanes;
+    _Atomic size_t promised; /* of the memory, to lanes */
+    pthread_mutex_t giant;   /* held while a lane has a copy of a giant row on its way to disk */
+};
+
+static inline tn_pile *tn_lane_pile(const tn_lane *lane, size_t tag, size_t partition) {
+    return &lane->piles[tag * lane->shuffle->partitions + partition];
+}
+
+/* A spilling lane needs an open page for each partition, and that much is always kept for it. */
+static inline size_t tn_lane_least_memory(const tn_shuffle *shuffle) {
+    return shuffle->partitions * shuffle->page_size;
+}
+
+/* Gives the pile a fresh page with room for `size` bytes. */
+TN_MUST_USE tn_status tn_lane_turn_page(tn_lane *lane, tn_pile *pile, size_t size);
+
+/* Call when the row that a page was turned for has been written. */
+TN_MUST_USE tn_status tn_lane_end_row(tn_lane *lane, tn_pile *pile);
+
+/* Sends all the lane's pages to disk, and those to come as well. */
+TN_MUST_USE tn_status tn_lane_spill(tn_lane *lane);
+
+/* Frees the pages that are in memory. Takes a tn_lane, in a form that suits tn_arena_defer. */
+void tn_lane_release(void *lane);

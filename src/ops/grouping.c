@@ -1,0 +1,200 @@
+#include "engine/partition.h"
+#include "ops/grouping/table.h"
+
+/* A mapper's table is drained at this size even if there is room, to see whether it pays. If it did
+ * not, so many times its rows go straight to the shuffle before it is tried again. */
+enum { MOST_COMBINED = 2 * 1000 * 1000, REST_FACTOR = 16 };
+
+/* More splits than this would mean that the keys have one hash. */
+enum { MOST_SPLITS = 12 };
+
+typedef struct {
+    tn_reducer reducer;
+    tn_stage combiner;
+    tn_producer producer;
+    tn_grouping_def def;
+    tn_run *run;
+    tn_arena *arena;
+    tn_shuffle *shuffle;
+    tn_reduction reduction;
+} grouping;
+
+typedef struct {
+    tn_sink sink;
+    tn_shuffle_sink shuffle;
+    tn_group_table table;
+    const tn_worker *worker;
+    uint64_t rows;         /* folded into the table */
+    uint64_t rows_to_rest; /* that will bypass it */
+    bool has_shuffled;     /* rows of this unit */
+} combiner;
+
+static tn_status drain_to_shuffle(combiner *self) {
+    if (self->rows < self->table.count + self->table.count / 4)
+        self->rows_to_rest = REST_FACTOR * self->rows;
+    self->rows = 0;
+    self->has_shuffled = true;
+    return tn_group_table_drain(&self->table, &self->shuffle.sink);
+}
+
+static tn_status combine(tn_sink *sink, const tn_batch *batch) {
+    combiner *self = TN_OWNER(sink, combiner, sink);
+    const tn_run *run = self->worker->run;
+    if (self->rows_to_rest >= batch->rows) {
+        self->rows_to_rest -= batch->rows;
+        self->has_shuffled = true;
+        return tn_push(&self->shuffle.sink, batch);
+    }
+    for (size_t row = 0; row < batch->rows;) {
+        size_t first = row;
+        TN_TRY(tn_group_table_add(&self->table, batch, &row));
+        self->rows += row - first;
+        if (self->table.count >= MOST_COMBINED ||
+            tn_group_table_is_full(&self->table, run->quota / 2 / run->threads))
+            TN_TRY(drain_to_shuffle(self));
+    }
+    return TN_OK;
+}
+
+/* A join's partition has all the rows of its groups, so they are done unless some have left. */
+static tn_status end_unit(tn_sink *sink) {
+    combiner *self = TN_OWNER(sink, combiner, sink);
+    if (!self->worker->has_whole_keys)
+        return TN_OK;
+    tn_sink *target = self->has_shuffled ? &self->shuffle.sink : sink->next;
+    self->rows = self->rows_to_rest = 0;
+    self->has_shuffled = false;
+    return tn_group_table_drain(&self->table, target);
+}
+
+static tn_status end_phase(tn_sink *sink) {
+    return drain_to_shuffle(TN_OWNER(sink, combiner, sink));
+}
+
+static tn_status open_combiner(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    grouping *owner = TN_OWNER(stage, grouping, combiner);
+    combiner *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (combiner){.sink = {combine, owner->def.follows_join_key ? end_unit : NULL, end_phase},
+                       .shuffle = tn_shuffle_sink_for(owner->shuffle, worker->index, 0),
+                       .worker = worker};
+    *sink = &self->sink;
+    return tn_group_table_init(&self->table, worker, &owner->def);
+}
+
+typedef struct {
+    tn_group_table table;
+    tn_partition_reader reader;
+    size_t memory;
+} finisher;
+
+/* Stops early, with the table full, unless that cannot be helped. */
+static tn_status fold_partition(finisher *self, const tn_partition *partition, bool may_stop,
+                                bool *is_whole) {
+    tn_partition_reader_start(&self->reader, partition, 0, self->table.def->fold_count);
+    for (*is_whole = false;;) {
+        const tn_batch *batch;
+        TN_TRY(tn_partition_reader_next(&self->reader, &batch));
+        if (!batch)
+            break;
+        if (may_stop && self->table.count > self->table.batch_rows / 16 + 1 &&
+            tn_group_table_is_full(&self->table, self->memory))
+            return TN_OK;
+        for (size_t row = 0; row < batch->rows;)
+            TN_TRY(tn_group_table_add(&self->table, batch, &row));
+    }
+    *is_whole = true;
+    return TN_OK;
+}
+
+static tn_status finish_partition(finisher *self, const tn_partition *partition, size_t splits,
+                                  tn_sink *out) {
+    bool is_whole;
+    TN_TRY(fold_partition(self, partition, splits < MOST_SPLITS, &is_whole));
+    if (is_whole)
+        return tn_group_table_drain(&self->table, out);
+
+    tn_group_table_release(&self->table);
+    tn_arena arena;
+    tn_arena_init(&arena, self->table.arena->cx);
+    tn_reduction pieces = {0};
+    tn_status status =
+        tn_partition_split(partition, &arena, self->memory, partition->bytes, &pieces);
+    for (size_t i = 0; status == TN_OK && i < pieces.count; i++)
+        status = finish_partition(self, &pieces.partitions[i], splits + 1, out);
+    tn_arena_release(&arena);
+    return status;
+}
+
+static tn_status produce(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
+    const grouping *owner = TN_OWNER(producer, grouping, producer);
+    return finish_partition(state, &owner->reduction.partitions[worker->unit], 0, out);
+}
+
+static tn_status open_finisher(tn_producer *producer, tn_worker *worker, void **state) {
+    const grouping *owner = TN_OWNER(producer, grouping, producer);
+    finisher *self;
+    TN_NEW(self, &worker->arena, 1);
+    self->memory = owner->reduction.memory;
+    *state = self;
+    TN_TRY(tn_group_table_init(&self->table, worker, &owner->def));
+    return tn_partition_reader_init(&self->reader, worker, owner->def.fold_count);
+}
+
+static tn_status start(tn_reducer *reducer, tn_run *run, tn_arena *arena) {
+    grouping *self = TN_OWNER(reducer, grouping, reducer);
+    self->run = run;
+    self->arena = arena;
+    const tn_shuffle_def def = {
+        .tags = 1, .lanes = run->threads, .memory = run->quota / 2, .bytes = TN_UNKNOWN_SIZE};
+    return tn_shuffle_new(arena, run, &def, &self->shuffle);
+}
+
+static tn_status admit(tn_reducer *reducer, size_t tag, const tn_route *out,
+                       const tn_route **route) {
+    (void)tag;
+    grouping *self = TN_OWNER(reducer, grouping, reducer);
+    *route = self->def.follows_join_key ? out : NULL;
+    return tn_route_prepend(route, self->arena, &self->combiner);
+}
+
+static tn_status reduce(tn_reducer *reducer, const tn_route *out) {
+    grouping *self = TN_OWNER(reducer, grouping, reducer);
+    TN_TRY(tn_shuffle_settle(self->shuffle, self->run->quota, &self->reduction));
+    self->producer = (tn_producer){.open = open_finisher,
+                                   .produce = produce,
+                                   .units = self->reduction.count,
+                                   .most_workers = self->reduction.workers};
+    return tn_phase_run(self->run, &self->producer, out);
+}
+
+tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
+                                  tn_reducer **reducer) {
+    grouping *self;
+    TN_NEW(self, arena, 1);
+    *self = (grouping){.reducer = {start, admit, reduce, "group", 2 * (def->fold_count + 1)},
+                       .combiner.open = open_combiner,
+                       .def = *def};
+    *reducer = &self->reducer;
+    return TN_OK;
+}
+
+tn_status tn_fold_any(const void *argument, tn_value *const *groups, size_t slot,
+                      const tn_value *values, size_t count, tn_arena *arena) {
+    (void)argument;
+    for (size_t i = 0; i < count; i++) {
+        if (groups[i][slot].kind == TN_NULL) {
+            groups[i][slot] = values[i];
+            TN_TRY(tn_value_keep(&groups[i][slot], arena));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_fold_tally(const void *argument, tn_value *const *groups, size_t slot,
+                        const tn_value *values, size_t count, tn_arena *arena) {
+    (void)argument, (void)arena;
+    for (size_t i = 0; i < count; i++)
+        groups[i][slot] = tn_value_of_integer(groups[i][slot].integer + values[i].integer);
+    return TN_OK;
+}

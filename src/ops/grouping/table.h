@@ -1,0 +1,33 @@
+/* One thread's table of groups.
+ *
+ * Groups are records of one size, in the order they appeared. A slot is half of a key's hash and
+ * the number of its group, so the table grows without touching a group. */
+#pragma once
+
+#include "ops/grouping.h"
+
+typedef struct tn_group_table {
+    const tn_grouping_def *def;
+    size_t record_size, chunk_shift;
+    size_t count;
+    tn_buffer slots, chunks;
+    size_t slot_count;
+    tn_arena *arena; /* holds the records, long keys, and the bytes of states */
+    tn_batch out;
+    size_t batch_rows;
+} tn_group_table;
+
+TN_MUST_USE tn_status tn_group_table_init(tn_group_table *table, tn_worker *worker,
+                                          const tn_grouping_def *def);
+
+/* Folds in rows from `*row` on, and advances it. It stops short if they hold a great many bytes. */
+TN_MUST_USE tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_t *row);
+
+/* Whether another batch could take it past `memory`. */
+bool tn_group_table_is_full(const tn_group_table *table, size_t memory);
+
+/* Pushes all groups, and leaves the table empty. */
+TN_MUST_USE tn_status tn_group_table_drain(tn_group_table *table, tn_sink *sink);
+
+/* Drops all groups, and frees their memory. */
+void tn_group_table_release(tn_group_table *table);

@@ -1,0 +1,59 @@
+/* Chooses how a join runs. The built inputs go into a shuffle either way, so the choice can wait
+ * until they have been read, and a wrong estimate costs nothing. */
+#include "ops/join/sides.h"
+
+typedef struct {
+    tn_reducer reducer;
+    tn_join_def def;
+    tn_join_run join;
+    tn_map_side *map_side; /* NULL for a reduce-side join */
+} join_reducer;
+
+static const char too_large[] =
+    "the smaller inputs do not fit in memory for a map-side join; raise "
+    "--memory, or use --strategy auto";
+
+static tn_status start(tn_reducer *reducer, tn_run *run, tn_arena *arena) {
+    join_reducer *self = TN_OWNER(reducer, join_reducer, reducer);
+    const tn_join_def *def = &self->def;
+    self->join = (tn_join_run){.def = def, .run = run, .arena = arena};
+    const tn_shuffle_def shuffle = {
+        .tags = def->step_count + 1,
+        .lanes = run->threads,
+        .memory = run->quota,
+        .bytes = def->built_bytes,
+        .is_single =
+            run->threads == 1 && def->built_bytes <= TN_MIB && def->strategy != TN_REDUCE_SIDE,
+        .refusal = def->strategy == TN_MAP_SIDE ? too_large : NULL,
+    };
+    return tn_shuffle_new(arena, run, &shuffle, &self->join.shuffle);
+}
+
+static tn_status admit(tn_reducer *reducer, size_t tag, const tn_route *out,
+                       const tn_route **route) {
+    join_reducer *self = TN_OWNER(reducer, join_reducer, reducer);
+    const tn_join_run *join = &self->join;
+    if (tag == self->def.step_count && self->def.strategy != TN_REDUCE_SIDE) {
+        if (tn_map_side_memory(join) <= join->run->quota)
+            return tn_map_side_build(join, out, &self->map_side, route);
+        if (self->def.strategy == TN_MAP_SIDE)
+            return tn_fail(join->run->cx, "%s", too_large);
+    }
+    return tn_shuffle_route(join->shuffle, join->arena, tag, route);
+}
+
+static tn_status reduce(tn_reducer *reducer, const tn_route *out) {
+    join_reducer *self = TN_OWNER(reducer, join_reducer, reducer);
+    return self->map_side ? tn_map_side_finish(self->map_side)
+                          : tn_reduce_side_run(&self->join, out);
+}
+
+tn_status tn_join_reducer_new(tn_arena *arena, const tn_join_def *def, tn_reducer **reducer) {
+    join_reducer *self;
+    TN_NEW(self, arena, 1);
+    *self = (join_reducer){.reducer = {start, admit, reduce, .summary = "join"}, .def = *def};
+    for (size_t step = 0; step <= def->step_count; step++)
+        self->reducer.width += tn_join_width_before(def, step) + 2;
+    *reducer = &self->reducer;
+    return TN_OK;
+}

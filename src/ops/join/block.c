@@ -1,0 +1,83 @@
+#include "ops/join/block.h"
+
+tn_status tn_join_block_init(tn_join_block *block, tn_arena *arena) {
+    TN_TRY(tn_buffer_init_in(&block->pages, arena));
+    TN_TRY(tn_buffer_init_in(&block->runs, arena));
+    return tn_buffer_init_in(&block->slots, arena);
+}
+
+void tn_join_block_release(tn_join_block *block) {
+    tn_buffer_release(&block->pages);
+    tn_buffer_release(&block->runs);
+    tn_buffer_release(&block->slots);
+}
+
+size_t tn_join_block_held(const tn_join_block *block) {
+    return block->pages.capacity + block->runs.capacity + block->slots.capacity;
+}
+
+static uint64_t page_bytes(const tn_partition *partition, tn_tally tally) {
+    return tn_partition_is_resident(partition) ? 0 : tally.bytes + sizeof(tn_extent);
+}
+
+uint64_t tn_join_block_need(const tn_partition *partition, size_t tag) {
+    tn_tally tally = tn_partition_tally(partition, tag);
+    return page_bytes(partition, tally) + tn_join_slots_for(tally.rows) * sizeof(uint64_t);
+}
+
+/* Empties a buffer and sees that it has room, without holding its old memory and its new at once.
+ * Partitions are much alike, so a little to spare saves doing it again for the next. */
+static tn_status reserve(tn_buffer *buffer, size_t size) {
+    buffer->size = 0;
+    if (size <= buffer->capacity)
+        return TN_OK;
+    tn_buffer_release(buffer);
+    return tn_buffer_room(buffer, size + size / 32) ? TN_OK : TN_FAILED;
+}
+
+static tn_status build(tn_join_block *block, uint64_t rows, tn_probe *probe) {
+    size_t size = tn_join_slots_for(rows);
+    TN_TRY(reserve(&block->slots, size * sizeof(uint64_t)));
+    block->shard = (tn_join_shard){memset(block->slots.data, 0, size * sizeof(uint64_t)), size};
+    const tn_rows *runs = (const tn_rows *)block->runs.data;
+    for (size_t i = 0; i < block->runs.size / sizeof *runs; i++)
+        tn_join_shard_add(&block->shard, runs[i]);
+    probe->table = (tn_join_table){&block->shard, 1};
+    return TN_OK;
+}
+
+static uint64_t count_rows(tn_rows rows) {
+    uint64_t count = 0;
+    for (const tn_row *row = rows.first; row < rows.end; row = tn_row_after(row))
+        count++;
+    return count;
+}
+
+/* A block that may be one of many gives half of its memory to pages. Their slots are then sure to
+ * fit in the rest, since no row is smaller than its two slots. */
+tn_status tn_join_block_load(tn_join_block *block, tn_page_walk *walk, size_t memory,
+                             tn_probe *probe) {
+    const tn_partition *partition = &walk->partition;
+    const tn_tally all = tn_partition_tally(partition, walk->tag);
+    const bool takes_all = tn_join_block_need(partition, walk->tag) <= memory;
+    size_t room = takes_all ? SIZE_MAX : tn_max(memory / 2, tn_page_walk_peek(walk));
+    TN_TRY(reserve(&block->pages, tn_min(room, page_bytes(partition, all))));
+    block->runs.size = 0;
+
+    uint64_t rows = takes_all ? all.rows : 0;
+    for (size_t size; (size = tn_page_walk_peek(walk)) && size <= room; room -= size) {
+        tn_rows run;
+        TN_TRY(tn_page_walk_next(walk, &block->pages, &run));
+        tn_buffer_append(&block->runs, &run, sizeof run);
+        rows += takes_all ? 0 : count_rows(run);
+    }
+    TN_TRY(tn_check(block->runs.cx));
+    return build(block, rows, probe);
+}
+
+tn_status tn_join_block_sweep(const tn_join_block *block, tn_probe *probe) {
+    const tn_rows *runs = (const tn_rows *)block->runs.data;
+    for (size_t i = 0; i < block->runs.size / sizeof *runs; i++)
+        TN_TRY(tn_probe_sweep(probe, runs[i]));
+    return TN_OK;
+}

@@ -1,0 +1,139 @@
+/* The map-side join: all workers share one table for each step, which has a shard for each of the
+ * shuffle's partitions. So the tables are built side by side, with no lock and no copy. */
+#include "ops/join/sides.h"
+
+typedef struct {
+    tn_stage stage;      /* probes */
+    tn_producer builder; /* a unit for each shard */
+    tn_producer sweeper; /* a unit for each partition */
+    const tn_map_side *map_side;
+    size_t number;
+    tn_join_shard *shards;
+    const tn_route *onward;
+} resident_step;
+
+struct tn_map_side {
+    tn_join_run join;
+    const tn_route *out;
+    resident_step *steps;
+    tn_buffer slots;
+};
+
+static size_t slots_for(const tn_join_run *join, size_t step, size_t shard) {
+    tn_partition partition = {.shuffle = join->shuffle, .index = shard};
+    return tn_join_slots_for(tn_partition_tally(&partition, step).rows);
+}
+
+static size_t slot_bytes(const tn_join_run *join) {
+    size_t slots = 0;
+    for (size_t step = 0; step < join->def->step_count; step++)
+        for (size_t shard = 0; shard < tn_shuffle_fan_out(join->shuffle); shard++)
+            slots += slots_for(join, step, shard);
+    return slots * sizeof(uint64_t);
+}
+
+size_t tn_map_side_memory(const tn_join_run *join) {
+    return tn_size_sum(tn_shuffle_held(join->shuffle), slot_bytes(join));
+}
+
+static tn_page_walk walk_unit(const resident_step *step, const tn_worker *worker) {
+    tn_partition partition = {.shuffle = step->map_side->join.shuffle, .index = worker->unit};
+    return tn_page_walk_start(&partition, step->number);
+}
+
+static tn_status build_shard(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
+    (void)state, (void)out;
+    const resident_step *step = TN_OWNER(producer, resident_step, builder);
+    const tn_join_shard *shard = &step->shards[worker->unit];
+    memset(shard->slots, 0, shard->size * sizeof *shard->slots); /* brings them into the cache */
+    for (tn_page_walk walk = walk_unit(step, worker); tn_page_walk_peek(&walk);) {
+        tn_rows rows;
+        TN_TRY(tn_page_walk_next(&walk, NULL, &rows));
+        tn_join_shard_add(shard, rows);
+    }
+    return TN_OK;
+}
+
+static tn_status open_probe(const resident_step *step, tn_worker *worker, tn_probe **probe) {
+    const tn_join_run *join = &step->map_side->join;
+    TN_NEW(*probe, &worker->arena, 1);
+    TN_TRY(tn_probe_init(*probe, worker, join->def, step->number, step->map_side->out));
+    (*probe)->table = (tn_join_table){step->shards, tn_shuffle_fan_out(join->shuffle)};
+    return TN_OK;
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    tn_probe *probe;
+    TN_TRY(open_probe(TN_OWNER(stage, resident_step, stage), worker, &probe));
+    *sink = &probe->sink;
+    return TN_OK;
+}
+
+static tn_status open_sweep(tn_producer *producer, tn_worker *worker, void **state) {
+    tn_probe *probe;
+    TN_TRY(open_probe(TN_OWNER(producer, resident_step, sweeper), worker, &probe));
+    *state = probe;
+    return TN_OK;
+}
+
+static tn_status sweep_partition(tn_producer *producer, void *state, tn_worker *worker,
+                                 tn_sink *out) {
+    tn_probe *probe = state;
+    probe->sink.next = out;
+    tn_page_walk walk = walk_unit(TN_OWNER(producer, resident_step, sweeper), worker);
+    while (tn_page_walk_peek(&walk)) {
+        tn_rows rows;
+        TN_TRY(tn_page_walk_next(&walk, NULL, &rows));
+        TN_TRY(tn_probe_sweep(probe, rows));
+    }
+    return TN_OK;
+}
+
+static tn_status build_step(tn_map_side *self, size_t number, const tn_route **route) {
+    const tn_join_run *join = &self->join;
+    size_t shards = tn_shuffle_fan_out(join->shuffle);
+    size_t workers = tn_shuffle_held(join->shuffle) / TN_MIB + 1;
+    resident_step *step = &self->steps[number];
+    *step = (resident_step){
+        .stage.open = open_sink,
+        .builder = {.produce = build_shard, .units = shards, .most_workers = workers},
+        .sweeper = {.open = open_sweep,
+                    .produce = sweep_partition,
+                    .units = shards + 1,
+                    .most_workers = workers},
+        .map_side = self,
+        .number = number,
+        .onward = *route,
+    };
+    TN_NEW(step->shards, join->arena, shards);
+    for (size_t i = 0; i < shards; i++) {
+        uint64_t *slots = (uint64_t *)(self->slots.data + self->slots.size);
+        step->shards[i] = (tn_join_shard){slots, slots_for(join, number, i)};
+        self->slots.size += step->shards[i].size * sizeof *slots;
+    }
+    TN_TRY(tn_phase_run(join->run, &step->builder, NULL));
+    return tn_route_prepend(route, join->arena, &step->stage);
+}
+
+tn_status tn_map_side_build(const tn_join_run *join, const tn_route *out, tn_map_side **made,
+                            const tn_route **route) {
+    tn_map_side *self;
+    TN_NEW(self, join->arena, 1);
+    *self = (tn_map_side){.join = *join, .out = out};
+    TN_NEW(self->steps, join->arena, join->def->step_count);
+    TN_TRY(tn_buffer_init_in(&self->slots, join->arena));
+    if (!tn_buffer_room(&self->slots, slot_bytes(join)))
+        return TN_FAILED;
+    *made = self;
+    *route = out;
+    for (size_t number = join->def->step_count; number--;)
+        TN_TRY(build_step(self, number, route));
+    return TN_OK;
+}
+
+tn_status tn_map_side_finish(tn_map_side *self) {
+    for (size_t i = 0; i < self->join.def->step_count; i++)
+        if (tn_join_sweeps(self->join.def, i))
+            TN_TRY(tn_phase_run(self->join.run, &self->steps[i].sweeper, self->steps[i].onward));
+    return TN_OK;
+}

@@ -1,0 +1,42 @@
+/* One worker's run of one step of a join. It is the one loop behind every kind of join. */
+#pragma once
+
+#include "ops/join.h"
+#include "ops/join/table.h"
+
+typedef struct tn_probe {
+    tn_sink sink; /* takes the stream */
+    tn_join_table table;
+
+    /* For a table that is one block of many. A byte for each row of the next batch says whether an
+     * earlier block matched it, and is updated. */
+    uint8_t *matched_before;
+    bool has_more_blocks;
+
+    tn_join_step *step; /* the rest is the probe's own */
+    size_t stream_width;
+    tn_join_observer *observer;
+    const tn_route *out;
+    tn_run *run;
+    void *condition_state;
+
+    const tn_batch *stream;
+    size_t pending; /* rows of output: a row of the stream and a built one, or NULL, for each */
+    uint16_t *stream_rows;
+    tn_row **built_rows;
+    tn_row **found;
+    tn_batch room, view;
+} tn_probe;
+
+/* `out` is where the whole join's rows go. Set the sink's `next` and the table before use. */
+TN_MUST_USE tn_status tn_probe_init(tn_probe *probe, tn_worker *worker, const tn_join_def *join,
+                                    size_t step, const tn_route *out);
+
+/* The columns that reach a step, without the key. */
+size_t tn_join_width_before(const tn_join_def *join, size_t step);
+
+/* Whether a step needs its built rows swept once the stream has passed. */
+bool tn_join_sweeps(const tn_join_def *join, size_t step);
+
+/* Gives the built rows that the step wants, by their marks. */
+TN_MUST_USE tn_status tn_probe_sweep(tn_probe *probe, tn_rows rows);

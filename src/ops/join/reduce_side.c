@@ -1,0 +1,202 @@
+/* The reduce-side join: each worker takes whole partitions, and joins one in the first of these
+ * ways that its memory allows.
+ *
+ * 1. The built rows of all steps fit, and the stream passes them once.
+ * 2. The partition is split with other bits of the hash, and each piece is tried again.
+ * 3. A split did not help, so one key is too large. The steps run one at a time, each on blocks of
+ *    its built rows, and the stream is read once for each block. */
+#include "ops/join/block.h"
+#include "ops/join/ledger.h"
+#include "ops/join/sides.h"
+
+typedef struct {
+    tn_producer producer;
+    const tn_join_def *def;
+    const tn_route *out;
+    tn_reduction reduction;
+} reduce_side;
+
+typedef struct {
+    const tn_join_def *def;
+    tn_run *run;
+    const tn_route *out;
+    size_t memory;
+    tn_probe *probes; /* one for each step, as are the blocks */
+    tn_join_block *blocks;
+    tn_partition_reader reader;
+    tn_sink *sink;
+} joiner;
+
+/* Where the rows that reach a step are. */
+typedef struct {
+    tn_partition partition;
+    size_t tag;
+} stream;
+
+static void release_blocks(joiner *self) {
+    for (size_t i = 0; i < self->def->step_count; i++)
+        tn_join_block_release(&self->blocks[i]);
+}
+
+/* `ledger` is NULL unless the step's table is one block of many. */
+static tn_status pass_stream(joiner *self, const stream *rows, size_t step, tn_ledger *ledger) {
+    tn_probe *probe = &self->probes[step];
+    tn_partition_reader_start(&self->reader, &rows->partition, rows->tag, probe->stream_width);
+    while (!tn_route_is_satisfied(self->out)) {
+        const tn_batch *batch;
+        TN_TRY(tn_partition_reader_next(&self->reader, &batch));
+        if (!batch)
+            break;
+        if (ledger)
+            TN_TRY(tn_ledger_next(ledger, batch->rows, &probe->matched_before));
+        TN_TRY(tn_push(&probe->sink, batch));
+    }
+    probe->matched_before = NULL;
+    return ledger ? tn_ledger_rewind(ledger) : TN_OK;
+}
+
+static tn_status pass_all_steps(joiner *self, const tn_partition *partition) {
+    const size_t steps = self->def->step_count;
+    for (size_t i = 0; i < steps; i++)
+        self->probes[i].sink.next = i + 1 < steps ? &self->probes[i + 1].sink : self->sink;
+    return pass_stream(self, &(stream){*partition, steps}, 0, NULL);
+}
+
+static tn_status join_at_once(joiner *self, const tn_partition *partition) {
+    const size_t steps = self->def->step_count;
+    for (size_t i = 0; i < steps; i++) {
+        tn_page_walk walk = tn_page_walk_start(partition, i);
+        TN_TRY(tn_join_block_load(&self->blocks[i], &walk, SIZE_MAX, &self->probes[i]));
+    }
+    TN_TRY(pass_all_steps(self, partition));
+    for (size_t i = 0; i < steps; i++)
+        TN_TRY(tn_join_block_sweep(&self->blocks[i], &self->probes[i]));
+    return TN_OK;
+}
+
+/* Rows without a key match nothing, so they need no table however many they are. */
+static tn_status join_keyless(joiner *self, const tn_partition *partition) {
+    for (size_t i = 0; i < self->def->step_count; i++)
+        self->probes[i].table = tn_join_table_empty();
+    TN_TRY(pass_all_steps(self, partition));
+    for (size_t i = 0; i < self->def->step_count; i++) {
+        tn_page_walk walk = tn_page_walk_start(partition, i);
+        while (tn_join_sweeps(self->def, i) && tn_page_walk_peek(&walk)) {
+            tn_rows rows;
+            self->reader.page.size = 0;
+            TN_TRY(tn_page_walk_next(&walk, &self->reader.page, &rows));
+            TN_TRY(tn_probe_sweep(&self->probes[i], rows));
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status run_step_in_blocks(joiner *self, const tn_partition *partition, size_t step,
+                                    const stream *rows, tn_arena *arena) {
+    tn_probe *probe = &self->probes[step];
+    tn_join_block *block = &self->blocks[step];
+    tn_ledger ledger;
+    TN_TRY(tn_ledger_init(&ledger, arena, self->run->spill));
+    tn_page_walk walk = tn_page_walk_start(partition, step);
+    do {
+        TN_TRY(tn_join_block_load(block, &walk, self->memory - self->memory / 4, probe));
+        probe->has_more_blocks = tn_page_walk_peek(&walk);
+        TN_TRY(pass_stream(self, rows, step, &ledger));
+        TN_TRY(tn_join_block_sweep(block, probe));
+    } while (probe->has_more_blocks);
+    tn_join_block_release(block);
+    return TN_OK;
+}
+
+static tn_status join_in_blocks(joiner *self, const tn_partition *partition, tn_arena *arena) {
+    const size_t last = self->def->step_count - 1;
+    const tn_shuffle_def def = {.tags = 1,
+                                .lanes = 1,
+                                .memory = self->memory / 8,
+                                .bytes = TN_UNKNOWN_SIZE,
+                                .is_single = true};
+    stream rows = {*partition, last + 1};
+    for (size_t step = 0; step < last; step++) {
+        tn_shuffle *between;
+        TN_TRY(tn_shuffle_new(arena, self->run, &def, &between));
+        tn_shuffle_sink collector = tn_shuffle_sink_for(between, 0, 0);
+        self->probes[step].sink.next = &collector.sink;
+        tn_status status = run_step_in_blocks(self, partition, step, &rows, arena);
+        self->probes[step].sink.next = NULL;
+        TN_TRY(status);
+        TN_TRY(tn_shuffle_settle(between, 0, &(tn_reduction){0}));
+        rows = (stream){{.shuffle = between}, 0};
+    }
+    self->probes[last].sink.next = self->sink;
+    return run_step_in_blocks(self, partition, last, &rows, arena);
+}
+
+static tn_status join_partition(joiner *self, const tn_partition *partition, uint64_t parent_bytes);
+
+static tn_status join_in_pieces(joiner *self, const tn_partition *partition, uint64_t bytes,
+                                tn_arena *arena) {
+    tn_reduction pieces;
+    TN_TRY(tn_partition_split(partition, arena, self->memory, bytes, &pieces));
+    for (size_t i = 0; i < pieces.count; i++)
+        TN_TRY(join_partition(self, &pieces.partitions[i], bytes));
+    return TN_OK;
+}
+
+static tn_status join_partition(joiner *self, const tn_partition *partition,
+                                uint64_t parent_bytes) {
+    if (tn_partition_is_keyless(partition))
+        return join_keyless(self, partition);
+    uint64_t bytes = 0, need = 0, with_what_is_held = 0;
+    for (size_t i = 0; i < self->def->step_count; i++) {
+        uint64_t own = tn_join_block_need(partition, i);
+        bytes += tn_partition_tally(partition, i).bytes;
+        need += own;
+        with_what_is_held += tn_max(own, tn_join_block_held(&self->blocks[i]));
+    }
+    if (with_what_is_held > self->memory / 2)
+        release_blocks(self);
+    if (need <= self->memory - self->memory / 8)
+        return join_at_once(self, partition);
+
+    tn_arena arena;
+    tn_arena_init(&arena, self->run->cx);
+    tn_status status = bytes < parent_bytes - parent_bytes / 4 && bytes
+                           ? join_in_pieces(self, partition, bytes, &arena)
+                           : join_in_blocks(self, partition, &arena);
+    tn_arena_release(&arena);
+    return status;
+}
+
+static tn_status produce(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
+    const reduce_side *side = TN_OWNER(producer, reduce_side, producer);
+    joiner *self = state;
+    self->sink = out;
+    return join_partition(self, &side->reduction.partitions[worker->unit], UINT64_MAX);
+}
+
+static tn_status open_joiner(tn_producer *producer, tn_worker *worker, void **state) {
+    const reduce_side *side = TN_OWNER(producer, reduce_side, producer);
+    const size_t steps = side->def->step_count;
+    joiner *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (joiner){side->def, worker->run, side->out, .memory = side->reduction.memory};
+    TN_NEW(self->probes, &worker->arena, steps);
+    TN_NEW(self->blocks, &worker->arena, steps);
+    for (size_t i = 0; i < steps; i++) {
+        TN_TRY(tn_probe_init(&self->probes[i], worker, side->def, i, side->out));
+        TN_TRY(tn_join_block_init(&self->blocks[i], &worker->arena));
+    }
+    worker->has_whole_keys = true;
+    *state = self;
+    return tn_partition_reader_init(&self->reader, worker, self->probes[steps - 1].stream_width);
+}
+
+tn_status tn_reduce_side_run(const tn_join_run *join, const tn_route *out) {
+    reduce_side side = {.def = join->def, .out = out};
+    TN_TRY(tn_shuffle_settle(join->shuffle, join->run->quota, &side.reduction));
+    side.producer = (tn_producer){.open = open_joiner,
+                                  .produce = produce,
+                                  .units = side.reduction.count,
+                                  .most_workers = side.reduction.workers};
+    return tn_phase_run(join->run, &side.producer, out);
+}

@@ -1,0 +1,108 @@
+/* --on: which columns are the key, and under which equality they meet. */
+#include "plan/join/state.h"
+
+static const tn_column *key_column(const tn_join_input *input, size_t key) {
+    return &tn_dataset_schema(input->dataset)->columns[input->key_columns[key]];
+}
+
+static tn_status refuse_missing(const tn_join_plan *join, size_t number, const char *name,
+                                bool is_shared) {
+    const tn_dataset *dataset = join->inputs[number].dataset;
+    const char *advice = "";
+    if (join->request.source_count > 2)
+        advice = "\nAll inputs of `join` share one key. For a different key in each pair, use "
+                 "`tenon sql`:\n  tenon sql \"SELECT * FROM 'a.csv' a JOIN 'b.csv' b ON a.x = b.x "
+                 "JOIN 'c.csv' c ON b.y = c.y\"";
+    else if (is_shared && number)
+        advice = "\nWhere each input has its own name for the key, give both, as in --on "
+                 "id=customer_id";
+    return tn_invalid(join->plan.arena->cx, "--on: %s has no column %s; %s%s",
+                      tn_dataset_path(dataset), tn_show(tn_bytes_of(name)).text,
+                      tn_schema_suggest(tn_dataset_schema(dataset), name).text, advice);
+}
+
+/* There is one name for all inputs, or one for each. */
+static tn_status add_key(tn_join_plan *join, char *const *names, size_t count) {
+    for (size_t i = 0; i < join->request.source_count; i++) {
+        tn_join_input *input = &join->inputs[i];
+        const char *name = names[count == 1 ? 0 : i];
+        size_t column, known = join->key_count;
+        TN_TRY(tn_dataset_find(input->dataset, name, &column));
+        if (column == TN_NO_COLUMN)
+            return refuse_missing(join, i, name, count == 1);
+        TN_APPEND(join->plan.arena, input->key_columns, known, column);
+    }
+    join->key_count++;
+    return TN_OK;
+}
+
+static tn_status parse_key(tn_join_plan *join, const char *text) {
+    tn_arena *arena = join->plan.arena;
+    char **names;
+    size_t count;
+    TN_TRY(tn_join_split_names(arena, text, '=', &names, &count));
+    for (size_t i = 0; i < count; i++)
+        if (!*tn_join_unquote(names[i]))
+            return tn_invalid(arena->cx, "--on %s: a column's name is missing",
+                              tn_show(tn_bytes_of(text)).text);
+    if (count != 1 && count != join->request.source_count)
+        return tn_invalid(arena->cx,
+                          "--on %s has %zu names for %zu inputs; give one name for all, "
+                          "or one for each",
+                          tn_show(tn_bytes_of(text)).text, count, join->request.source_count);
+    return add_key(join, names, count);
+}
+
+/* A column's own name needs no quotes, whatever is in it. */
+static tn_status parse_option(tn_join_plan *join, const char *text) {
+    if (tn_schema_find(tn_dataset_schema(join->inputs[0].dataset), text) != TN_NO_COLUMN)
+        return add_key(join, (char *const *)&text, 1);
+    char **keys;
+    size_t count;
+    TN_TRY(tn_join_split_names(join->plan.arena, text, ',', &keys, &count));
+    for (size_t i = 0; i < count; i++)
+        TN_TRY(parse_key(join, keys[i]));
+    return TN_OK;
+}
+
+static tn_status choose_match(const tn_join_plan *join, size_t key, tn_match *match) {
+    tn_arena *arena = join->plan.arena;
+    tn_type *types;
+    TN_NEW(types, arena, join->request.source_count);
+    for (size_t i = 0; i < join->request.source_count; i++) {
+        const tn_join_input *input = &join->inputs[i];
+        types[i] = key_column(input, key)->type;
+        if (!tn_match_for(types, i + 1, match))
+            return tn_invalid(arena->cx,
+                              "--on: %s of %s is %s, which cannot equal the key of an "
+                              "earlier input; `tenon sql` can CAST one of them",
+                              tn_show(tn_bytes_of(key_column(input, key)->name)).text,
+                              tn_dataset_path(input->dataset), tn_type_name(types[i]).text);
+    }
+    if (*match == TN_MATCH_TEXT && join->request.numeric)
+        *match = TN_MATCH_LOOSE;
+    return TN_OK;
+}
+
+tn_status tn_join_bind_keys(tn_join_plan *join) {
+    tn_arena *arena = join->plan.arena;
+    for (size_t i = 0; i < join->request.on_count; i++)
+        TN_TRY(parse_option(join, join->request.on[i]));
+    for (size_t i = 0; i < join->request.source_count; i++)
+        TN_NEW(join->inputs[i].parts, arena, join->key_count);
+
+    for (size_t key = 0; key < join->key_count; key++) {
+        tn_match match = TN_MATCH_TEXT;
+        TN_TRY(choose_match(join, key, &match));
+        for (tn_join_input *input = join->inputs; input < join->inputs + join->request.source_count;
+             input++) {
+            input->parts[key] = (tn_key_part){.column = input->pick_count,
+                                              .match = match,
+                                              .spelling = key_column(input, key)->spelling,
+                                              .ignore_case = join->request.ignore_case};
+            TN_APPEND(arena, input->picks, input->pick_count,
+                      (tn_pick){TN_PICK_COLUMN, input->key_columns[key], 1});
+        }
+    }
+    return TN_OK;
+}

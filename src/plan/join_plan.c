@@ -1,0 +1,113 @@
+#include "plan/join/state.h"
+
+/* Inputs under this size in all keep their order. */
+#define SMALL_INPUTS TN_MIB
+
+static tn_status open_inputs(tn_join_plan *join) {
+    const tn_join_request *request = &join->request;
+    TN_NEW(join->inputs, join->plan.arena, request->source_count);
+    for (size_t i = 0; i < request->source_count; i++)
+        TN_TRY(tn_plan_open_dataset(&join->plan, request->sources[i].path,
+                                    &request->sources[i].options, &join->inputs[i].dataset));
+    for (size_t i = 0; i < request->source_count; i++) {
+        bool is_output = i == 0 || !tn_join_kind_filters(request->kind);
+        tn_dataset *dataset = join->inputs[i].dataset;
+        TN_TRY(is_output ? tn_dataset_learn_columns(dataset) : tn_dataset_read_headers(dataset));
+    }
+    return TN_OK;
+}
+
+static uint64_t estimate(const tn_join_input *input) {
+    uint64_t bytes = tn_dataset_estimate(input->dataset);
+    size_t all = tn_dataset_schema(input->dataset)->count, picked = 0;
+    for (size_t p = 0; p < input->pick_count; p++)
+        picked += input->picks[p].count;
+    return bytes == TN_UNKNOWN_SIZE || picked >= all ? bytes : bytes / all * picked;
+}
+
+static tn_status plan_side(tn_join_plan *join, tn_join_input *input, tn_join_side *side) {
+    tn_arena *arena = join->plan.arena;
+    *side = (tn_join_side){
+        .name = tn_dataset_path(input->dataset),
+        .bytes = estimate(input),
+        .width = input->kept_count,
+        .kind = join->request.kind,
+        .input = {.dataset = input->dataset,
+                  .picks = input->picks,
+                  .pick_count = input->pick_count},
+    };
+    tn_stage *sample, *key;
+    TN_TRY(tn_join_sample_stage_new(join, input, &sample));
+    TN_TRY(tn_key_stage_new(arena, input->kept, input->kept_count, input->parts, join->key_count,
+                            &key));
+    TN_TRY(tn_job_input_add_mapper(&side->input, arena, sample));
+    return tn_job_input_add_mapper(&side->input, arena, key);
+}
+
+static bool promises_order(const tn_join_plan *join) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < join->request.source_count; i++) {
+        const tn_dataset *dataset = join->inputs[i].dataset;
+        bytes =
+            tn_size_sum(bytes, tn_dataset_is_plain_file(dataset) ? tn_dataset_stored_size(dataset)
+                                                                 : TN_UNKNOWN_SIZE);
+    }
+    return bytes < SMALL_INPUTS && join->plan.options.strategy == TN_STRATEGY_AUTO;
+}
+
+static tn_status plan_job(tn_join_plan *join) {
+    tn_plan *plan = &join->plan;
+    tn_join_chain *chain = &join->chain;
+    *chain =
+        (tn_join_chain){.count = join->request.source_count, .strategy = plan->options.strategy};
+    TN_NEW(chain->sides, plan->arena, chain->count);
+    for (size_t i = 0; i < chain->count; i++)
+        TN_TRY(plan_side(join, &join->inputs[i], &chain->sides[i]));
+
+    plan->keeps_order = promises_order(join);
+    if (plan->keeps_order)
+        plan->options.run.threads = 1;
+    tn_join_chain_arrange(chain, plan->keeps_order ? 0 : TN_LARGEST_SIDE);
+    tn_join_place_columns(join);
+    TN_TRY(tn_join_audit_plan(join));
+    TN_TRY(tn_join_chain_job(chain, plan->arena, &plan->result.job));
+
+    tn_stage *choose;
+    TN_TRY(tn_choice_stage_new(plan->arena, join->choices, join->choice_count, &choose));
+    return tn_job_input_add_mapper(&plan->result, plan->arena, choose);
+}
+
+static tn_status before(tn_plan *plan, tn_run *run) {
+    return tn_join_audit_start(TN_OWNER(plan, tn_join_plan, plan), run);
+}
+
+static tn_status after(tn_plan *plan, tn_run *run) {
+    (void)run;
+    tn_join_plan *join = TN_OWNER(plan, tn_join_plan, plan);
+    TN_TRY(tn_join_audit_finish(join));
+    tn_join_warn_if_nothing_matched(join);
+    return TN_OK;
+}
+
+tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
+                           const tn_plan_options *options, tn_plan **plan) {
+    if (request->source_count < 2 || !request->on_count)
+        return tn_invalid(arena->cx, "a join needs two inputs or more, and a key");
+    tn_join_plan *join;
+    TN_NEW(join, arena, 1);
+    *join = (tn_join_plan){
+        .plan =
+            {.arena = arena, .options = *options, .job_count = 1, .before = before, .after = after},
+        .request = *request,
+    };
+    *plan = &join->plan;
+    TN_TRY(tn_output_check(arena->cx, &options->output));
+    TN_TRY(open_inputs(join));
+    TN_TRY(tn_join_bind_keys(join));
+    TN_TRY(tn_join_bind_columns(join));
+    return plan_job(join);
+}
+
+const tn_unmatched *tn_join_plan_unmatched(const tn_plan *plan, size_t source) {
+    return &TN_OWNER(plan, const tn_join_plan, plan)->inputs[source].unmatched;
+}
