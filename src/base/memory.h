@@ -11,10 +11,6 @@
  * move short texts with whole vectors. */
 enum { TN_SLACK = 64 };
 
-/* The promise is the cap plus 16 MB. The budget has this much of that; the rest is for code, stacks
- * and libc. */
-#define TN_MEMORY_GRACE (8 * TN_MIB)
-
 /* Zeroed memory, or NULL with the failure recorded. */
 TN_MUST_USE void *tn_alloc(tn_context *cx, size_t size);
 
