@@ -1,0 +1,36 @@
+#include "ops/repeat.h"
+
+typedef struct {
+    tn_stage stage;
+    size_t width, times;
+} repeat_stage;
+
+typedef struct {
+    tn_sink sink;
+    const repeat_stage *repeat;
+} repeat_sink;
+
+static tn_status push(tn_sink *sink, const tn_batch *batch) {
+    const repeat_stage *repeat = TN_OWNER(sink, repeat_sink, sink)->repeat;
+    for (size_t i = 0; i < repeat->times; i++) {
+        tn_batch slice = {batch->rows, repeat->width, batch->columns + i * repeat->width};
+        TN_TRY(tn_push(sink->next, &slice));
+    }
+    return TN_OK;
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    repeat_sink *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (repeat_sink){{.push = push}, TN_OWNER(stage, repeat_stage, stage)};
+    *sink = &self->sink;
+    return TN_OK;
+}
+
+tn_status tn_repeat_stage_new(tn_arena *arena, size_t width, size_t times, tn_stage **stage) {
+    repeat_stage *repeat;
+    TN_NEW(repeat, arena, 1);
+    *repeat = (repeat_stage){{.open = open_sink}, width, times};
+    *stage = &repeat->stage;
+    return TN_OK;
+}

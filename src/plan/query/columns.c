@@ -1,0 +1,181 @@
+/* A query's columns, and expressions over them. */
+#include "ops/compute.h"
+#include "plan/query/relation.h"
+
+tn_status tn_exprs_add(tn_planner *p, tn_exprs *exprs, const tn_expr *expr) {
+    TN_APPEND(p->arena, exprs->items, exprs->count, expr);
+    return TN_OK;
+}
+
+bool tn_exprs_have(const tn_exprs *exprs, const tn_expr *expr) {
+    for (size_t i = 0; i < exprs->count; i++)
+        if (tn_expr_equal(exprs->items[i], expr))
+            return true;
+    return false;
+}
+
+bool tn_exprs_equal(const tn_exprs *a, const tn_exprs *b) {
+    bool are = a->count == b->count;
+    for (size_t i = 0; are && i < a->count; i++)
+        are = tn_expr_equal(a->items[i], b->items[i]);
+    return are;
+}
+
+bool tn_sort_keys_equal(const tn_sort_keys *a, const tn_sort_keys *b) {
+    bool are = a->count == b->count;
+    for (size_t i = 0; are && i < a->count; i++)
+        are = a->items[i].descending == b->items[i].descending &&
+              a->items[i].nulls_first == b->items[i].nulls_first &&
+              tn_expr_equal(a->items[i].value, b->items[i].value);
+    return are;
+}
+
+tn_status tn_definitions_add(tn_planner *p, tn_definitions *definitions, const tn_expr *column,
+                             const tn_expr *value) {
+    TN_APPEND(p->arena, definitions->items, definitions->count, (tn_definition){column, value});
+    return TN_OK;
+}
+
+const tn_expr *tn_definitions_find(const tn_definitions *definitions, const tn_expr *value) {
+    for (size_t i = 0; i < definitions->count; i++)
+        if (tn_expr_equal(definitions->items[i].value, value))
+            return definitions->items[i].column;
+    return NULL;
+}
+
+bool tn_is_made_of(const tn_planner *p, const tn_expr *expr, const tn_exprs *values) {
+    if (tn_exprs_have(values, expr))
+        return true;
+    bool is = expr->kind != TN_EXPR_COLUMN || p->columns[expr->column].is_origin;
+    for (size_t i = 0; is && i < expr->count; i++)
+        is = tn_is_made_of(p, expr->arguments[i], values);
+    return is;
+}
+
+tn_status tn_order_part_for(tn_planner *p, const tn_sort_key *key, size_t column,
+                            tn_order_part *part) {
+    *part = (tn_order_part){.column = column,
+                            .type = key->value->type,
+                            .spelling = key->value->spelling,
+                            .descending = key->descending,
+                            .nulls_first = key->nulls_first,
+                            .name = tn_spell_out(p, key->value)};
+    TN_NEW(part->watch, p->arena, 1);
+    return tn_check(p->arena->cx);
+}
+
+tn_status tn_exprs_add_conjuncts(tn_planner *p, tn_exprs *exprs, const tn_expr *test) {
+    if (test->kind == TN_EXPR_LITERAL && test->literal.kind == TN_BOOLEAN && test->literal.integer)
+        return TN_OK;
+    if (!tn_expr_is(test, "and"))
+        return tn_exprs_add(p, exprs, test);
+    for (size_t i = 0; i < test->count; i++)
+        TN_TRY(tn_exprs_add_conjuncts(p, exprs, test->arguments[i]));
+    return TN_OK;
+}
+
+tn_status tn_exprs_all(tn_planner *p, const tn_exprs *tests, const tn_expr **all) {
+    *all = tests->items[0];
+    if (tests->count == 1)
+        return TN_OK;
+    return tn_expr_call(&p->builder, "and", tests->items, tests->count, all);
+}
+
+typedef struct {
+    const tn_planner *planner;
+    bool may_fault;
+} fault_search;
+
+static void note_fault(void *state, const tn_expr *column) {
+    fault_search *search = state;
+    search->may_fault |= search->planner->columns[column->column].may_fault;
+}
+
+bool tn_may_fault(const tn_planner *p, const tn_expr *expr) {
+    fault_search search = {p, expr->can_fault};
+    tn_expr_visit_columns(expr, note_fault, &search);
+    return search.may_fault && !tn_expr_is(expr, "may hold");
+}
+
+tn_status tn_value_without_row(tn_planner *p, const tn_expr *expr, tn_value *value) {
+    size_t *all_first;
+    tn_batch nulls;
+    tn_evaluator *evaluator;
+    const tn_batch *results;
+    tn_arena *scratch = tn_arena_child(p->arena);
+    if (!scratch)
+        return TN_FAILED;
+    TN_NEW(all_first, scratch, p->column_count);
+    TN_TRY(tn_expr_remap(&p->builder, expr, all_first, &expr));
+    TN_TRY(tn_batch_init(&nulls, scratch, 1, 1));
+    nulls.rows = 1;
+    TN_TRY(tn_evaluator_new(scratch, &expr, 1, 1, &evaluator));
+    TN_TRY(tn_evaluator_run(evaluator, &nulls, &results));
+    *value = results->columns[0][0];
+    TN_TRY(tn_value_keep(value, p->arena));
+    tn_arena_release(scratch);
+    return TN_OK;
+}
+
+static tn_status replace_defined(void *state, const tn_expr *node, const tn_expr **replacement) {
+    const tn_definitions *definitions = state;
+    for (size_t i = 0; node->kind == TN_EXPR_COLUMN && i < definitions->count; i++)
+        if (definitions->items[i].column->column == node->column)
+            *replacement = definitions->items[i].value;
+    return TN_OK;
+}
+
+tn_status tn_substitute(tn_planner *p, const tn_expr *from, const tn_definitions *definitions,
+                        const tn_expr **expr) {
+    return tn_expr_rewrite(&p->builder, from, replace_defined, (void *)definitions, expr);
+}
+
+tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
+                        const tn_expr **column) {
+    ref.index = p->column_count;
+    TN_TRY(tn_expr_column(&p->builder, &ref, column));
+    TN_APPEND(p->arena, p->columns, p->column_count,
+              (tn_planned_column){.expr = *column, .maker = maker});
+    return TN_OK;
+}
+
+const char *tn_spell_out(tn_planner *p, const tn_expr *expr) {
+    if (expr->kind == TN_EXPR_COLUMN)
+        return expr->name;
+    tn_buffer text;
+    tn_buffer_init(&text, p->arena->cx);
+    tn_expr_describe(expr, &text);
+    const char *name =
+        tn_arena_copy(p->arena, tn_bytes_of(tn_show_bare(tn_buffer_view(&text)).text));
+    tn_buffer_release(&text);
+    return name;
+}
+
+tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,
+                        const char *name, const tn_expr **column) {
+    tn_column_ref ref = {
+        .column = {name ? name : tn_spell_out(p, value), value->type, value->spelling},
+        .dataset = value->dataset,
+        .origin = TN_NO_COLUMN};
+    if (!ref.column.name)
+        return TN_FAILED;
+    bool may_fault = tn_may_fault(p, value);
+    TN_TRY(tn_column_new(p, maker, ref, column));
+    p->columns[(*column)->column].may_fault = may_fault;
+    return TN_OK;
+}
+
+tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick, const tn_expr *origin,
+                       const tn_expr **column) {
+    bool is_origin = pick.kind == TN_PICK_ORIGIN;
+    tn_column_ref ref = {.column = {.name = "line", .type = {.kind = TN_INTEGER}},
+                         .origin = origin ? origin->column : TN_NO_COLUMN};
+    if (!is_origin) {
+        ref.column = tn_dataset_schema(scan->dataset)->columns[pick.column];
+        ref.dataset = scan->dataset;
+    }
+    TN_TRY(tn_column_new(p, scan, ref, column));
+    p->columns[(*column)->column].pick = pick;
+    p->columns[(*column)->column].is_origin = is_origin;
+    return TN_OK;
+}

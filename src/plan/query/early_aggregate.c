@@ -1,0 +1,120 @@
+/* Rows of one side that agree in all that the joins and the group look at will meet the same rows
+ * and end in the same groups. So they can be folded into one row first, whose states the group then
+ * folds as often as it would have folded each of those rows. */
+#include "plan/query/rewrites.h"
+
+/* Unless the side is this many times as large as the rest, it may hardly repeat its keys. */
+enum { LEAST_RATIO = 2 };
+
+typedef struct {
+    tn_planner *planner;
+    tn_relation **side;
+    bool may_be_lacking;
+
+    tn_exprs keys; /* the side's columns that are used above it */
+    bool takes_keys, is_refused;
+    tn_status status;
+} candidate;
+
+static bool passes_rows_on(const tn_relation *relation) {
+    return relation->kind == TN_RELATION_FILTER || relation->kind == TN_RELATION_COMPUTE;
+}
+
+static bool is_over_join(const tn_relation *relation) {
+    while (passes_rows_on(relation))
+        relation = relation->inputs[0];
+    return relation->kind == TN_RELATION_JOIN;
+}
+
+static size_t way_down(const tn_relation *relation) {
+    return relation->kind == TN_RELATION_JOIN && tn_join_gives_right(relation->join) &&
+           !relation->matches_once &&
+           tn_relation_estimate(relation->inputs[1]) > tn_relation_estimate(relation->inputs[0]);
+}
+
+/* Each further key leaves fewer rows to merge, so only those of one join, and truths, are taken. */
+static void note_column(void *state, const tn_expr *column) {
+    candidate *c = state;
+    if (c->status != TN_OK || !tn_relation_makes(c->planner, *c->side, column->column) ||
+        tn_exprs_have(&c->keys, column))
+        return;
+    c->is_refused |= c->planner->columns[column->column].is_origin ||
+                     !(c->takes_keys || column->type.kind == TN_BOOLEAN);
+    c->status = tn_exprs_add(c->planner, &c->keys, column);
+}
+
+static void find_side(candidate *c, tn_relation **relation) {
+    if (!is_over_join(*relation)) {
+        c->side = relation;
+        c->takes_keys = true;
+        return;
+    }
+    const tn_relation *above = *relation;
+    size_t way = way_down(above);
+    find_side(c, &above->inputs[way]);
+    c->may_be_lacking |= above->kind == TN_RELATION_JOIN && tn_join_may_lack(above->join, way);
+    for (size_t i = 0; i < above->conditions.count; i++)
+        tn_expr_visit_columns(above->conditions.items[i], note_column, c);
+    for (size_t i = 0; i < above->computed.count; i++)
+        tn_expr_visit_columns(above->computed.items[i].value, note_column, c);
+    c->takes_keys = false;
+}
+
+static void check_group(candidate *c, const tn_relation *group) {
+    for (size_t i = 0; i < group->group.keys.count; i++)
+        tn_expr_visit_columns(group->group.keys.items[i].value, note_column, c);
+    for (size_t i = 0; i < group->group.slot_count; i++) {
+        const tn_slot *slot = &group->group.slots[i];
+        if (tn_relation_covers(c->planner, *c->side, slot->value))
+            continue;
+        c->is_refused |= !slot->ignores_repeats;
+        tn_expr_visit_columns(slot->value, note_column, c);
+    }
+}
+
+/* A row that lacks the side still gives count(*) its 1, though it has no state. */
+static tn_status stand_in_for_lacking(tn_planner *p, tn_relation *early, const tn_expr *value,
+                                      const tn_expr **state) {
+    tn_value without_row;
+    TN_TRY(tn_value_without_row(p, value, &without_row));
+    if (without_row.kind == TN_NULL)
+        return TN_OK;
+    const tn_expr *is_there, *stand_in;
+    tn_slot mark = {.fold = {tn_fold_any, NULL}, .ignores_repeats = true};
+    TN_TRY(tn_expr_literal(&p->builder, tn_value_of_boolean(true), &mark.value));
+    TN_TRY(tn_group_add_slot(p, early, mark, &is_there));
+    TN_TRY(tn_expr_literal(&p->builder, without_row, &stand_in));
+    return tn_call(p, state, "case", is_there, *state, stand_in);
+}
+
+static tn_status fold_early(const candidate *c, tn_relation *group) {
+    tn_planner *p = c->planner;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, c->side));
+    tn_relation *early = *c->side;
+    early->group.is_exact = early->group.is_partial = true;
+    for (size_t i = 0; i < c->keys.count; i++)
+        TN_TRY(tn_definitions_add(p, &early->group.keys, c->keys.items[i], c->keys.items[i]));
+    for (size_t i = 0; i < group->group.slot_count; i++) {
+        tn_slot *slot = &group->group.slots[i];
+        const tn_expr *value = slot->value;
+        if (!tn_relation_covers(p, early, value))
+            continue;
+        TN_TRY(tn_group_add_slot(p, early, *slot, &slot->value));
+        if (c->may_be_lacking)
+            TN_TRY(stand_in_for_lacking(p, early, value, &slot->value));
+    }
+    return TN_OK;
+}
+
+tn_status tn_aggregate_early(tn_planner *p, tn_relation *group) {
+    if (!is_over_join(group->inputs[0]) || group->group.is_partial)
+        return TN_OK;
+    candidate c = {.planner = p};
+    find_side(&c, &group->inputs[0]);
+    check_group(&c, group);
+    TN_TRY(c.status);
+    uint64_t side = tn_relation_estimate(*c.side), all = tn_relation_estimate(group->inputs[0]);
+    if (c.is_refused || !c.keys.count || side / LEAST_RATIO < all - side)
+        return TN_OK;
+    return fold_early(&c, group);
+}

@@ -1,0 +1,170 @@
+#include "plan/query/flow.h"
+
+#include "ops/compute.h"
+#include "ops/reshape.h"
+
+tn_status tn_column_set_init(tn_planner *p, tn_column_set *set, const tn_column_set *from) {
+    TN_NEW(set->has, p->arena, p->column_count);
+    if (from)
+        memcpy(set->has, from->has, p->column_count * sizeof *set->has);
+    return TN_OK;
+}
+
+static void add_column(void *set, const tn_expr *column) {
+    ((tn_column_set *)set)->has[column->column] = true;
+}
+
+void tn_column_set_add(tn_column_set *set, const tn_expr *uses) {
+    tn_expr_visit_columns(uses, add_column, set);
+}
+
+void tn_column_set_add_all(tn_column_set *set, const tn_exprs *uses) {
+    for (size_t i = 0; i < uses->count; i++)
+        tn_column_set_add(set, uses->items[i]);
+}
+
+tn_status tn_flow_from_job(tn_planner *p, tn_flow *flow, const tn_job_input *inputs,
+                           size_t input_count, tn_reducer *reducer) {
+    tn_job_def *job;
+    TN_NEW(job, p->arena, 1);
+    job->reducer = reducer;
+    for (size_t i = 0; i < input_count; i++)
+        TN_APPEND(p->arena, job->inputs, job->input_count, inputs[i]);
+    *flow = (tn_flow){.input.job = job};
+    return TN_OK;
+}
+
+tn_status tn_flow_name_next(tn_planner *p, tn_flow *flow, const tn_expr *column) {
+    TN_APPEND(p->arena, flow->columns, flow->width,
+              column && column->kind == TN_EXPR_COLUMN ? column->column : TN_NO_COLUMN);
+    return TN_OK;
+}
+
+static tn_status rename_columns(tn_planner *p, tn_flow *flow, const tn_exprs *values) {
+    flow->columns = NULL;
+    flow->width = 0;
+    for (size_t i = 0; i < values->count; i++)
+        TN_TRY(tn_flow_name_next(p, flow, values->items[i]));
+    return TN_OK;
+}
+
+tn_status tn_flow_list(tn_planner *p, const tn_flow *flow, const tn_column_set *wanted,
+                       tn_exprs *columns) {
+    for (size_t i = 0; i < flow->width; i++)
+        if (flow->columns[i] != TN_NO_COLUMN && wanted->has[flow->columns[i]])
+            TN_TRY(tn_exprs_add(p, columns, p->columns[flow->columns[i]].expr));
+    return TN_OK;
+}
+
+/* Gives the batch position of each of the query's columns that the flow has. */
+static tn_status map_positions(tn_planner *p, const tn_flow *flow, size_t **positions) {
+    TN_NEW(*positions, p->arena, p->column_count);
+    for (size_t i = 0; i < flow->width; i++)
+        if (flow->columns[i] != TN_NO_COLUMN)
+            (*positions)[flow->columns[i]] = i;
+    return TN_OK;
+}
+
+tn_status tn_flow_compile(tn_planner *p, const tn_flow *flow, const tn_exprs *exprs,
+                          const tn_expr ***compiled) {
+    size_t *positions;
+    TN_TRY(map_positions(p, flow, &positions));
+    TN_NEW(*compiled, p->arena, exprs->count);
+    for (size_t i = 0; i < exprs->count; i++)
+        TN_TRY(tn_expr_remap(&p->builder, exprs->items[i], positions, &(*compiled)[i]));
+    return TN_OK;
+}
+
+tn_status tn_flow_select(tn_planner *p, tn_flow *flow, const tn_exprs *values) {
+    bool is_as_is = values->count == flow->width;
+    for (size_t i = 0; is_as_is && i < values->count; i++)
+        is_as_is = values->items[i]->kind == TN_EXPR_COLUMN &&
+                   values->items[i]->column == flow->columns[i];
+    if (is_as_is)
+        return TN_OK;
+    const tn_expr **compiled;
+    tn_stage *stage;
+    TN_TRY(tn_flow_compile(p, flow, values, &compiled));
+    TN_TRY(tn_compute_stage_new(p->arena, compiled, values->count, &stage));
+    stage->summary = NULL;
+    TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, stage));
+    return rename_columns(p, flow, values);
+}
+
+tn_status tn_flow_provide(tn_planner *p, tn_flow *flow, const tn_exprs *values,
+                          size_t **positions) {
+    bool are_columns = true;
+    for (size_t i = 0; i < values->count; i++)
+        are_columns &= values->items[i]->kind == TN_EXPR_COLUMN;
+    size_t *by_number;
+    TN_TRY(map_positions(p, flow, &by_number));
+    TN_NEW(*positions, p->arena, values->count);
+    for (size_t i = 0; i < values->count; i++)
+        (*positions)[i] = are_columns ? by_number[values->items[i]->column] : i;
+    return are_columns ? TN_OK : tn_flow_select(p, flow, values);
+}
+
+/* A test that runs early is told as the test itself. */
+static const char *summarise_filter(tn_planner *p, const tn_exprs *tests) {
+    tn_exprs told = {0};
+    for (size_t i = 0; i < tests->count; i++) {
+        const tn_expr *test = tests->items[i];
+        if (tn_exprs_add(p, &told, tn_expr_is(test, "may hold") ? test->arguments[0] : test))
+            return NULL;
+    }
+    return tn_summarise(p, "keep rows where ", &told, " and ");
+}
+
+tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
+                         const tn_column_set *wanted) {
+    if (!tests->count)
+        return TN_OK;
+    const tn_expr *all, **compiled;
+    tn_exprs kept = {0};
+    size_t *positions;
+    tn_stage *stage;
+    TN_TRY(tn_exprs_all(p, tests, &all));
+    TN_TRY(tn_flow_compile(p, flow, &(tn_exprs){&all, 1}, &compiled));
+    TN_TRY(tn_flow_list(p, flow, wanted, &kept));
+    TN_TRY(tn_flow_provide(p, flow, &kept, &positions));
+    TN_TRY(tn_filter_stage_new(p->arena, compiled[0], positions, kept.count, &stage));
+    stage->summary = summarise_filter(p, tests);
+    TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, stage));
+    return rename_columns(p, flow, &kept);
+}
+
+tn_status tn_flow_key(tn_planner *p, tn_flow *flow, const tn_exprs *kept, const tn_exprs *key,
+                      tn_key_part *parts) {
+    tn_exprs all = {0};
+    for (size_t i = 0; i < kept->count + key->count; i++)
+        TN_TRY(
+            tn_exprs_add(p, &all, i < kept->count ? kept->items[i] : key->items[i - kept->count]));
+    size_t *positions;
+    TN_TRY(tn_flow_provide(p, flow, &all, &positions));
+    for (size_t i = 0; i < key->count; i++)
+        parts[i].column = positions[kept->count + i];
+    tn_stage *stage;
+    TN_TRY(tn_key_stage_new(p->arena, positions, kept->count, parts, key->count, &stage));
+    return tn_job_input_add_mapper(&flow->input, p->arena, stage);
+}
+
+tn_key_part tn_grouping_part(const tn_expr *value) {
+    tn_key_part part = {.spelling = value->spelling, .null_matches = true};
+    (void)tn_match_for(&value->type, 1, &part.match);
+    return part;
+}
+
+const char *tn_summarise(tn_planner *p, const char *lead, const tn_exprs *exprs,
+                         const char *between) {
+    enum { MOST_TOLD = 8 };
+    const char *text = lead;
+    for (size_t i = 0; text && i < tn_min(exprs->count, MOST_TOLD); i++) {
+        const char *name = tn_spell_out(p, exprs->items[i]);
+        text = name ? tn_arena_printf(p->arena, "%s%s%s", text, i ? between : "",
+                                      tn_show_bare(tn_bytes_of(name)).text)
+                    : NULL;
+    }
+    if (text && exprs->count > MOST_TOLD)
+        return tn_arena_printf(p->arena, "%s and %zu more", text, exprs->count - MOST_TOLD);
+    return text;
+}

@@ -1,0 +1,78 @@
+/* Lowering: relations become jobs, from the readers up. A flow is the rows of a relation so far, as
+ * the input of whichever job comes next. */
+#pragma once
+
+#include "plan/query/relation.h"
+
+typedef struct tn_key_chain tn_key_chain;
+
+typedef struct tn_flow {
+    tn_job_input input;
+    size_t *columns; /* the query's number for each column of a batch, or TN_NO_COLUMN */
+    size_t width;
+    bool is_ordered;           /* the order of its rows means something */
+    const tn_key_chain *chain; /* the join job that the rows come straight from, if any */
+} tn_flow;
+
+/* By the query's column numbers. */
+typedef struct tn_column_set {
+    bool *has;
+} tn_column_set;
+
+/* A set that starts as a copy of `from`, which may be NULL. */
+TN_MUST_USE tn_status tn_column_set_init(tn_planner *p, tn_column_set *set,
+                                         const tn_column_set *from);
+void tn_column_set_add(tn_column_set *set, const tn_expr *uses);
+void tn_column_set_add_all(tn_column_set *set, const tn_exprs *uses);
+
+/* The flow has each `wanted` column that the relation gives, and maybe others. */
+TN_MUST_USE tn_status tn_lower(tn_planner *p, const tn_relation *relation,
+                               const tn_column_set *wanted, tn_flow *flow);
+
+/* The same for the columns that these expressions use. */
+TN_MUST_USE tn_status tn_lower_for(tn_planner *p, const tn_relation *relation, const tn_exprs *uses,
+                                   tn_flow *flow);
+
+TN_MUST_USE tn_status tn_lower_join(tn_planner *p, const tn_relation *join,
+                                    const tn_column_set *wanted, tn_flow *flow);
+TN_MUST_USE tn_status tn_lower_group(tn_planner *p, const tn_relation *group,
+                                     const tn_column_set *wanted, tn_flow *flow);
+TN_MUST_USE tn_status tn_lower_order(tn_planner *p, const tn_relation *order,
+                                     const tn_column_set *wanted, tn_flow *flow);
+
+/* Starts a flow from a job, with no columns named yet. The inputs are copied. */
+TN_MUST_USE tn_status tn_flow_from_job(tn_planner *p, tn_flow *flow, const tn_job_input *inputs,
+                                       size_t input_count, tn_reducer *reducer);
+
+/* Names the flow's next column. NULL stands for one that nothing will ask for. */
+TN_MUST_USE tn_status tn_flow_name_next(tn_planner *p, tn_flow *flow, const tn_expr *column);
+
+/* Appends the flow's columns that are `wanted`. */
+TN_MUST_USE tn_status tn_flow_list(tn_planner *p, const tn_flow *flow, const tn_column_set *wanted,
+                                   tn_exprs *columns);
+
+/* The expressions with batch positions for column numbers. */
+TN_MUST_USE tn_status tn_flow_compile(tn_planner *p, const tn_flow *flow, const tn_exprs *exprs,
+                                      const tn_expr ***compiled);
+
+/* Makes the batches hold just these values, in this order. */
+TN_MUST_USE tn_status tn_flow_select(tn_planner *p, tn_flow *flow, const tn_exprs *values);
+
+/* Makes them hold these values somewhere, which takes no stage if they all are columns. */
+TN_MUST_USE tn_status tn_flow_provide(tn_planner *p, tn_flow *flow, const tn_exprs *values,
+                                      size_t **positions);
+
+/* Keeps the `wanted` columns of the rows that pass all the tests. */
+TN_MUST_USE tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
+                                     const tn_column_set *wanted);
+
+/* Ends the flow for a shuffle: the `kept` values, then the key. Sets the parts' columns. */
+TN_MUST_USE tn_status tn_flow_key(tn_planner *p, tn_flow *flow, const tn_exprs *kept,
+                                  const tn_exprs *key, tn_key_part *parts);
+
+/* The part of a key that groups by this value. */
+tn_key_part tn_grouping_part(const tn_expr *value);
+
+/* For --explain: `lead`, then the expressions with `between` them. NULL on failure. */
+TN_MUST_USE const char *tn_summarise(tn_planner *p, const char *lead, const tn_exprs *exprs,
+                                     const char *between);

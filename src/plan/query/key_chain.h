@@ -1,0 +1,26 @@
+/* Finds the joins that can share one job: those that follow each other on the same key. */
+#pragma once
+
+#include "plan/query/flow.h"
+
+/* One side of the job, and the join that brings it in. */
+typedef struct tn_link {
+    const tn_relation *relation;
+    const tn_relation *join; /* NULL for the first */
+    tn_exprs key;
+    tn_key_part *parts;
+    tn_exprs conditions; /* of the join, besides the key */
+    bool may_be_lacking;
+} tn_link;
+
+struct tn_key_chain {
+    tn_link *links;
+    size_t count;
+};
+
+/* The longest chain that ends in this join. */
+TN_MUST_USE tn_status tn_key_chain_find(tn_planner *p, const tn_relation *join,
+                                        tn_key_chain *chain);
+
+/* Whether rows of the job that agree in these values all have the same key. */
+bool tn_key_chain_is_fixed_by(const tn_key_chain *chain, const tn_exprs *values);

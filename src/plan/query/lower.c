@@ -1,0 +1,156 @@
+/* Lowers the relations that need no shuffle. Only wanted columns are read or computed. */
+#include "ops/constant_rows.h"
+#include "ops/limit.h"
+#include "ops/repeat.h"
+#include "plan/query/flow.h"
+
+static tn_status lower_scan(tn_planner *p, const tn_relation *scan, const tn_column_set *wanted,
+                            tn_flow *flow) {
+    *flow = (tn_flow){.input.dataset = scan->dataset, .is_ordered = true};
+    tn_pick *picks = NULL;
+    for (size_t i = 0; i < p->column_count; i++) {
+        if (p->columns[i].maker != scan || !wanted->has[i])
+            continue;
+        TN_APPEND(p->arena, picks, flow->input.pick_count, p->columns[i].pick);
+        TN_TRY(tn_flow_name_next(p, flow, p->columns[i].expr));
+    }
+    flow->input.picks = picks;
+    return TN_OK;
+}
+
+/* Appends those of an arm's values whose columns are wanted. */
+static tn_status list_arm(tn_planner *p, const tn_relation *relation, const tn_exprs *arm,
+                          const tn_column_set *wanted, tn_exprs *values) {
+    for (size_t c = 0; c < relation->columns.count; c++)
+        if (wanted->has[relation->columns.items[c]->column])
+            TN_TRY(tn_exprs_add(p, values, arm->items[c]));
+    return TN_OK;
+}
+
+static tn_status name_wanted(tn_planner *p, const tn_relation *relation,
+                             const tn_column_set *wanted, tn_flow *flow) {
+    *flow = (tn_flow){.input = flow->input, .is_ordered = flow->is_ordered};
+    for (size_t c = 0; c < relation->columns.count; c++)
+        if (wanted->has[relation->columns.items[c]->column])
+            TN_TRY(tn_flow_name_next(p, flow, relation->columns.items[c]));
+    return TN_OK;
+}
+
+static tn_status lower_constant(tn_planner *p, const tn_relation *constant, tn_flow *flow) {
+    size_t width = constant->columns.count;
+    tn_value *values;
+    TN_NEW(values, p->arena, constant->arm_count * width);
+    for (size_t i = 0; i < constant->arm_count * width; i++)
+        values[i] = constant->arms[i / width].items[i % width]->literal;
+    tn_reducer *reducer;
+    TN_TRY(tn_constant_rows_new(p->arena, values, constant->arm_count, width, &reducer));
+    TN_TRY(tn_flow_from_job(p, flow, NULL, 0, reducer));
+    flow->is_ordered = true;
+    for (size_t c = 0; c < width; c++)
+        TN_TRY(tn_flow_name_next(p, flow, constant->columns.items[c]));
+    return TN_OK;
+}
+
+static tn_status lower_compute(tn_planner *p, const tn_relation *compute,
+                               const tn_column_set *wanted, tn_flow *flow) {
+    tn_exprs values = {0}, columns = {0};
+    for (size_t i = 0; i < compute->computed.count; i++) {
+        if (!wanted->has[compute->computed.items[i].column->column])
+            continue;
+        TN_TRY(tn_exprs_add(p, &values, compute->computed.items[i].value));
+        TN_TRY(tn_exprs_add(p, &columns, compute->computed.items[i].column));
+    }
+    tn_column_set used;
+    TN_TRY(tn_column_set_init(p, &used, wanted));
+    tn_column_set_add_all(&used, &values);
+    TN_TRY(tn_lower(p, compute->inputs[0], &used, flow));
+    if (!values.count)
+        return TN_OK;
+    TN_TRY(tn_flow_list(p, flow, wanted, &values));
+    TN_TRY(tn_flow_select(p, flow, &values));
+    for (size_t i = 0; i < columns.count; i++)
+        flow->columns[i] = columns.items[i]->column;
+    return TN_OK;
+}
+
+static tn_status lower_filter(tn_planner *p, const tn_relation *filter, const tn_column_set *wanted,
+                              tn_flow *flow) {
+    tn_column_set used;
+    TN_TRY(tn_column_set_init(p, &used, wanted));
+    tn_column_set_add_all(&used, &filter->conditions);
+    TN_TRY(tn_lower(p, filter->inputs[0], &used, flow));
+    return tn_flow_filter(p, flow, &filter->conditions, wanted);
+}
+
+static tn_status lower_limit(tn_planner *p, const tn_relation *limit, const tn_column_set *wanted,
+                             tn_flow *flow) {
+    tn_relation input = *limit->inputs[0];
+    if (input.kind == TN_RELATION_ORDER && !input.order.rank_count &&
+        limit->limit < TN_NO_LIMIT - limit->offset) {
+        input.order.best = limit->offset + limit->limit;
+        input.order.best_by = TN_ROW_NUMBER;
+        TN_TRY(tn_lower_order(p, &input, wanted, flow));
+    } else {
+        TN_TRY(tn_lower(p, limit->inputs[0], wanted, flow));
+    }
+    flow->chain = NULL;
+    tn_stage *stage;
+    TN_TRY(tn_limit_stage_new(p->arena, flow->width, limit->offset, limit->limit, &stage));
+    return tn_job_input_add_mapper(&flow->input, p->arena, stage);
+}
+
+static tn_status lower_union(tn_planner *p, const tn_relation *all, const tn_column_set *wanted,
+                             tn_flow *flow) {
+    tn_job_input *inputs;
+    TN_NEW(inputs, p->arena, all->input_count);
+    bool is_ordered = false;
+    for (size_t i = 0; i < all->input_count; i++) {
+        tn_exprs values = {0};
+        TN_TRY(list_arm(p, all, &all->arms[i], wanted, &values));
+        TN_TRY(tn_lower_for(p, all->inputs[i], &values, flow));
+        TN_TRY(tn_flow_select(p, flow, &values));
+        inputs[i] = flow->input;
+        is_ordered |= flow->is_ordered;
+    }
+    TN_TRY(tn_flow_from_job(p, flow, inputs, all->input_count, NULL));
+    flow->is_ordered = is_ordered;
+    return name_wanted(p, all, wanted, flow);
+}
+
+static tn_status lower_repeat(tn_planner *p, const tn_relation *repeat, const tn_column_set *wanted,
+                              tn_flow *flow) {
+    tn_exprs values = {0};
+    for (size_t i = 0; i < repeat->arm_count; i++)
+        TN_TRY(list_arm(p, repeat, &repeat->arms[i], wanted, &values));
+    TN_TRY(tn_lower_for(p, repeat->inputs[0], &values, flow));
+    TN_TRY(tn_flow_select(p, flow, &values));
+    TN_TRY(name_wanted(p, repeat, wanted, flow));
+    tn_stage *stage;
+    TN_TRY(tn_repeat_stage_new(p->arena, flow->width, repeat->arm_count, &stage));
+    stage->summary = "pass each row on once for each DISTINCT argument";
+    return tn_job_input_add_mapper(&flow->input, p->arena, stage);
+}
+
+tn_status tn_lower(tn_planner *p, const tn_relation *relation, const tn_column_set *wanted,
+                   tn_flow *flow) {
+    switch (relation->kind) {
+    case TN_RELATION_SCAN: return lower_scan(p, relation, wanted, flow);
+    case TN_RELATION_CONSTANT: return lower_constant(p, relation, flow);
+    case TN_RELATION_COMPUTE: return lower_compute(p, relation, wanted, flow);
+    case TN_RELATION_FILTER: return lower_filter(p, relation, wanted, flow);
+    case TN_RELATION_JOIN: return tn_lower_join(p, relation, wanted, flow);
+    case TN_RELATION_GROUP: return tn_lower_group(p, relation, wanted, flow);
+    case TN_RELATION_ORDER: return tn_lower_order(p, relation, wanted, flow);
+    case TN_RELATION_LIMIT: return lower_limit(p, relation, wanted, flow);
+    case TN_RELATION_UNION: return lower_union(p, relation, wanted, flow);
+    default: return lower_repeat(p, relation, wanted, flow);
+    }
+}
+
+tn_status tn_lower_for(tn_planner *p, const tn_relation *relation, const tn_exprs *uses,
+                       tn_flow *flow) {
+    tn_column_set used;
+    TN_TRY(tn_column_set_init(p, &used, NULL));
+    tn_column_set_add_all(&used, uses);
+    return tn_lower(p, relation, &used, flow);
+}

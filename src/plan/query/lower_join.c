@@ -1,0 +1,119 @@
+#include "ops/compute.h"
+#include "plan/query/key_chain.h"
+
+typedef struct {
+    tn_planner *planner;
+    tn_key_chain *chain;
+    tn_join_chain job;
+    tn_exprs *kept; /* of each side */
+} joining;
+
+/* The conditions of the last inner joins can as well be tested after the job. That leaves it free
+ * to stream any side. */
+static tn_status postpone_conditions(tn_planner *p, tn_key_chain *chain, tn_exprs *postponed) {
+    for (size_t i = chain->count - 1; i && chain->links[i].join->join == TN_JOIN_INNER; i--) {
+        tn_exprs *conditions = &chain->links[i].conditions;
+        for (size_t c = 0; c < conditions->count; c++)
+            TN_TRY(tn_exprs_add(p, postponed, conditions->items[c]));
+        conditions->count = 0;
+    }
+    return TN_OK;
+}
+
+static tn_status lower_side(joining *j, size_t number, const tn_column_set *carried) {
+    tn_planner *p = j->planner;
+    const tn_link *link = &j->chain->links[number];
+    tn_column_set used;
+    tn_flow flow;
+    TN_TRY(tn_column_set_init(p, &used, carried));
+    tn_column_set_add_all(&used, &link->key);
+    TN_TRY(tn_lower(p, link->relation, &used, &flow));
+    TN_TRY(tn_flow_list(p, &flow, carried, &j->kept[number]));
+    TN_TRY(tn_flow_key(p, &flow, &j->kept[number], &link->key, link->parts));
+    if (link->key.count)
+        flow.input.mappers[flow.input.mapper_count - 1]->summary =
+            tn_summarise(p, "key: ", &link->key, ", ");
+    j->job.sides[number] = (tn_join_side){
+        .name = link->relation->name ? link->relation->name : "an earlier result",
+        .bytes = tn_relation_estimate(link->relation),
+        .width = j->kept[number].count,
+        .kind = link->join ? link->join->join : TN_JOIN_INNER,
+        .has_condition = link->conditions.count > 0,
+        .input = flow.input,
+    };
+    return tn_check(p->arena->cx);
+}
+
+static size_t side_to_stream(const joining *j) {
+    const tn_link *links = j->chain->links;
+    if (links[1].join->matches_once)
+        return 0;
+    size_t largest = TN_LARGEST_SIDE;
+    for (size_t i = 0; i < j->job.count; i++) {
+        if (links[i].relation->hint == TN_HINT_STREAM)
+            return i;
+        if (links[i].relation->hint != TN_HINT_BROADCAST &&
+            (largest == TN_LARGEST_SIDE || j->job.sides[i].bytes > j->job.sides[largest].bytes))
+            largest = i;
+    }
+    return largest;
+}
+
+static tn_status name_columns(const joining *j, tn_flow *flow) {
+    *flow = (tn_flow){.chain = j->chain};
+    for (size_t c = 0; c <= j->job.width; c++)
+        TN_TRY(tn_flow_name_next(j->planner, flow, NULL));
+    for (size_t i = 0; i < j->job.count; i++)
+        for (size_t c = 0; c < j->kept[i].count; c++)
+            flow->columns[j->job.sides[i].first_column + c] = j->kept[i].items[c]->column;
+    return TN_OK;
+}
+
+static tn_status compile_conditions(joining *j, const tn_flow *flow) {
+    tn_planner *p = j->planner;
+    for (size_t i = 0; i < j->job.count; i++) {
+        const tn_exprs *conditions = &j->chain->links[i].conditions;
+        if (!conditions->count)
+            continue;
+        tn_join_side *side = &j->job.sides[i];
+        const tn_expr *all, **compiled;
+        TN_TRY(tn_exprs_all(p, conditions, &all));
+        TN_TRY(tn_flow_compile(p, flow, &(tn_exprs){&all, 1}, &compiled));
+        TN_TRY(tn_condition_new(p->arena, compiled[0], &side->condition));
+        tn_stage *key = side->input.mappers[side->input.mapper_count - 1];
+        const char *lead =
+            tn_arena_printf(p->arena, "%s%smatch only where ", key->summary ? key->summary : "",
+                            key->summary ? "; " : "");
+        key->summary = tn_summarise(p, lead, conditions, " and ");
+    }
+    return tn_check(p->arena->cx);
+}
+
+tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_set *wanted,
+                        tn_flow *flow) {
+    joining j = {.planner = p, .job.strategy = p->plan->options.strategy};
+    tn_exprs postponed = {0};
+    TN_NEW(j.chain, p->arena, 1);
+    TN_TRY(tn_key_chain_find(p, join, j.chain));
+    TN_TRY(postpone_conditions(p, j.chain, &postponed));
+    j.job.count = j.chain->count;
+    TN_NEW(j.job.sides, p->arena, j.job.count);
+    TN_NEW(j.kept, p->arena, j.job.count);
+
+    tn_column_set carried;
+    TN_TRY(tn_column_set_init(p, &carried, wanted));
+    tn_column_set_add_all(&carried, &postponed);
+    for (size_t i = 0; i < j.job.count; i++)
+        tn_column_set_add_all(&carried, &j.chain->links[i].conditions);
+    for (size_t i = 0; i < j.job.count; i++)
+        TN_TRY(lower_side(&j, i, &carried));
+
+    tn_join_chain_arrange(&j.job, side_to_stream(&j));
+    TN_TRY(name_columns(&j, flow));
+    TN_TRY(compile_conditions(&j, flow));
+    TN_TRY(tn_join_chain_job(&j.job, p->arena, &flow->input.job));
+    if (join->matches_once)
+        j.job.steps[0].gives = TN_GIVE_MATCHED_STREAM | TN_GIVE_UNMATCHED_STREAM;
+    p->plan->job_count++;
+    return tn_flow_filter(p, flow, &postponed, wanted);
+}

@@ -1,0 +1,218 @@
+/* A test that cannot fault simply moves down. One that can must not raise its fault on a row that
+ * a join would have dropped. So its verdict is computed below the join, where the rows that plainly
+ * fail are dropped, and the verdict alone is tested again in the place where the test stood. */
+#include "plan/query/rewrites.h"
+
+tn_status tn_rejects_nulls(tn_planner *p, const tn_expr *test, bool *rejects) {
+    tn_value verdict;
+    TN_TRY(tn_value_without_row(p, test, &verdict));
+    *rejects = verdict.kind == TN_NULL || (verdict.kind == TN_BOOLEAN && !verdict.integer);
+    return TN_OK;
+}
+
+/* An outer join need not make the rows that lack a side, if a test above will drop them. */
+static tn_status tighten(tn_planner *p, tn_relation *join, size_t side, const tn_expr *test) {
+    bool rejects = false;
+    if (tn_join_may_lack(join->join, side) && !join->matches_once)
+        TN_TRY(tn_rejects_nulls(p, test, &rejects));
+    if (rejects)
+        join->join = join->join != TN_JOIN_FULL ? TN_JOIN_INNER
+                     : side                     ? TN_JOIN_RIGHT
+                                                : TN_JOIN_LEFT;
+    return TN_OK;
+}
+
+/* The input in which the test would drop the same rows as above the relation, or NULL. */
+static tn_status step_down(tn_planner *p, tn_relation *relation, const tn_expr *test,
+                           tn_relation ***input) {
+    *input = NULL;
+    bool is_join = relation->kind == TN_RELATION_JOIN;
+    bool is_open = is_join || relation->kind == TN_RELATION_FILTER ||
+                   relation->kind == TN_RELATION_COMPUTE ||
+                   (relation->kind == TN_RELATION_ORDER && !relation->order.rank_count);
+    for (size_t side = 0; is_open && side < relation->input_count && !*input; side++) {
+        if (!tn_relation_covers(p, relation->inputs[side], test))
+            continue;
+        if (is_join)
+            TN_TRY(tighten(p, relation, side, test));
+        if (is_join && tn_join_may_lack(relation->join, side))
+            break;
+        *input = &relation->inputs[side];
+    }
+    return TN_OK;
+}
+
+static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test, bool is_past_join,
+                      const tn_expr **rest);
+
+static tn_status sink_or_filter(tn_planner *p, tn_relation **relation, const tn_expr *test) {
+    const tn_expr *rest;
+    TN_TRY(sink(p, relation, test, false, &rest));
+    return rest ? tn_relation_filter(p, relation, rest) : TN_OK;
+}
+
+/* Lets an input drop rows early by a copy of the test. */
+static tn_status sink_copy(tn_planner *p, tn_relation **input, const tn_expr *test,
+                           const tn_definitions *definitions) {
+    TN_TRY(tn_substitute(p, test, definitions, &test));
+    if (tn_may_fault(p, test))
+        TN_TRY(tn_call(p, &test, "may hold", test));
+    return sink_or_filter(p, input, test);
+}
+
+static tn_status sink_into_union(tn_planner *p, tn_relation *all, const tn_expr *test) {
+    tn_definitions arm = {.count = all->columns.count};
+    TN_NEW(arm.items, p->arena, arm.count);
+    for (size_t i = 0; i < all->input_count; i++) {
+        for (size_t c = 0; c < arm.count; c++)
+            arm.items[c] = (tn_definition){all->columns.items[c], all->arms[i].items[c]};
+        TN_TRY(sink_copy(p, &all->inputs[i], test, &arm));
+    }
+    return TN_OK;
+}
+
+typedef struct {
+    const tn_definitions *keys;
+    bool has_other;
+} key_search;
+
+/* Equal numbers with a fraction, such as 1.0 and 1.00, can still be told apart. */
+static void note_other_than_key(void *state, const tn_expr *column) {
+    key_search *search = state;
+    bool is_key = false;
+    for (size_t i = 0; i < search->keys->count; i++)
+        is_key |= search->keys->items[i].column->column == column->column;
+    tn_kind kind = column->type.kind;
+    bool has_one_form =
+        tn_kind_is_text(kind) || kind == TN_INTEGER || kind == TN_DATE || kind == TN_BOOLEAN;
+    search->has_other |= !is_key || !has_one_form;
+}
+
+static tn_status sink_into_group(tn_planner *p, tn_relation *group, const tn_expr *test) {
+    tn_definitions labels = {0};
+    for (size_t i = 0; i < group->group.keys.count; i++) {
+        tn_definition key = group->group.keys.items[i];
+        if (key.column->origin)
+            TN_TRY(tn_definitions_add(p, &labels, key.column->origin, key.value->origin));
+        TN_TRY(tn_expr_group_label(&p->builder, key.value, &key.value));
+        TN_APPEND(p->arena, labels.items, labels.count, key);
+    }
+    key_search search = {&labels, false};
+    tn_expr_visit_columns(test, note_other_than_key, &search);
+    if (search.has_other || !labels.count || group->group.is_exact)
+        return TN_OK;
+    return sink_copy(p, &group->inputs[0], test, &labels);
+}
+
+/* `rank <= 3` and the like let the ranking keep only the best few of each partition. */
+static void keep_best(tn_relation *order, const tn_expr *test) {
+    if (test->kind != TN_EXPR_CALL || test->count < 2 || order->order.best)
+        return;
+    bool is_flipped = test->count == 2 && test->arguments[0]->kind == TN_EXPR_LITERAL;
+    const tn_expr *rank = test->arguments[is_flipped];
+    const tn_expr *bound = test->arguments[is_flipped ? 0 : test->count - 1];
+    bool is_strict = tn_expr_is(test, is_flipped ? ">" : "<");
+    bool is_bounded = is_strict || tn_expr_is(test, is_flipped ? ">=" : "<=") ||
+                      tn_expr_is(test, "=") || tn_expr_is(test, "between");
+    if (!is_bounded || bound->kind != TN_EXPR_LITERAL || bound->literal.kind != TN_INTEGER ||
+        bound->literal.integer <= is_strict)
+        return;
+    for (size_t i = 0; i < order->order.rank_count; i++) {
+        if (tn_expr_equal(order->order.ranks[i].column, rank)) {
+            order->order.best = (uint64_t)bound->literal.integer - is_strict;
+            order->order.best_by = order->order.ranks[i].ranking;
+        }
+    }
+}
+
+/* Lets the relation that the test cannot pass make what use of it it can. */
+static tn_status inform(tn_planner *p, tn_relation *relation, const tn_expr *test) {
+    switch (relation->kind) {
+    case TN_RELATION_SCAN: return tn_prune_partitions(p, relation->dataset, test);
+    case TN_RELATION_UNION: return sink_into_union(p, relation, test);
+    case TN_RELATION_GROUP: return sink_into_group(p, relation, test);
+    case TN_RELATION_ORDER: keep_best(relation, test); return TN_OK;
+    default: return TN_OK;
+    }
+}
+
+/* A filter between two joins would keep them from sharing a job, so none is put there. */
+static tn_status settle_at_join(tn_planner *p, tn_relation *join, const tn_expr *test,
+                                const tn_expr **rest) {
+    tn_equality key;
+    if (join->join != TN_JOIN_INNER ||
+        (tn_may_fault(p, test) &&
+         !tn_equality_between(p, join->inputs[0], join->inputs[1], test, &key)))
+        return TN_OK;
+    *rest = NULL;
+    return tn_exprs_add(p, &join->conditions, test);
+}
+
+/* Sets `*rest` to what the caller must still test, or to NULL. */
+static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test, bool is_past_join,
+                      const tn_expr **rest) {
+    tn_relation **spot = relation, **input;
+    for (;; relation = input) {
+        TN_TRY(step_down(p, *relation, test, &input));
+        if (!input)
+            break;
+        is_past_join |= (*relation)->kind == TN_RELATION_JOIN;
+        if ((*relation)->kind != TN_RELATION_FILTER)
+            spot = input;
+    }
+    *rest = test;
+    if ((*relation)->kind == TN_RELATION_JOIN)
+        return settle_at_join(p, *relation, test, rest);
+    TN_TRY(inform(p, *relation, test));
+    if (!tn_may_fault(p, test)) {
+        *rest = NULL;
+        return tn_relation_filter(p, spot, test);
+    }
+    if (!is_past_join)
+        return TN_OK;
+    TN_TRY(tn_relation_compute(p, spot, test, NULL, rest));
+    TN_TRY(tn_call(p, &test, "may hold", *rest));
+    return tn_relation_filter(p, spot, test);
+}
+
+static tn_status push_filter(tn_planner *p, tn_relation **relation) {
+    const tn_relation *filter = *relation;
+    tn_exprs kept = {0};
+    *relation = filter->inputs[0];
+    for (size_t i = 0; i < filter->conditions.count; i++) {
+        const tn_expr *rest;
+        TN_TRY(sink(p, relation, filter->conditions.items[i], false, &rest));
+        if (rest)
+            TN_TRY(tn_exprs_add(p, &kept, rest));
+    }
+    for (size_t i = 0; i < kept.count; i++)
+        TN_TRY(tn_relation_filter(p, relation, kept.items[i]));
+    return TN_OK;
+}
+
+/* ON may filter a side whose unmatched rows are not given. */
+static tn_status push_on(tn_planner *p, tn_relation *join) {
+    bool keeps[] = {tn_join_keeps_unmatched(join->join, 0), tn_join_keeps_unmatched(join->join, 1)};
+    tn_exprs tests = join->conditions;
+    join->conditions = (tn_exprs){0};
+    for (size_t i = 0; i < tests.count; i++) {
+        const tn_expr *rest = tests.items[i];
+        size_t side = keeps[0] || !tn_relation_covers(p, join->inputs[0], rest);
+        if (!keeps[side] && tn_relation_covers(p, join->inputs[side], rest))
+            TN_TRY(sink(p, &join->inputs[side], rest, true, &rest));
+        if (rest)
+            TN_TRY(tn_exprs_add(p, &join->conditions, rest));
+    }
+    return TN_OK;
+}
+
+tn_status tn_push_down_filters(tn_planner *p, tn_relation **relation) {
+    tn_relation *top = *relation;
+    if (top->kind == TN_RELATION_FILTER)
+        tn_order_cross_joins(p, top);
+    for (size_t i = 0; i < top->input_count; i++)
+        TN_TRY(tn_push_down_filters(p, &top->inputs[i]));
+    if (top->kind == TN_RELATION_FILTER)
+        return push_filter(p, relation);
+    return top->kind == TN_RELATION_JOIN ? push_on(p, top) : TN_OK;
+}

@@ -1,0 +1,81 @@
+#include "plan/query/query_plan.h"
+
+#include "plan/query/flow.h"
+#include "plan/query/rewrites.h"
+
+tn_status tn_planner_init(tn_planner *p, tn_arena *arena, const tn_plan_options *options) {
+    *p = (tn_planner){.arena = arena, .builder.arena = arena};
+    TN_NEW(p->plan, arena, 1);
+    p->plan->arena = arena;
+    p->plan->options = *options;
+    return tn_output_check(arena->cx, &options->output);
+}
+
+static tn_status rewrite_groups(tn_planner *p, tn_relation *relation) {
+    if (relation->kind == TN_RELATION_GROUP) {
+        TN_TRY(tn_split_distinct(p, relation));
+        TN_TRY(tn_aggregate_early(p, relation));
+    }
+    for (size_t i = 0; i < relation->input_count; i++)
+        TN_TRY(rewrite_groups(p, relation->inputs[i]));
+    return TN_OK;
+}
+
+/* The scan's column that a value is, if the output could take that within a span. */
+static const tn_planned_column *spannable(const tn_planner *p, const tn_expr *value) {
+    if (value->kind != TN_EXPR_COLUMN)
+        return NULL;
+    const tn_planned_column *column = &p->columns[value->column];
+    char separator = tn_output_span_separator(&p->plan->options.output);
+    bool is_offered =
+        separator && column->maker->kind == TN_RELATION_SCAN &&
+        tn_dataset_offers_span(column->maker->dataset, column->pick.column, separator);
+    return is_offered ? column : NULL;
+}
+
+static size_t span_size(const tn_planner *p, const tn_exprs *values, size_t start) {
+    const tn_planned_column *first = spannable(p, values->items[start]), *next;
+    size_t size = 1;
+    while (first && start + size < values->count &&
+           (next = spannable(p, values->items[start + size])) && next->maker == first->maker &&
+           next->pick.column == first->pick.column + size)
+        size++;
+    return size;
+}
+
+/* Neighbours in a file that are neighbours in the result travel as one value. */
+static tn_status merge_spans(tn_planner *p, const tn_exprs *values, tn_exprs *merged) {
+    size_t *fields;
+    TN_NEW(fields, p->arena, values->count);
+    for (size_t i = 0, size; i < values->count; i += size) {
+        const tn_expr *value = values->items[i];
+        fields[merged->count] = size = span_size(p, values, i);
+        if (size > 1) {
+            const tn_planned_column *first = &p->columns[value->column];
+            TN_TRY(tn_scan_pick(p, first->maker, (tn_pick){TN_PICK_SPAN, first->pick.column, size},
+                                NULL, &value));
+            p->plan->layout.fields = fields;
+        }
+        TN_TRY(tn_exprs_add(p, merged, value));
+    }
+    return TN_OK;
+}
+
+tn_status tn_planner_finish(tn_planner *p, tn_result *result) {
+    tn_exprs values = {0};
+    tn_flow flow;
+    TN_TRY(tn_push_down_filters(p, &result->relation));
+    TN_TRY(rewrite_groups(p, result->relation));
+    TN_TRY(merge_spans(p, &result->values, &values));
+    TN_TRY(tn_lower_for(p, result->relation, &values, &flow));
+    TN_TRY(tn_flow_select(p, &flow, &values));
+
+    tn_plan *plan = p->plan;
+    plan->result = flow.input;
+    plan->keeps_order = flow.is_ordered;
+    plan->job_count = tn_max(plan->job_count, 1);
+    plan->layout.schema = result->names;
+    for (size_t c = 0; c < result->names.count; c++)
+        plan->layout.schema.columns[c].type = result->values.items[c]->type;
+    return tn_check(p->arena->cx);
+}

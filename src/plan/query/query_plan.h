@@ -1,0 +1,17 @@
+#pragma once
+
+#include "plan/query/relation.h"
+
+/* The rows of a query: for each name, a value in terms of the relation's columns. */
+typedef struct tn_result {
+    tn_relation *relation;
+    tn_schema names;
+    tn_exprs values;
+} tn_result;
+
+/* Starts an empty plan, which lives as long as `arena`. */
+TN_MUST_USE tn_status tn_planner_init(tn_planner *p, tn_arena *arena,
+                                      const tn_plan_options *options);
+
+/* Rewrites the result's relations, and makes jobs of them. */
+TN_MUST_USE tn_status tn_planner_finish(tn_planner *p, tn_result *result);

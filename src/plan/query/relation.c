@@ -1,0 +1,158 @@
+/* Building relations, and asking about them. */
+#include "plan/query/relation.h"
+
+#include <stdio.h>
+
+/* This bounds the depth of every walk, and what views that use each other can grow to. */
+enum { MOST_RELATIONS = 4096 };
+
+tn_status tn_relation_wrap(tn_planner *p, tn_relation_kind kind, tn_relation **relation) {
+    if (++p->relation_count > MOST_RELATIONS) {
+        snprintf(p->builder.complaint.text, sizeof p->builder.complaint.text,
+                 "the query needs more than %d steps, which is the limit", MOST_RELATIONS);
+        return TN_INVALID;
+    }
+    tn_relation *input = *relation, *made;
+    TN_NEW(made, p->arena, 1);
+    made->kind = kind;
+    if (input)
+        TN_APPEND(p->arena, made->inputs, made->input_count, input);
+    if (input && kind != TN_RELATION_JOIN) {
+        made->name = input->name;
+        made->hint = input->hint;
+    }
+    *relation = made;
+    return TN_OK;
+}
+
+tn_status tn_relation_filter(tn_planner *p, tn_relation **relation, const tn_expr *test) {
+    tn_exprs tests = {0};
+    TN_TRY(tn_exprs_add_conjuncts(p, &tests, test));
+    if (tests.count && (*relation)->kind != TN_RELATION_FILTER)
+        TN_TRY(tn_relation_wrap(p, TN_RELATION_FILTER, relation));
+    for (size_t i = 0; i < tests.count; i++)
+        TN_TRY(tn_exprs_add(p, &(*relation)->conditions, tests.items[i]));
+    return TN_OK;
+}
+
+tn_status tn_relation_compute(tn_planner *p, tn_relation **relation, const tn_expr *value,
+                              const char *name, const tn_expr **column) {
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, relation));
+    TN_TRY(tn_column_for(p, *relation, value, name, column));
+    return tn_definitions_add(p, &(*relation)->computed, *column, value);
+}
+
+tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,
+                           tn_relation *right) {
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_JOIN, left));
+    (*left)->join = kind;
+    TN_APPEND(p->arena, (*left)->inputs, (*left)->input_count, right);
+    return TN_OK;
+}
+
+tn_status tn_group_add_slot(tn_planner *p, tn_relation *group, tn_slot slot,
+                            const tn_expr **column) {
+    for (size_t i = 0; i < group->group.slot_count; i++) {
+        const tn_slot *known = &group->group.slots[i];
+        if (known->fold.function == slot.fold.function &&
+            known->fold.argument == slot.fold.argument && known->is_distinct == slot.is_distinct &&
+            tn_expr_equal(known->value, slot.value)) {
+            *column = known->column;
+            return TN_OK;
+        }
+    }
+    TN_TRY(tn_column_for(p, group, slot.value, NULL, &slot.column));
+    bool may_overflow = !slot.ignores_repeats && slot.fold.function != tn_fold_tally;
+    p->columns[slot.column->column].may_fault |= may_overflow;
+    TN_APPEND(p->arena, group->group.slots, group->group.slot_count, slot);
+    *column = slot.column;
+    return TN_OK;
+}
+
+tn_status tn_group_add_key(tn_planner *p, tn_relation *group, const tn_expr *value,
+                           const tn_expr **column) {
+    if ((*column = tn_definitions_find(&group->group.keys, value)))
+        return TN_OK;
+    if (value->kind == TN_EXPR_COLUMN && value->origin) {
+        const tn_expr *origin;
+        tn_slot first_seen = {
+            .value = value->origin, .fold = {tn_fold_any, NULL}, .ignores_repeats = true};
+        TN_TRY(tn_group_add_slot(p, group, first_seen, &origin));
+        p->columns[origin->column].is_origin = true;
+        tn_column_ref ref = {.column = {value->name, value->type, value->spelling},
+                             .dataset = value->dataset,
+                             .origin = origin->column};
+        TN_TRY(tn_column_new(p, group, ref, column));
+    } else {
+        TN_TRY(tn_column_for(p, group, value, NULL, column));
+    }
+    return tn_definitions_add(p, &group->group.keys, *column, value);
+}
+
+static bool contains(const tn_relation *tree, const tn_relation *sought) {
+    bool is_found = tree == sought;
+    for (size_t i = 0; i < tree->input_count && !is_found; i++)
+        is_found = contains(tree->inputs[i], sought);
+    return is_found;
+}
+
+bool tn_relation_makes(const tn_planner *p, const tn_relation *relation, size_t column) {
+    return contains(relation, p->columns[column].maker);
+}
+
+typedef struct {
+    const tn_planner *planner;
+    const tn_relation *relation;
+    bool has_inside, has_outside;
+} reach;
+
+static void note_reach(void *state, const tn_expr *column) {
+    reach *r = state;
+    *(tn_relation_makes(r->planner, r->relation, column->column) ? &r->has_inside
+                                                                 : &r->has_outside) = true;
+}
+
+static reach reach_of(const tn_planner *p, const tn_relation *relation, const tn_expr *expr) {
+    reach r = {.planner = p, .relation = relation};
+    tn_expr_visit_columns(expr, note_reach, &r);
+    return r;
+}
+
+bool tn_relation_covers(const tn_planner *p, const tn_relation *relation, const tn_expr *expr) {
+    return !reach_of(p, relation, expr).has_outside;
+}
+
+bool tn_relation_touches(const tn_planner *p, const tn_relation *relation, const tn_expr *expr) {
+    return reach_of(p, relation, expr).has_inside;
+}
+
+uint64_t tn_relation_estimate(const tn_relation *relation) {
+    enum { ROW_BYTES = 100, GROUP_SHRINKS_BY = 4 };
+    if (relation->kind == TN_RELATION_SCAN)
+        return tn_dataset_estimate(relation->dataset);
+    bool is_group = relation->kind == TN_RELATION_GROUP;
+    if (relation->kind == TN_RELATION_CONSTANT || (is_group && !relation->group.keys.count))
+        return ROW_BYTES;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < relation->input_count; i++)
+        bytes = tn_size_sum(bytes, tn_relation_estimate(relation->inputs[i]));
+    if (relation->kind == TN_RELATION_LIMIT && relation->limit < bytes / ROW_BYTES)
+        return relation->limit * ROW_BYTES;
+    return is_group && bytes != TN_UNKNOWN_SIZE ? bytes / GROUP_SHRINKS_BY : bytes;
+}
+
+static bool belongs_to(const tn_planner *p, const tn_relation *relation, const tn_expr *expr) {
+    reach r = reach_of(p, relation, expr);
+    return r.has_inside && !r.has_outside;
+}
+
+bool tn_equality_between(const tn_planner *p, const tn_relation *left, const tn_relation *right,
+                         const tn_expr *test, tn_equality *equality) {
+    tn_equality e;
+    if (!tn_expr_as_keys(test, e.sides, e.parts))
+        return false;
+    *equality = belongs_to(p, left, e.sides[0])
+                    ? e
+                    : (tn_equality){{e.sides[1], e.sides[0]}, {e.parts[1], e.parts[0]}};
+    return belongs_to(p, left, equality->sides[0]) && belongs_to(p, right, equality->sides[1]);
+}

@@ -1,0 +1,226 @@
+/* The logical plan of a query: a tree of relations.
+ *
+ * Columns are numbered once for the whole query, and an expression names them by those numbers. So
+ * a relation has no list of its columns, and a rewrite can move a filter or reorder joins without
+ * touching any expression. Which columns travel, and where in a batch, is settled by lowering. */
+#pragma once
+
+#include "ops/expr.h"
+#include "ops/grouping.h"
+#include "ops/order.h"
+#include "plan/join_job.h"
+#include "plan/plan.h"
+
+typedef struct tn_relation tn_relation;
+
+typedef struct tn_exprs {
+    const tn_expr **items;
+    size_t count;
+} tn_exprs;
+
+/* A column that a relation makes, and its value in terms of the relation's input. */
+typedef struct tn_definition {
+    const tn_expr *column, *value;
+} tn_definition;
+
+typedef struct tn_definitions {
+    tn_definition *items;
+    size_t count;
+} tn_definitions;
+
+/* A group's state for one part of an aggregate. */
+typedef struct tn_slot {
+    const tn_expr *column, *value;
+    tn_fold fold;
+    bool ignores_repeats;
+    bool is_distinct; /* `value` is in terms of the group's `distinct` columns */
+} tn_slot;
+
+typedef struct tn_sort_key {
+    const tn_expr *value;
+    bool descending, nulls_first;
+} tn_sort_key;
+
+typedef struct tn_sort_keys {
+    tn_sort_key *items;
+    size_t count;
+} tn_sort_keys;
+
+typedef struct tn_rank {
+    const tn_expr *column;
+    tn_ranking ranking;
+} tn_rank;
+
+/* GROUP, UNION and REPEAT give only the columns that they make. The others add to their inputs'. */
+typedef enum tn_relation_kind {
+    TN_RELATION_SCAN,
+    TN_RELATION_CONSTANT, /* a row for each of its `arms`, which are literals */
+    TN_RELATION_COMPUTE,
+    TN_RELATION_FILTER,
+    TN_RELATION_JOIN,
+    TN_RELATION_GROUP,
+    TN_RELATION_ORDER,
+    TN_RELATION_LIMIT,
+    TN_RELATION_UNION,  /* each input's rows, as the arm of the same number */
+    TN_RELATION_REPEAT, /* its one input's rows, once as each arm */
+} tn_relation_kind;
+
+typedef enum tn_join_hint { TN_HINT_NONE, TN_HINT_BROADCAST, TN_HINT_STREAM } tn_join_hint;
+
+struct tn_relation {
+    tn_relation_kind kind;
+    tn_relation **inputs;
+    size_t input_count;
+    const char *name; /* of the table that it stands for, or NULL */
+    tn_join_hint hint;
+
+    tn_dataset *dataset;     /* SCAN */
+    tn_definitions computed; /* COMPUTE */
+    tn_exprs conditions;     /* FILTER and JOIN: all must hold */
+
+    tn_join_kind join;
+    bool matches_once; /* a left join that gives each left row once, beside any one match */
+
+    struct {
+        tn_definitions keys, distinct;
+        tn_slot *slots;
+        size_t slot_count;
+        bool is_exact;   /* it merges only rows whose keys nothing could tell apart */
+        bool is_partial; /* it only thins out the rows that another relation will use */
+    } group;
+
+    struct {
+        tn_exprs partition;
+        tn_sort_keys keys;
+        tn_rank *ranks;
+        size_t rank_count;
+        uint64_t best; /* as in tn_order_def */
+        tn_ranking best_by;
+    } order;
+
+    uint64_t offset, limit;
+
+    tn_exprs columns, *arms; /* each arm has a value for each column */
+    size_t arm_count;
+};
+
+typedef struct tn_planned_column {
+    const tn_expr *expr;
+    const tn_relation *maker;
+    tn_pick pick; /* if a scan makes it */
+    bool may_fault, is_origin;
+} tn_planned_column;
+
+/* As with the builder alone, TN_INVALID may come with nothing recorded but its complaint. */
+typedef struct tn_planner {
+    tn_arena *arena;
+    tn_builder builder;
+    tn_plan *plan;
+    tn_planned_column *columns;
+    size_t column_count, relation_count;
+} tn_planner;
+
+TN_MUST_USE tn_status tn_exprs_add(tn_planner *p, tn_exprs *exprs, const tn_expr *expr);
+bool tn_exprs_have(const tn_exprs *exprs, const tn_expr *expr);
+bool tn_exprs_equal(const tn_exprs *a, const tn_exprs *b);
+bool tn_sort_keys_equal(const tn_sort_keys *a, const tn_sort_keys *b);
+
+TN_MUST_USE tn_status tn_definitions_add(tn_planner *p, tn_definitions *definitions,
+                                         const tn_expr *column, const tn_expr *value);
+
+/* The column that has this value, or NULL. */
+const tn_expr *tn_definitions_find(const tn_definitions *definitions, const tn_expr *value);
+
+/* Whether it is a function of these values alone. */
+bool tn_is_made_of(const tn_planner *p, const tn_expr *expr, const tn_exprs *values);
+
+/* How to sort by a key that is this column of a batch. */
+TN_MUST_USE tn_status tn_order_part_for(tn_planner *p, const tn_sort_key *key, size_t column,
+                                        tn_order_part *part);
+
+/* Adds the sides of an AND one by one, and nothing for TRUE. */
+TN_MUST_USE tn_status tn_exprs_add_conjuncts(tn_planner *p, tn_exprs *exprs, const tn_expr *test);
+
+/* The AND of one condition or more. */
+TN_MUST_USE tn_status tn_exprs_all(tn_planner *p, const tn_exprs *tests, const tn_expr **all);
+
+/* `tn_call(p, &result, "+", a, b)` */
+#define tn_call(p, result, name, ...)                                                              \
+    tn_expr_call(&(p)->builder, name, (const tn_expr *const[]){__VA_ARGS__},                       \
+                 TN_COUNT(((const tn_expr *const[]){__VA_ARGS__})), result)
+
+/* Its name, or else how SQL would spell it, cut short. NULL on failure. */
+TN_MUST_USE const char *tn_spell_out(tn_planner *p, const tn_expr *expr);
+
+/* Whether a call in it, or one behind its columns, may give a fault. */
+bool tn_may_fault(const tn_planner *p, const tn_expr *expr);
+
+/* Its value where all its columns are NULL. */
+TN_MUST_USE tn_status tn_value_without_row(tn_planner *p, const tn_expr *expr, tn_value *value);
+
+/* Puts each definition's value in the place of its column. */
+TN_MUST_USE tn_status tn_substitute(tn_planner *p, const tn_expr *from,
+                                    const tn_definitions *definitions, const tn_expr **expr);
+
+/* The planner picks the `index`. */
+TN_MUST_USE tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
+                                    const tn_expr **column);
+
+/* A column that holds `value`. Without a name, it is shown as that expression. */
+TN_MUST_USE tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,
+                                    const char *name, const tn_expr **column);
+
+/* Gives the column that the pick reads. A column of the file has the scan's origin with it. */
+TN_MUST_USE tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick,
+                                   const tn_expr *origin, const tn_expr **column);
+
+/* Puts a new relation in the place of `*relation`, which becomes its input unless it is NULL. */
+TN_MUST_USE tn_status tn_relation_wrap(tn_planner *p, tn_relation_kind kind,
+                                       tn_relation **relation);
+TN_MUST_USE tn_status tn_relation_filter(tn_planner *p, tn_relation **relation,
+                                         const tn_expr *test);
+TN_MUST_USE tn_status tn_relation_compute(tn_planner *p, tn_relation **relation,
+                                          const tn_expr *value, const char *name,
+                                          const tn_expr **column);
+TN_MUST_USE tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,
+                                       tn_relation *right);
+
+/* Adds a key to a group, or finds it there. Its column has the origin of `value`, if any. */
+TN_MUST_USE tn_status tn_group_add_key(tn_planner *p, tn_relation *group, const tn_expr *value,
+                                       const tn_expr **column);
+
+/* The same for a slot, whose `column` is made here. */
+TN_MUST_USE tn_status tn_group_add_slot(tn_planner *p, tn_relation *group, tn_slot slot,
+                                        const tn_expr **column);
+
+/* Whether the column is made by this relation or beneath it. */
+bool tn_relation_makes(const tn_planner *p, const tn_relation *relation, size_t column);
+
+/* Whether that holds of all of the expression's columns, and of any. */
+bool tn_relation_covers(const tn_planner *p, const tn_relation *relation, const tn_expr *expr);
+bool tn_relation_touches(const tn_planner *p, const tn_relation *relation, const tn_expr *expr);
+
+/* A guess at its bytes, or TN_UNKNOWN_SIZE. */
+uint64_t tn_relation_estimate(const tn_relation *relation);
+
+/* Whether a row of the join can lack its left (0) or right (1) side. */
+static inline bool tn_join_may_lack(tn_join_kind kind, size_t side) {
+    return kind == TN_JOIN_FULL || kind == (side ? TN_JOIN_LEFT : TN_JOIN_RIGHT);
+}
+
+static inline bool tn_join_keeps_unmatched(tn_join_kind kind, size_t side) {
+    return tn_join_may_lack(kind, !side) || (kind == TN_JOIN_ANTI && !side);
+}
+
+static inline bool tn_join_gives_right(tn_join_kind kind) {
+    return kind != TN_JOIN_SEMI && kind != TN_JOIN_ANTI;
+}
+
+/* One equality of a join's key: the left input's side, then the right's. */
+typedef struct tn_equality {
+    const tn_expr *sides[2];
+    tn_key_part parts[2];
+} tn_equality;
+
+bool tn_equality_between(const tn_planner *p, const tn_relation *left, const tn_relation *right,
+                         const tn_expr *test, tn_equality *equality);
