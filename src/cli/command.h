@@ -50,6 +50,7 @@ typedef struct tn_command {
 } tn_command;
 
 extern const tn_command tn_join_command;
+extern const tn_command tn_sql_command;
 extern const tn_command tn_stream_command;
 
 /* Takes the command's `own` options, which may be NULL, and the shared ones. */

@@ -32,6 +32,11 @@ static tn_status note_read(tn_parser *p, const char *path) {
     return TN_OK;
 }
 
+static tn_status note_reads(tn_parser *p, const tn_from_syntax *from) {
+    TN_TRY(note_read(p, from->path));
+    return from->options.schema ? note_read(p, from->options.schema) : TN_OK;
+}
+
 /* As in DuckDB, 'data/orders.csv.gz' goes by the name `orders`. */
 static const char *name_of_path(tn_arena *arena, const char *path) {
     size_t end = strlen(path);
@@ -50,7 +55,7 @@ static tn_status parse_path(tn_parser *p, tn_from_syntax *from) {
     from->options = p->request->options;
     TN_TRY(tn_parse_text(p, "a path in single quotes", &from->path));
     from->alias = name_of_path(p->arena, from->path);
-    return from->alias ? note_read(p, from->path) : TN_FAILED;
+    return from->alias ? TN_OK : TN_FAILED;
 }
 
 /* A list replaces the one from the command line, whose items other tables share. */
@@ -127,7 +132,7 @@ static tn_status parse_named_table(tn_parser *p, tn_from_syntax *from) {
         if (tn_same_name(tn_bytes_of(table->name), tn_bytes_of(name.text))) {
             from->path = table->path;
             from->options = table->options;
-            return note_read(p, table->path);
+            return TN_OK;
         }
     }
     return refuse_table(p, name);
@@ -189,6 +194,8 @@ static tn_status parse_table(tn_parser *p, tn_from_syntax **table) {
     } else {
         TN_TRY(parse_named_table(p, from));
     }
+    if (from->kind == TN_FROM_PATH)
+        TN_TRY(note_reads(p, from));
     return parse_alias(p, from);
 }
 

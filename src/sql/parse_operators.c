@@ -54,6 +54,9 @@ tn_status tn_syntax_new(tn_parser *p, tn_syntax_kind kind, const char *text, siz
 tn_status tn_syntax_add(tn_parser *p, tn_syntax *call, tn_syntax *argument) {
     TN_APPEND(p->arena, call->arguments.items, call->arguments.count, argument);
     call->depth = tn_max(call->depth, argument->depth + 1);
+    call->terms += argument->terms + 1;
+    if (call->terms > TN_MOST_TERMS)
+        return tn_parser_refuse(p, call->at, "this has more than %d terms", TN_MOST_TERMS);
     return tn_parser_check_depth(p, call->depth, call->at);
 }
 

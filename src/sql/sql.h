@@ -49,7 +49,8 @@ typedef struct tn_statement {
     size_t at, line;
     uint64_t fingerprint; /* of its tokens, with parameters filled in, and those of its views */
 
-    const char **reads; /* the paths that it reads, through views too, each once */
+    const char *
+        *reads; /* the inputs and schema files that it reads, through views too, each once */
     size_t read_count;
 
     tn_output_options output; /* COPY */

@@ -2,10 +2,10 @@
  * Each `at` is a byte of the text, for the caret of an error. */
 #pragma once
 
-#include "plan/join_plan.h"
+#include "plan/join_job.h"
 #include "sql/sql.h"
 
-enum { TN_MOST_TABLES = 256, TN_MOST_NAMED_QUERIES = 1024 };
+enum { TN_MOST_TABLES = 256, TN_MOST_NAMED_QUERIES = 1024, TN_MOST_TERMS = 250000 };
 
 typedef struct tn_syntax tn_syntax;
 typedef struct tn_query_syntax tn_query_syntax;
@@ -52,7 +52,7 @@ typedef enum tn_syntax_kind {
 struct tn_syntax {
     tn_syntax_kind kind;
     size_t at;
-    size_t depth;
+    size_t depth, terms; /* beneath it */
     const char *text;
     tn_name_list names;
     tn_syntax_list arguments;
@@ -66,6 +66,10 @@ struct tn_syntax {
     tn_syntax_list partition;
     tn_order_list order;
 };
+
+static inline bool tn_syntax_is_call(const tn_syntax *syntax, const char *name) {
+    return syntax->kind == TN_SYNTAX_CALL && !strcmp(syntax->text, name);
+}
 
 typedef enum { TN_FROM_PATH, TN_FROM_QUERY, TN_FROM_JOIN } tn_from_kind;
 

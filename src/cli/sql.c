@@ -1,0 +1,92 @@
+/* tenon sql */
+#include "cli/report.h"
+#include "cli/script.h"
+
+static const char usage[] =
+    "Usage: tenon sql 'QUERY' [-t NAME=PATH ...] [OPTIONS]\n"
+    "       tenon sql -f FILE [-t NAME=PATH ...] [OPTIONS]\n"
+    "\n"
+    "Runs a query on files. A table is a 'path' in single quotes, a call such as\n"
+    "read_csv('path', header=false), or a name given with -t. A path is a file, a\n"
+    "folder, a glob, a pipe or -, of delimited text, JSON or Avro.\n"
+    "\n"
+    "Query:\n"
+    "  -f FILE              Read the query from a file, or with - from standard input\n"
+    "  -t NAME=PATH         Name a table; --read NAME:KEY=VALUE sets its options\n"
+    "\n"
+    "The syntax is DuckDB's: SELECT, JOIN, WHERE, GROUP BY, HAVING, QUALIFY, ORDER\n"
+    "BY, LIMIT, WITH, UNION ALL, IN and EXISTS; also DESCRIBE and EXPLAIN. Fields of\n"
+    "text files have no type until they are used: 007 keeps its zeros, compares with\n"
+    "a number as 7, and sums exactly. \"Double quotes\" go around names.\n";
+
+static const char examples[] =
+    "  tenon sql \"SELECT * FROM 'orders.csv' WHERE amount > 100 ORDER BY amount\"\n"
+    "  tenon sql -t c=customers.csv -t o=orders.csv \\\n"
+    "    'SELECT name, sum(amount) FROM c JOIN o ON id = customer_id GROUP BY name'\n"
+    "  tenon sql \"DESCRIBE 'events.jsonl.gz'\"\n"
+    "  tenon sql -f report.sql -o report.csv --memory 256M\n";
+
+static tn_status add_table(tn_cli *cli, const char *typed, tn_sql_table *tables, size_t count) {
+    const char *equals = strchr(typed, '=');
+    if (!equals || equals == typed || !equals[1])
+        return tn_invalid(&cli->cx, "-t takes NAME=PATH, such as orders=orders.csv, not %s",
+                          tn_show(tn_bytes_of(typed)).text);
+    tn_bytes name = {typed, (size_t)(equals - typed)};
+    for (size_t i = 0; i < count; i++)
+        if (tn_same_name(tn_bytes_of(tables[i].name), name))
+            return tn_invalid(&cli->cx, "-t names the table %s twice", tn_show(name).text);
+    tn_sql_table *table = &tables[count];
+    table->path = equals + 1;
+    table->name = tn_arena_copy(&cli->arena, name);
+    return table->name ? tn_cli_read_options(cli, table->name, &table->options) : TN_FAILED;
+}
+
+static tn_status name_tables(tn_cli *cli, tn_words typed, tn_sql_request *request) {
+    tn_sql_table *tables;
+    TN_NEW(tables, &cli->arena, typed.count);
+    for (size_t i = 0; i < typed.count; i++)
+        TN_TRY(add_table(cli, typed.items[i], tables, i));
+    request->tables = tables;
+    request->table_count = typed.count;
+    TN_TRY(tn_cli_read_options(cli, NULL, &request->options));
+    return tn_cli_check_reads(cli, "tables go by the name that -t gives them");
+}
+
+static tn_status take_text(tn_cli *cli, tn_words operands, tn_sql_request *request) {
+    if (operands.count + (request->file != NULL) != 1)
+        return tn_invalid(&cli->cx, operands.count
+                                        ? "sql takes one query, in quotes or with -f FILE"
+                                        : "sql needs a query, as in `tenon sql \"SELECT * FROM "
+                                          "'a.csv'\"`; --help tells more");
+    if (request->file)
+        return tn_cli_read_script(cli, request->file, request);
+    request->text = tn_bytes_of(operands.items[0]);
+    return TN_OK;
+}
+
+static tn_status run(tn_cli *cli, char *const *words) {
+    tn_sql_request request = {0};
+    tn_words operands, tables = {0};
+    const tn_option options[] = {
+        {"-f", .text = &request.file},
+        {"--file", .text = &request.file},
+        {"-t", .list = &tables},
+        {"--table", .list = &tables},
+        {0},
+    };
+    TN_TRY(tn_cli_parse(cli, words, options, &operands));
+    TN_TRY(take_text(cli, operands, &request));
+    TN_TRY(name_tables(cli, tables, &request));
+    tn_plan *plan;
+    TN_TRY(tn_sql_plan_new(&cli->arena, &request, &cli->options, &plan, &cli->explains));
+    return tn_cli_run_plan(cli, plan, NULL);
+}
+
+const tn_command tn_sql_command = {
+    .name = "sql",
+    .summary = "Run a SQL query on files",
+    .usage = usage,
+    .examples = examples,
+    .takes = TN_TAKES_ALL,
+    .run = run,
+};

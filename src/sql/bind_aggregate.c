@@ -1,0 +1,116 @@
+/* An aggregate adds slots to the scope's group, and its value is an expression of those. */
+#include "ops/aggregates.h"
+#include "sql/binder.h"
+
+/* One that is written twice is the same expression both times. */
+typedef struct tn_bound_aggregate {
+    const tn_syntax *call;
+    tn_exprs arguments;
+    tn_sort_keys order;
+    const tn_expr *value;
+} bound_aggregate;
+
+static bool are_alike(const bound_aggregate *a, const bound_aggregate *b) {
+    bool are = !strcmp(a->call->text, b->call->text) &&
+               a->call->is_distinct == b->call->is_distinct &&
+               tn_exprs_equal(&a->arguments, &b->arguments);
+    return are && tn_sort_keys_equal(&a->order, &b->order);
+}
+
+/* Aggregates skip NULL, so a row that FILTER leaves out is given as one. */
+static tn_status apply_filter(const tn_place *inside, const tn_syntax *filter,
+                              tn_exprs *arguments) {
+    tn_planner *p = &inside->scope->binder->planner;
+    const tn_expr *test;
+    TN_TRY(tn_bind_condition(inside, filter, &test));
+    if (!arguments->count)
+        TN_TRY(tn_exprs_add(p, arguments, test));
+    return tn_call(p, &arguments->items[0], "case", test, arguments->items[0]);
+}
+
+static tn_status choose(tn_planner *p, const bound_aggregate *bound, const tn_expr *first,
+                        tn_aggregate *aggregate) {
+    const tn_expr **arguments, **order_by;
+    tn_order_part *order;
+    TN_NEW(arguments, p->arena, bound->arguments.count);
+    TN_NEW(order_by, p->arena, bound->order.count);
+    TN_NEW(order, p->arena, bound->order.count);
+    for (size_t i = 0; i < bound->arguments.count; i++)
+        arguments[i] = i || !first ? bound->arguments.items[i] : first;
+    for (size_t i = 0; i < bound->order.count; i++) {
+        const tn_sort_key *key = &bound->order.items[i];
+        order_by[i] = first ? first : key->value;
+        TN_TRY(tn_order_part_for(p, key, i, &order[i]));
+    }
+    tn_aggregate_call call = {bound->call->text, arguments, bound->arguments.count,
+                              order_by,          order,     bound->order.count};
+    return tn_aggregate_bind(&p->builder, &call, aggregate);
+}
+
+/* Chooses again, over a column that has each of the argument's values once. */
+static tn_status choose_distinct(tn_scope *scope, const bound_aggregate *bound,
+                                 tn_aggregate *aggregate) {
+    tn_planner *p = &scope->binder->planner;
+    const tn_expr *argument = bound->arguments.items[0], *zero, *once;
+    const char *name = bound->call->text;
+    for (size_t i = 0; i < bound->order.count; i++)
+        if (!tn_expr_equal(bound->order.items[i].value, argument))
+            return tn_binder_refuse(scope->binder, bound->call->at,
+                                    "with DISTINCT, %s can be ordered only by its argument", name);
+    if (strcmp(name, "count") != 0 && !aggregate->separator) { /* to a sum, 1.0 repeats 1 */
+        TN_TRY(tn_expr_literal(&p->builder, tn_value_of_integer(0), &zero));
+        TN_TRY(tn_call(p, &argument, "+", argument, zero));
+    }
+    tn_definitions *distinct = &scope->group->group.distinct;
+    once = tn_definitions_find(distinct, argument);
+    if (!once) {
+        TN_TRY(tn_column_for(p, scope->group, argument, NULL, &once));
+        TN_TRY(tn_definitions_add(p, distinct, once, argument));
+    }
+    return choose(p, bound, once, aggregate);
+}
+
+static tn_status add_slots(tn_scope *scope, bound_aggregate *bound) {
+    tn_planner *p = &scope->binder->planner;
+    tn_aggregate aggregate;
+    TN_TRY(choose(p, bound, NULL, &aggregate));
+    bool is_distinct = bound->call->is_distinct && !aggregate.ignores_repeats;
+    if (is_distinct)
+        TN_TRY(choose_distinct(scope, bound, &aggregate));
+    const tn_expr *states[TN_MOST_AGGREGATE_PARTS];
+    for (size_t i = 0; i < aggregate.part_count; i++) {
+        tn_slot slot = {.value = aggregate.parts[i].input,
+                        .fold = aggregate.parts[i].fold,
+                        .ignores_repeats = aggregate.ignores_repeats,
+                        .is_distinct = is_distinct};
+        TN_TRY(tn_group_add_slot(p, scope->group, slot, &states[i]));
+    }
+    return tn_aggregate_result(&p->builder, &aggregate, states, &bound->value);
+}
+
+tn_status tn_bind_aggregate(const tn_place *place, const tn_syntax *call, const tn_expr **expr) {
+    tn_scope *scope = place->scope;
+    if (!(place->allows & TN_AGGREGATES) || !place->is_grouped)
+        return tn_binder_refuse(scope->binder, call->at, "the aggregate %s cannot stand in %s%s",
+                                call->text, place->clause,
+                                strcmp(place->clause, "WHERE") ? "" : "; use HAVING");
+    tn_place inside = *place;
+    inside.clause = "another aggregate";
+    inside.allows = TN_SUBQUERIES;
+    inside.is_grouped = false;
+    bound_aggregate bound = {.call = call};
+    TN_TRY(tn_bind_all(&inside, &call->arguments, &bound.arguments));
+    TN_TRY(tn_bind_sort_keys(&inside, call, &bound.order));
+    if (call->filter && (bound.arguments.count || !strcmp(call->text, "count")))
+        TN_TRY(apply_filter(&inside, call->filter, &bound.arguments));
+
+    for (size_t i = 0; i < scope->aggregate_count; i++) {
+        *expr = scope->aggregates[i].value;
+        if (are_alike(&scope->aggregates[i], &bound))
+            return TN_OK;
+    }
+    TN_TRY(add_slots(scope, &bound));
+    TN_APPEND(scope->binder->planner.arena, scope->aggregates, scope->aggregate_count, bound);
+    *expr = bound.value;
+    return TN_OK;
+}

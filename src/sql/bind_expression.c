@@ -1,0 +1,174 @@
+#include "ops/aggregates.h"
+#include "sql/binder.h"
+
+tn_status tn_binder_locate(tn_binder *b, size_t at, tn_status status) {
+    if (status == TN_INVALID && tn_check(b->planner.arena->cx) == TN_OK)
+        return tn_binder_refuse(b, at, "%s", b->planner.builder.complaint.text);
+    return status;
+}
+
+tn_status tn_binder_enter(tn_binder *b, size_t at) {
+    if (++b->terms > TN_MOST_TERMS)
+        return tn_binder_refuse(b, at,
+                                "with its views and aliases written out, the query has more "
+                                "than %d terms",
+                                TN_MOST_TERMS);
+    if (++b->depth > 2 * TN_MOST_DEPTH)
+        return tn_binder_refuse(b, at,
+                                "with its views and aliases written out, this is nested more "
+                                "than %d deep",
+                                TN_MOST_DEPTH);
+    return tn_check(b->planner.arena->cx);
+}
+
+unsigned tn_traits_of(const tn_place *place, const tn_syntax *syntax) {
+    if (!syntax || syntax->kind == TN_SYNTAX_STAR)
+        return 0;
+    if (syntax->kind == TN_SYNTAX_NAME) {
+        size_t item =
+            tn_names_a_column(place, syntax) ? TN_NO_COLUMN : tn_find_alias(place, syntax);
+        return item == TN_NO_COLUMN ? 0 : place->scope->item_traits[item];
+    }
+    unsigned traits = syntax->query ? TN_SUBQUERIES : 0;
+    if (syntax->kind == TN_SYNTAX_CALL && syntax->is_window)
+        traits |= TN_WINDOWS;
+    else if (syntax->kind == TN_SYNTAX_CALL && tn_aggregate_exists(syntax->text))
+        traits |= TN_AGGREGATES;
+    for (size_t i = 0; i < syntax->arguments.count; i++)
+        traits |= tn_traits_of(place, syntax->arguments.items[i]);
+    for (size_t i = 0; i < syntax->partition.count; i++)
+        traits |= tn_traits_of(place, syntax->partition.items[i]);
+    for (size_t i = 0; i < syntax->order.count; i++)
+        traits |= tn_traits_of(place, syntax->order.items[i].value);
+    return traits;
+}
+
+tn_status tn_refuse_ungrouped(tn_binder *b, size_t at, const char *name) {
+    return tn_binder_refuse(b, at,
+                            "the column %s must be in GROUP BY, or inside an aggregate such as "
+                            "any_value",
+                            tn_show(tn_bytes_of(name)).text);
+}
+
+static tn_status bind_alias(const tn_place *place, size_t item, const tn_expr **expr) {
+    tn_place at_item = *place;
+    at_item.item_count = item;
+    return tn_bind(&at_item, place->scope->select->items[item].value, expr);
+}
+
+static const tn_place *find_outer_owner(const tn_place *place, const tn_syntax *name) {
+    const tn_place *outer = place->scope->outer;
+    while (outer && !tn_names_a_column(outer, name))
+        outer = outer->scope->outer;
+    return outer;
+}
+
+/* Above a group, a column that is no key gives way to an alias. */
+static tn_status bind_name(const tn_place *place, const tn_syntax *name, const tn_expr **expr) {
+    tn_binder *b = place->scope->binder;
+    bool is_column = tn_names_a_column(place, name);
+    size_t item = is_column && !place->is_grouped ? TN_NO_COLUMN : tn_find_alias(place, name);
+    if (item != TN_NO_COLUMN)
+        return bind_alias(place, item, expr);
+    const tn_place *outer = is_column ? NULL : find_outer_owner(place, name);
+    if (outer && (outer != place->scope->outer || !(place->allows & TN_OUTER_COLUMNS)))
+        return tn_binder_refuse(b, name->at,
+                                "a column of the outer query is supported only in the WHERE of "
+                                "its own subquery, with no GROUP BY, UNION or LIMIT there");
+    if (outer)
+        return tn_bind(outer, name, expr);
+    if (place->is_grouped)
+        return tn_refuse_ungrouped(b, name->at, name->names.items[name->names.count - 1].text);
+    return tn_bind_column(place, name, expr);
+}
+
+static tn_status refuse_function(tn_binder *b, const tn_syntax *call) {
+    size_t distance, to_aggregate;
+    const char *nearest = tn_function_nearest(call->text, &distance);
+    const char *aggregate = tn_aggregate_nearest(call->text, &to_aggregate);
+    nearest = to_aggregate <= distance ? aggregate : nearest;
+    bool is_near = tn_min(distance, to_aggregate) <= strlen(call->text) / 3 + 1;
+    return tn_binder_refuse(b, call->at, "the function %s is not supported%s%s%s",
+                            tn_show(tn_bytes_of(call->text)).text, is_near ? "; did you mean " : "",
+                            is_near ? nearest : "", is_near ? "?" : "");
+}
+
+static tn_status bind_call(const tn_place *place, const tn_syntax *call, const tn_expr **expr) {
+    tn_binder *b = place->scope->binder;
+    if (call->is_window || tn_is_ranking(call->text))
+        return tn_bind_window(place, call, expr);
+    if (tn_aggregate_exists(call->text))
+        return tn_bind_aggregate(place, call, expr);
+    if (!tn_function_exists(call->text))
+        return refuse_function(b, call);
+    if (call->is_distinct || call->filter || call->order.count)
+        return tn_binder_refuse(b, call->at,
+                                "%s is no aggregate, so it takes no DISTINCT, ORDER BY or FILTER",
+                                call->text);
+    tn_exprs arguments = {0};
+    TN_TRY(tn_bind_all(place, &call->arguments, &arguments));
+    return tn_expr_call(&b->planner.builder, call->text, arguments.items, arguments.count, expr);
+}
+
+static tn_status bind_by_kind(const tn_place *place, const tn_syntax *syntax,
+                              const tn_expr **expr) {
+    tn_builder *builder = &place->scope->binder->planner.builder;
+    switch (syntax->kind) {
+    case TN_SYNTAX_NULL: return tn_expr_literal(builder, (tn_value){0}, expr);
+    case TN_SYNTAX_BOOLEAN:
+        return tn_expr_literal(builder, tn_value_of_boolean(*syntax->text == 't'), expr);
+    case TN_SYNTAX_NUMBER: return tn_expr_numeral(builder, tn_bytes_of(syntax->text), expr);
+    case TN_SYNTAX_STRING:
+        return tn_expr_literal(builder, tn_value_of_bytes(TN_STRING, tn_bytes_of(syntax->text)),
+                               expr);
+    case TN_SYNTAX_PARAMETER:
+        return tn_expr_literal(builder, tn_value_of_bytes(TN_TEXT, tn_bytes_of(syntax->text)),
+                               expr);
+    case TN_SYNTAX_NAME: return bind_name(place, syntax, expr);
+    case TN_SYNTAX_CALL: return bind_call(place, syntax, expr);
+    case TN_SYNTAX_CAST:
+        TN_TRY(tn_bind(place, syntax->arguments.items[0], expr));
+        return tn_expr_cast(builder, *expr, syntax->type, syntax->is_try, expr);
+    default: return tn_bind_subquery(place, syntax, expr);
+    }
+}
+
+/* Above a group, whatever was grouped by is taken whole, as that key. */
+static tn_status bind_as_key(const tn_place *place, const tn_syntax *syntax, const tn_expr **key) {
+    *key = NULL;
+    if (!place->is_grouped || tn_traits_of(place, syntax))
+        return TN_OK;
+    tn_place before = *place;
+    before.is_grouped = false;
+    const tn_expr *value;
+    TN_TRY(tn_bind(&before, syntax, &value));
+    *key = value->kind == TN_EXPR_LITERAL
+               ? value
+               : tn_definitions_find(&place->scope->group->group.keys, value);
+    return TN_OK;
+}
+
+tn_status tn_bind(const tn_place *place, const tn_syntax *syntax, const tn_expr **expr) {
+    tn_binder *b = place->scope->binder;
+    TN_TRY(tn_binder_enter(b, syntax->at));
+    TN_TRY(bind_as_key(place, syntax, expr));
+    if (!*expr)
+        TN_TRY(tn_binder_locate(b, syntax->at, bind_by_kind(place, syntax, expr)));
+    b->depth--;
+    return TN_OK;
+}
+
+tn_status tn_bind_all(const tn_place *place, const tn_syntax_list *list, tn_exprs *exprs) {
+    for (size_t i = 0; i < list->count; i++) {
+        const tn_expr *expr;
+        TN_TRY(tn_bind(place, list->items[i], &expr));
+        TN_TRY(tn_exprs_add(&place->scope->binder->planner, exprs, expr));
+    }
+    return TN_OK;
+}
+
+tn_status tn_bind_condition(const tn_place *place, const tn_syntax *syntax, const tn_expr **expr) {
+    tn_binder *b = place->scope->binder;
+    TN_TRY(tn_bind(place, syntax, expr));
+    return tn_binder_locate(b, syntax->at, tn_expr_condition(&b->planner.builder, *expr, expr));
+}

@@ -1,0 +1,139 @@
+#include "sql/binder.h"
+
+static bool is_hinted(const tn_name_list *names, const char *alias) {
+    for (size_t i = 0; alias && i < names->count; i++)
+        if (tn_same_name(tn_bytes_of(names->items[i].text), tn_bytes_of(alias)))
+            return true;
+    return false;
+}
+
+/* If no file is left, the table still has the columns of them all. The planner prunes it again. */
+static tn_status open_scan(tn_binder *b, const tn_from_syntax *from, const tn_guard *guards,
+                           tn_relation *scan) {
+    tn_plan *plan = b->planner.plan;
+    if (plan->dataset_count == TN_MOST_TABLES)
+        return tn_binder_refuse(b, from->at, "a query can read at most %d tables", TN_MOST_TABLES);
+    TN_TRY(tn_plan_open_dataset(plan, from->path, &from->options, &scan->dataset));
+    if (!from->columns.count)
+        TN_TRY(tn_prune_early(b, scan, guards));
+    if (tn_dataset_pruned_count(scan->dataset) && !tn_dataset_file_count(scan->dataset)) {
+        plan->dataset_count--;
+        TN_TRY(tn_plan_open_dataset(plan, from->path, &from->options, &scan->dataset));
+    }
+    return tn_dataset_read_headers(scan->dataset);
+}
+
+static tn_status bind_path(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                           tn_relation **rows) {
+    tn_binder *b = scope->binder;
+    tn_planner *p = &b->planner;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_SCAN, rows));
+    (*rows)->name = from->alias;
+    TN_TRY(open_scan(b, from, guards, *rows));
+    tn_table table = {
+        .alias = from->alias, .names = tn_dataset_schema((*rows)->dataset), .scan = *rows};
+    TN_TRY(tn_scan_pick(p, *rows, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, &table.origin));
+    if (!from->columns.count) {
+        TN_APPEND(p->arena, scope->tables, scope->table_count, table);
+        return TN_OK;
+    }
+    TN_TRY(tn_dataset_learn_columns((*rows)->dataset));
+    tn_result all = {.relation = *rows, .names = *table.names};
+    for (size_t c = 0; c < all.names.count; c++) {
+        tn_table_column *column;
+        TN_TRY(tn_table_column_at(b, &table, c, &column));
+        TN_TRY(tn_exprs_add(p, &all.values, column->own));
+    }
+    return tn_scope_add_result(scope, from->alias, &from->columns, &all);
+}
+
+static tn_status bind_table(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                            tn_relation **rows) {
+    if (from->kind == TN_FROM_PATH) {
+        TN_TRY(bind_path(scope, from, guards, rows));
+    } else {
+        tn_result result;
+        TN_TRY(tn_bind_query(scope->binder, from->query, NULL, NULL, &result));
+        TN_TRY(tn_scope_add_result(scope, from->alias, &from->columns, &result));
+        *rows = result.relation;
+        (*rows)->name = from->alias;
+    }
+    if (is_hinted(&scope->select->broadcast, from->alias))
+        (*rows)->hint = TN_HINT_BROADCAST;
+    if (is_hinted(&scope->select->streamed, from->alias))
+        (*rows)->hint = TN_HINT_STREAM;
+    return TN_OK;
+}
+
+static const tn_expr *bare_value(const tn_table_column *column) {
+    return column->merged ? column->merged : column->own;
+}
+
+/* The column stays where the left side has it, and is filled from whichever side a row has. */
+static tn_status bind_using(tn_scope *scope, tn_name_syntax name, size_t first, size_t middle,
+                            tn_relation *join) {
+    tn_planner *p = &scope->binder->planner;
+    tn_table_column *left, *right;
+    const tn_expr *test;
+    TN_TRY(tn_scope_require(scope, (tn_table_range){first, middle}, name, &left));
+    TN_TRY(tn_scope_require(scope, (tn_table_range){middle, scope->table_count}, name, &right));
+    TN_TRY(tn_call(p, &test, "=", bare_value(left), bare_value(right)));
+    right->is_hidden = true;
+    if (join->join == TN_JOIN_RIGHT)
+        left->merged = bare_value(right);
+    if (join->join == TN_JOIN_FULL)
+        TN_TRY(tn_call(p, &left->merged, "coalesce", bare_value(left), bare_value(right)));
+    return tn_exprs_add(p, &join->conditions, test);
+}
+
+static tn_status bind_tree(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                           tn_relation **rows);
+
+static tn_status bind_side(tn_scope *scope, const tn_from_syntax *join, size_t side,
+                           const tn_guard *guards, tn_relation **rows) {
+    bool is_kept = tn_join_keeps_unmatched(join->join, side);
+    const tn_guard step = {.next = guards, .join = join, .side = side};
+    const tn_guard on = {.next = &step, .clause = is_kept ? NULL : join->on};
+    return bind_tree(scope, side ? join->right : join->left, &on, rows);
+}
+
+static tn_status bind_join(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                           tn_relation **rows) {
+    tn_binder *b = scope->binder;
+    tn_relation *right = NULL;
+    size_t first = scope->table_count;
+    TN_TRY(bind_side(scope, from, 0, guards, rows));
+    size_t middle = scope->table_count;
+    TN_TRY(bind_side(scope, from, 1, guards, &right));
+    TN_TRY(tn_relation_join(&b->planner, rows, from->join, right));
+    for (size_t i = 0; i < from->using.count; i++)
+        TN_TRY(tn_binder_locate(b, from->using.items[i].at,
+                                bind_using(scope, from->using.items[i], first, middle, *rows)));
+    if (from->on) {
+        const tn_expr *test;
+        const tn_place place = {.scope = scope, .clause = "ON", .first_table = first};
+        TN_TRY(tn_bind_condition(&place, from->on, &test));
+        TN_TRY(tn_exprs_add_conjuncts(&b->planner, &(*rows)->conditions, test));
+    }
+    if (!tn_join_gives_right(from->join))
+        scope->table_count = middle;
+    return TN_OK;
+}
+
+static tn_status bind_tree(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                           tn_relation **rows) {
+    TN_TRY(tn_binder_enter(scope->binder, from->at));
+    tn_status status =
+        (from->kind == TN_FROM_JOIN ? bind_join : bind_table)(scope, from, guards, rows);
+    scope->binder->depth--;
+    return tn_binder_locate(scope->binder, from->at, status);
+}
+
+tn_status tn_bind_from(tn_scope *scope) {
+    const tn_select_syntax *select = scope->select;
+    if (select->from)
+        return bind_tree(scope, select->from, &(tn_guard){.clause = select->where}, &scope->rows);
+    TN_TRY(tn_relation_wrap(&scope->binder->planner, TN_RELATION_CONSTANT, &scope->rows));
+    scope->rows->arm_count = 1;
+    return TN_OK;
+}

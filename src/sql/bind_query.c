@@ -1,0 +1,128 @@
+/* UNION, LIMIT and OFFSET. */
+#include "ops/limit.h"
+#include "sql/binder.h"
+
+static tn_status add_union_column(tn_planner *p, tn_relation *all, size_t number, const char *name,
+                                  const tn_expr **column) {
+    const tn_expr **values;
+    TN_NEW(values, p->arena, all->arm_count);
+    for (size_t i = 0; i < all->arm_count; i++)
+        values[i] = all->arms[i].items[number];
+    TN_TRY(tn_expr_unify(&p->builder, values, all->arm_count));
+    tn_column_ref ref = {.column.name = name, .origin = TN_NO_COLUMN};
+    bool may_fault = false;
+    for (size_t i = all->arm_count; i--;) {
+        all->arms[i].items[number] = values[i];
+        may_fault |= tn_may_fault(p, values[i]);
+        if (values[i]->type.kind == TN_NULL)
+            continue;
+        ref.column.type = values[i]->type;
+        ref.column.spelling = values[i]->spelling;
+    }
+    TN_TRY(tn_column_new(p, all, ref, column));
+    p->columns[(*column)->column].may_fault = may_fault;
+    return tn_exprs_add(p, &all->columns, *column);
+}
+
+/* Makes the first of the parts the union of them all. */
+static tn_status unite(tn_planner *p, tn_result *parts, size_t count) {
+    tn_relation *all = NULL;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_UNION, &all));
+    for (size_t i = 0; i < count; i++) {
+        TN_APPEND(p->arena, all->inputs, all->input_count, parts[i].relation);
+        TN_APPEND(p->arena, all->arms, all->arm_count, parts[i].values);
+    }
+    parts->relation = all;
+    parts->values = (tn_exprs){0};
+    for (size_t c = 0; c < parts->names.count; c++) {
+        const tn_expr *column;
+        TN_TRY(add_union_column(p, all, c, parts->names.columns[c].name, &column));
+        TN_TRY(tn_exprs_add(p, &parts->values, column));
+    }
+    return TN_OK;
+}
+
+static tn_status bind_parts(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
+                            tn_result *result) {
+    tn_result *parts;
+    TN_NEW(parts, b->planner.arena, query->part_count);
+    size_t count = 0;
+    for (size_t i = 0; i < query->part_count; i++) {
+        tn_result *part = &parts[count++];
+        size_t at = query->parts[i]->at;
+        TN_TRY(tn_bind_query(b, query->parts[i], outer, NULL, part));
+        if (part->values.count != parts->values.count)
+            return tn_binder_refuse(b, at,
+                                    "the parts of a UNION differ in their columns: %zu here, "
+                                    "and %zu in the first",
+                                    part->values.count, parts->values.count);
+        bool ends_distinct = i + 1 == query->distinct_parts;
+        if (count > 1 && (ends_distinct || i + 1 == query->part_count)) {
+            TN_TRY(tn_binder_locate(b, at, unite(&b->planner, parts, count)));
+            count = 1;
+        }
+        if (ends_distinct)
+            TN_TRY(tn_drop_repeats(&b->planner, parts));
+    }
+    *result = *parts;
+    return TN_OK;
+}
+
+/* Its ORDER BY is that of a SELECT * from the parts. */
+static tn_status bind_union(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
+                            tn_result *result) {
+    TN_TRY(bind_parts(b, query, outer, result));
+    if (!query->order.count)
+        return TN_OK;
+    tn_item_syntax star = {.value = &(tn_syntax){.kind = TN_SYNTAX_STAR, .at = query->at}};
+    tn_scope scope = {.binder = b, .select = &(tn_select_syntax){.items = &star, .item_count = 1}};
+    TN_TRY(tn_scope_add_result(&scope, NULL, &(tn_name_list){0}, result));
+    scope.rows = result->relation;
+    return tn_bind_select(&scope, &query->order, NULL, result);
+}
+
+/* Leaves `*count` as it is for a missing clause, and for NULL. */
+static tn_status bind_count(tn_binder *b, const char *clause, const tn_syntax *syntax,
+                            uint64_t *count) {
+    if (!syntax)
+        return TN_OK;
+    const tn_expr *value;
+    const tn_place place = {.scope = &(tn_scope){.binder = b}, .clause = clause};
+    TN_TRY(tn_bind(&place, syntax, &value));
+    if (value->kind == TN_EXPR_LITERAL && value->literal.kind == TN_NULL)
+        return TN_OK;
+    TN_TRY(tn_expr_cast(&b->planner.builder, value, (tn_type){.kind = TN_INTEGER}, true, &value));
+    if (value->kind != TN_EXPR_LITERAL || value->literal.kind != TN_INTEGER ||
+        value->literal.integer < 0)
+        return tn_binder_refuse(b, syntax->at, "%s takes a number of rows, 0 or more", clause);
+    *count = (uint64_t)value->literal.integer;
+    return TN_OK;
+}
+
+static tn_status bind_limit(tn_binder *b, const tn_query_syntax *query, tn_relation **rows) {
+    TN_TRY(tn_relation_wrap(&b->planner, TN_RELATION_LIMIT, rows));
+    (*rows)->limit = TN_NO_LIMIT;
+    TN_TRY(bind_count(b, "LIMIT", query->limit, &(*rows)->limit));
+    return bind_count(b, "OFFSET", query->offset, &(*rows)->offset);
+}
+
+static tn_status bind_query(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
+                            tn_exprs *correlated, tn_result *result) {
+    bool is_limited = query->limit || query->offset;
+    if (query->select) {
+        tn_scope scope = {.binder = b, .select = query->select, .outer = outer};
+        TN_TRY(tn_bind_from(&scope));
+        TN_TRY(tn_bind_select(&scope, &query->order, is_limited ? NULL : correlated, result));
+    } else {
+        TN_TRY(bind_union(b, query, outer, result));
+    }
+    return is_limited ? bind_limit(b, query, &result->relation) : TN_OK;
+}
+
+tn_status tn_bind_query(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
+                        tn_exprs *correlated, tn_result *result) {
+    TN_TRY(tn_binder_enter(b, query->at));
+    TN_TRY(tn_binder_locate(b, query->at, bind_query(b, query, outer, correlated, result)));
+    b->depth--;
+    return TN_OK;
+}

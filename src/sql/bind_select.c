@@ -1,0 +1,177 @@
+/* The clauses of a SELECT, in the order that they apply: WHERE, GROUP BY, HAVING, the windows,
+ * QUALIFY, DISTINCT, ORDER BY. */
+#include <stdlib.h>
+
+#include "sql/binder.h"
+
+enum { ANYTHING = TN_AGGREGATES | TN_WINDOWS | TN_SUBQUERIES };
+
+static tn_place place_in(tn_scope *scope, const char *clause, unsigned allows) {
+    return (tn_place){.scope = scope,
+                      .clause = clause,
+                      .allows = allows,
+                      .item_count = scope->select->item_count,
+                      .is_grouped = scope->group && (allows & TN_AGGREGATES)};
+}
+
+/* Of all that follows WHERE. */
+static tn_status find_traits(tn_scope *scope, const tn_order_list *order, unsigned *traits) {
+    const tn_select_syntax *select = scope->select;
+    TN_NEW(scope->item_traits, scope->binder->planner.arena, select->item_count);
+    tn_place place = {.scope = scope};
+    *traits = select->group_by.count || select->having ? TN_AGGREGATES : 0;
+    for (size_t i = 0; i < select->item_count; place.item_count = ++i)
+        *traits |= scope->item_traits[i] = tn_traits_of(&place, select->items[i].value);
+    for (size_t i = 0; i < order->count; i++)
+        *traits |= tn_traits_of(&place, order->items[i].value);
+    *traits |= tn_traits_of(&place, select->qualify) | (select->groups_by_all ? TN_AGGREGATES : 0);
+    return TN_OK;
+}
+
+static tn_status bind_item(tn_place place, const tn_item *item, const tn_expr **value) {
+    place.item_count = item->number;
+    if (item->syntax)
+        return tn_bind(&place, item->syntax, value);
+    *value = place.is_grouped ? tn_definitions_find(&place.scope->group->group.keys, item->column)
+                              : item->column;
+    return *value ? TN_OK : tn_refuse_ungrouped(place.scope->binder, item->at, item->name);
+}
+
+/* The column that a number in GROUP BY or ORDER BY stands for, or else TN_NO_COLUMN. */
+static tn_status find_position(const tn_place *place, const tn_syntax *syntax, size_t count,
+                               size_t *column) {
+    *column = TN_NO_COLUMN;
+    tn_binder *b = place->scope->binder;
+    if (syntax->kind == TN_SYNTAX_STRING && !strcmp(place->clause, "ORDER BY"))
+        return tn_binder_refuse(b, syntax->at,
+                                "a text orders nothing; a column's name goes in double quotes");
+    if (syntax->kind != TN_SYNTAX_NUMBER)
+        return TN_OK;
+    char *end;
+    size_t position = strtoull(syntax->text, &end, 10);
+    if (*end || position < 1 || position > count)
+        return tn_binder_refuse(b, syntax->at, "a position in %s must be from 1 to %zu",
+                                place->clause, count);
+    *column = position - 1;
+    return TN_OK;
+}
+
+static tn_status bind_group_by(tn_scope *scope, const tn_items *items) {
+    tn_planner *p = &scope->binder->planner;
+    const tn_select_syntax *select = scope->select;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, &scope->rows));
+    scope->group = scope->rows;
+    const tn_place place = place_in(scope, "GROUP BY", 0);
+    const tn_expr *key;
+    for (size_t i = 0; select->groups_by_all && i < items->count; i++) {
+        if (scope->item_traits[items->items[i].number])
+            continue;
+        TN_TRY(bind_item(place, &items->items[i], &key));
+        if (key->kind != TN_EXPR_LITERAL)
+            TN_TRY(tn_group_add_key(p, scope->group, key, &key));
+    }
+    for (size_t i = 0, column; i < select->group_by.count; i++) {
+        const tn_syntax *syntax = select->group_by.items[i];
+        TN_TRY(find_position(&place, syntax, items->count, &column));
+        TN_TRY(column == TN_NO_COLUMN ? tn_bind(&place, syntax, &key)
+                                      : bind_item(place, &items->items[column], &key));
+        TN_TRY(tn_group_add_key(p, scope->group, key, &key));
+    }
+    return TN_OK;
+}
+
+static tn_status bind_items(tn_scope *scope, const tn_items *items, tn_result *result) {
+    tn_planner *p = &scope->binder->planner;
+    if (items->count > TN_MOST_COLUMNS)
+        return tn_binder_refuse(scope->binder, items->items[TN_MOST_COLUMNS].at,
+                                "a result can have at most %d columns", TN_MOST_COLUMNS);
+    for (const tn_item *item = items->items; item < items->items + items->count; item++) {
+        const tn_expr *value;
+        TN_TRY(bind_item(place_in(scope, "SELECT", ANYTHING), item, &value));
+        TN_TRY(tn_exprs_add(p, &result->values, value));
+        TN_TRY(tn_schema_add(&result->names, p->arena, (tn_column){.name = item->name}));
+    }
+    return TN_OK;
+}
+
+/* A name alone is first of all one of the result's. */
+static tn_status bind_sort_value(tn_scope *scope, const tn_syntax *syntax, const tn_result *result,
+                                 const tn_expr **value) {
+    const tn_place place = place_in(scope, "ORDER BY", ANYTHING);
+    size_t column;
+    TN_TRY(find_position(&place, syntax, result->values.count, &column));
+    if (syntax->kind == TN_SYNTAX_NAME && syntax->names.count == 1)
+        column = tn_schema_find(&result->names, syntax->names.items[0].text);
+    if (column == TN_NO_COLUMN)
+        return tn_bind(&place, syntax, value);
+    *value = result->values.items[column];
+    return TN_OK;
+}
+
+static tn_status bind_order_by(tn_scope *scope, const tn_order_list *order, const tn_result *result,
+                               tn_sort_keys *keys) {
+    tn_planner *p = &scope->binder->planner;
+    for (size_t i = 0; i < order->count; i++) {
+        const tn_order_syntax *item = &order->items[i];
+        tn_sort_key key = {.descending = item->descending, .nulls_first = item->nulls_first};
+        for (size_t c = 0; c < (item->value ? 1 : result->values.count); c++) {
+            if (item->value)
+                TN_TRY(bind_sort_value(scope, item->value, result, &key.value));
+            else
+                key.value = result->values.items[c];
+            if (item->value && scope->select->is_distinct &&
+                !tn_is_made_of(p, key.value, &result->values))
+                return tn_binder_refuse(scope->binder, item->value->at,
+                                        "with DISTINCT, ORDER BY can use only what is selected");
+            TN_APPEND(p->arena, keys->items, keys->count, key);
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_drop_repeats(tn_planner *p, tn_result *result) {
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, &result->relation));
+    for (size_t c = 0; c < result->values.count; c++)
+        TN_TRY(tn_group_add_key(p, result->relation, result->values.items[c],
+                                &result->values.items[c]));
+    return TN_OK;
+}
+
+static tn_status sort(tn_planner *p, tn_sort_keys keys, bool is_distinct, tn_result *result) {
+    if (is_distinct)
+        TN_TRY(tn_drop_repeats(p, result));
+    for (size_t i = 0; is_distinct && i < keys.count; i++)
+        TN_TRY(tn_group_add_key(p, result->relation, keys.items[i].value, &keys.items[i].value));
+    if (!keys.count)
+        return TN_OK;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_ORDER, &result->relation));
+    result->relation->order.keys = keys;
+    return TN_OK;
+}
+
+static tn_status bind_clause(tn_scope *scope, const char *name, unsigned allows,
+                             const tn_syntax *clause, tn_exprs *correlated) {
+    const tn_place place = place_in(scope, name, allows | (correlated ? TN_OUTER_COLUMNS : 0));
+    return tn_bind_filter(&place, clause, correlated);
+}
+
+tn_status tn_bind_select(tn_scope *scope, const tn_order_list *order, tn_exprs *correlated,
+                         tn_result *result) {
+    const tn_select_syntax *select = scope->select;
+    tn_items items = {0};
+    tn_sort_keys keys = {0};
+    unsigned traits;
+    *result = (tn_result){0};
+    TN_TRY(tn_list_items(scope, &items));
+    TN_TRY(find_traits(scope, order, &traits));
+    bool is_plain = !(traits & (TN_AGGREGATES | TN_WINDOWS));
+    TN_TRY(bind_clause(scope, "WHERE", TN_SUBQUERIES, select->where, is_plain ? correlated : NULL));
+    if (traits & TN_AGGREGATES)
+        TN_TRY(bind_group_by(scope, &items));
+    TN_TRY(bind_clause(scope, "HAVING", TN_AGGREGATES | TN_SUBQUERIES, select->having, NULL));
+    TN_TRY(bind_items(scope, &items, result));
+    TN_TRY(bind_order_by(scope, order, result, &keys));
+    TN_TRY(bind_clause(scope, "QUALIFY", ANYTHING, select->qualify, NULL));
+    result->relation = scope->rows;
+    return correlated ? TN_OK : sort(&scope->binder->planner, keys, select->is_distinct, result);
+}

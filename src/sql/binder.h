@@ -1,0 +1,186 @@
+/* What the files of the binder share. It turns syntax into relations, and names into columns. */
+#pragma once
+
+#include "plan/query/query_plan.h"
+#include "sql/syntax.h"
+
+typedef struct tn_binder {
+    tn_planner planner;
+    const tn_sql_request *request;
+    size_t depth, terms; /* with views and aliases written out */
+} tn_binder;
+
+#define tn_binder_refuse(b, at, ...)                                                               \
+    tn_sql_refuse((b)->planner.arena->cx, (b)->request, at, __VA_ARGS__)
+
+/* Gives `status`. A complaint of the planner's is recorded as being about byte `at`. */
+TN_MUST_USE tn_status tn_binder_locate(tn_binder *b, size_t at, tn_status status);
+
+/* Counts one more level of nesting, which the caller takes off `depth` again. */
+TN_MUST_USE tn_status tn_binder_enter(tn_binder *b, size_t at);
+
+typedef struct tn_table_column {
+    const tn_expr *own;    /* NULL until a dataset's column is first used */
+    const tn_expr *merged; /* what its bare name means after USING, if not `own` */
+    bool is_hidden;        /* from bare names and from `*`, by USING */
+} tn_table_column;
+
+/* One table of FROM. */
+typedef struct tn_table {
+    const char *alias; /* may be NULL */
+    const tn_schema *names;
+    tn_table_column *columns; /* as many as have been asked for */
+    size_t column_count;
+    const tn_relation *scan; /* NULL unless `names` is a dataset's, and may still grow */
+    const tn_expr *origin;
+} tn_table;
+
+typedef struct tn_table_range {
+    size_t first, end;
+} tn_table_range;
+
+/* One SELECT, while it is bound. */
+typedef struct tn_scope {
+    tn_binder *binder;
+    const tn_select_syntax *select;
+    const struct tn_place *outer; /* where it stands, if it is a subquery of IN or EXISTS */
+    tn_table *tables;
+    size_t table_count;
+    unsigned *item_traits;
+    tn_relation *rows;  /* so far: each clause builds on them */
+    tn_relation *group; /* among them, once they are grouped */
+    struct tn_bound_aggregate *aggregates;
+    size_t aggregate_count;
+    tn_relation **windows;
+    size_t window_count;
+} tn_scope;
+
+/* What an expression has in it, or may have. */
+enum { TN_AGGREGATES = 1, TN_WINDOWS = 2, TN_SUBQUERIES = 4, TN_OUTER_COLUMNS = 8 };
+
+/* Where an expression stands. */
+typedef struct tn_place {
+    tn_scope *scope;
+    const char *clause; /* for messages */
+    unsigned allows;
+    size_t first_table; /* that it can see */
+    size_t item_count;  /* whose aliases it can use */
+    bool is_grouped;    /* it is about groups, not rows */
+} tn_place;
+
+/* ---- scope.c ---- */
+
+TN_MUST_USE tn_status tn_table_column_at(tn_binder *b, tn_table *table, size_t number,
+                                         tn_table_column **column);
+
+/* Adds a result as a table. Its first columns get the `new_names`. */
+TN_MUST_USE tn_status tn_scope_add_result(tn_scope *scope, const char *alias,
+                                          const tn_name_list *new_names, tn_result *result);
+
+/* Finds a bare name among some tables, or refuses it. */
+TN_MUST_USE tn_status tn_scope_require(tn_scope *scope, tn_table_range tables, tn_name_syntax name,
+                                       tn_table_column **column);
+
+/* Refuses an alias that none of these tables has. */
+TN_MUST_USE tn_status tn_scope_refuse_table(const tn_scope *scope, tn_table_range tables,
+                                            tn_name_syntax name);
+
+/* The item that has this name as its alias, or TN_NO_COLUMN. */
+size_t tn_find_alias(const tn_place *place, const tn_syntax *name);
+
+/* Whether a table that the place can see is known to have the column that a name starts with. */
+bool tn_names_a_column(const tn_place *place, const tn_syntax *name);
+
+/* How its table spells a name that is just a known column, or NULL. */
+const char *tn_spelling_of_column(const tn_place *place, const tn_syntax *name);
+
+/* Gives the value of a name that is no alias, as it is before any grouping. */
+TN_MUST_USE tn_status tn_bind_column(const tn_place *place, const tn_syntax *name,
+                                     const tn_expr **expr);
+
+/* ---- bind_star.c ---- */
+
+/* A column of a SELECT's result: `syntax`, or else a `column` that a star brought. */
+typedef struct tn_item {
+    const char *name;
+    size_t number; /* among the items as written */
+    size_t at;
+    const tn_syntax *syntax;
+    const tn_expr *column;
+} tn_item;
+
+typedef struct tn_items {
+    tn_item *items;
+    size_t count;
+} tn_items;
+
+TN_MUST_USE tn_status tn_list_items(tn_scope *scope, tn_items *items);
+
+/* ---- bind_expression.c ---- */
+
+/* Which of TN_AGGREGATES, TN_WINDOWS and TN_SUBQUERIES it has. NULL has none. */
+unsigned tn_traits_of(const tn_place *place, const tn_syntax *syntax);
+
+TN_MUST_USE tn_status tn_bind(const tn_place *place, const tn_syntax *syntax, const tn_expr **expr);
+TN_MUST_USE tn_status tn_bind_all(const tn_place *place, const tn_syntax_list *list,
+                                  tn_exprs *exprs);
+TN_MUST_USE tn_status tn_bind_condition(const tn_place *place, const tn_syntax *syntax,
+                                        const tn_expr **expr);
+
+/* Refuses a column that is used above a group but is not among its keys. */
+TN_MUST_USE tn_status tn_refuse_ungrouped(tn_binder *b, size_t at, const char *name);
+
+/* ---- bind_aggregate.c, bind_window.c ---- */
+
+TN_MUST_USE tn_status tn_bind_aggregate(const tn_place *place, const tn_syntax *call,
+                                        const tn_expr **expr);
+
+bool tn_is_ranking(const char *name);
+TN_MUST_USE tn_status tn_bind_window(const tn_place *place, const tn_syntax *call,
+                                     const tn_expr **expr);
+
+/* The ORDER BY inside a call. */
+TN_MUST_USE tn_status tn_bind_sort_keys(const tn_place *place, const tn_syntax *call,
+                                        tn_sort_keys *keys);
+
+/* ---- bind_subquery.c ---- */
+
+/* The value of IN or EXISTS, from joins that it adds to the rows. */
+TN_MUST_USE tn_status tn_bind_subquery(const tn_place *place, const tn_syntax *syntax,
+                                       const tn_expr **expr);
+
+/* Keeps the scope's rows that pass a clause, which may be NULL. With `correlated`, the tests that
+ * use the outer query's columns are put there instead. */
+TN_MUST_USE tn_status tn_bind_filter(const tn_place *place, const tn_syntax *clause,
+                                     tn_exprs *correlated);
+
+/* ---- bind_from.c, early_pruning.c ---- */
+
+/* A clause that the rows of a table will have to pass. */
+typedef struct tn_guard {
+    const struct tn_guard *next;
+    const tn_syntax *clause;
+    /* Or else a join on the way from the clause down to the table, and the side taken. */
+    const tn_from_syntax *join;
+    size_t side;
+} tn_guard;
+
+/* Sets the scope's tables and rows. */
+TN_MUST_USE tn_status tn_bind_from(tn_scope *scope);
+
+/* Prunes a scan's partitions before its headers are read, so that those files are never opened. */
+TN_MUST_USE tn_status tn_prune_early(tn_binder *b, const tn_relation *scan, const tn_guard *guards);
+
+/* ---- bind_select.c, bind_query.c ---- */
+
+/* Binds all that follows FROM, given the scope's tables and rows. */
+TN_MUST_USE tn_status tn_bind_select(tn_scope *scope, const tn_order_list *order,
+                                     tn_exprs *correlated, tn_result *result);
+
+/* Leaves one row for each set of the result's values. */
+TN_MUST_USE tn_status tn_drop_repeats(tn_planner *p, tn_result *result);
+
+/* `outer` and `correlated` are given for a subquery of IN or EXISTS, which is to be joined on the
+ * tests that are added to `correlated`. The order and repeats of its rows are then left open. */
+TN_MUST_USE tn_status tn_bind_query(tn_binder *b, const tn_query_syntax *query,
+                                    const tn_place *outer, tn_exprs *correlated, tn_result *result);

@@ -1,0 +1,78 @@
+#include "sql/binder.h"
+
+static tn_status add_text(tn_planner *p, tn_exprs *row, const char *text) {
+    const tn_expr *literal;
+    TN_TRY(tn_expr_literal(&p->builder, tn_value_of_bytes(TN_STRING, tn_bytes_of(text)), &literal));
+    return tn_exprs_add(p, row, literal);
+}
+
+/* Puts a row for each of the result's columns in its place. */
+static tn_status describe(tn_planner *p, tn_result *result) {
+    static const char *const names[] = {"column_name", "column_type"};
+    const tn_result described = *result;
+    *result = (tn_result){0};
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_CONSTANT, &result->relation));
+    tn_relation *table = result->relation;
+    for (size_t c = 0; c < described.values.count; c++) {
+        tn_exprs row = {0};
+        TN_TRY(add_text(p, &row, described.names.columns[c].name));
+        TN_TRY(add_text(p, &row, tn_type_name(described.values.items[c]->type).text));
+        TN_APPEND(p->arena, table->arms, table->arm_count, row);
+    }
+    for (size_t c = 0; c < TN_COUNT(names); c++) {
+        const tn_column column = {.name = names[c], .type = {.kind = TN_STRING}};
+        const tn_expr *value;
+        TN_TRY(tn_column_new(p, table, (tn_column_ref){.column = column, .origin = TN_NO_COLUMN},
+                             &value));
+        TN_TRY(tn_exprs_add(p, &table->columns, value));
+        TN_TRY(tn_schema_add(&result->names, p->arena, column));
+    }
+    result->values = table->columns;
+    return TN_OK;
+}
+
+static tn_status plan_query(tn_binder *b, const tn_statement *statement) {
+    tn_result result;
+    TN_TRY(tn_bind_query(b, statement->query, NULL, NULL, &result));
+    if (statement->kind == TN_SQL_DESCRIBE)
+        TN_TRY(describe(&b->planner, &result));
+    return tn_planner_finish(&b->planner, &result);
+}
+
+tn_status tn_statement_plan(tn_arena *arena, const tn_statement *statement,
+                            const tn_plan_options *options, tn_plan **plan) {
+    tn_binder b = {.request = statement->request};
+    if (statement->kind == TN_SQL_RUN)
+        return tn_sql_refuse(arena->cx, b.request, statement->at, "RUN is only for `tenon run`");
+    tn_plan_options own = *options;
+    if (statement->kind == TN_SQL_COPY) {
+        own.output.path = statement->output.path;
+        own.output.format = statement->output.format;
+        own.output.partition_by = statement->output.partition_by;
+        own.output.partition_count = statement->output.partition_count;
+        own.output.overwrite |= statement->output.overwrite;
+    }
+    TN_TRY(tn_planner_init(&b.planner, arena, &own));
+    *plan = b.planner.plan;
+    return tn_binder_locate(&b, statement->at, plan_query(&b, statement));
+}
+
+tn_status tn_sql_plan_new(tn_arena *arena, const tn_sql_request *request,
+                          const tn_plan_options *options, tn_plan **plan, bool *explains) {
+    tn_script script;
+    TN_TRY(tn_script_parse(arena, request, &script));
+    if (!script.count)
+        return tn_invalid(arena->cx, "there is no query to run");
+    if (script.count > 1)
+        return tn_sql_refuse(arena->cx, request, script.statements[1].at,
+                             "this is a second statement; `tenon run` runs scripts of several");
+    const tn_statement *statement = script.statements;
+    if (statement->explains && !explains)
+        return tn_sql_refuse(arena->cx, request, statement->at, "EXPLAIN is only for the command");
+    if (statement->kind == TN_SQL_COPY && options->output.path)
+        return tn_sql_refuse(arena->cx, request, statement->at,
+                             "COPY names its own output, so no other can be given");
+    if (statement->explains)
+        *explains = true;
+    return tn_statement_plan(arena, statement, options, plan);
+}
