@@ -139,6 +139,7 @@ TN_API void *tn_task_state(tn_task *task);
 /* The `argument` that came with the callback, which all its tasks share. */
 TN_API void *tn_task_argument(tn_task *task);
 
+/* A NUL follows the bytes. */
 TN_API TN_PRINTF(2) tn_bytes tn_printf(tn_task *task, const char *format, ...);
 
 /* Numbers, in any locale. Outer blanks aside, text that is anything else is an error, and so is a
@@ -158,7 +159,7 @@ TN_API TN_MUST_USE tn_status tn_to_double(tn_task *task, tn_bytes text, double *
 TN_API tn_bytes tn_field(const tn_record *record, size_t index);
 TN_API tn_bytes tn_field_named(const tn_record *record, const char *name);
 
-/* `count` fields from `first` on, joined by tabs. */
+/* `count` fields from `first` on, joined by tabs. If there are several, none may hold a tab. */
 TN_API tn_bytes tn_fields(const tn_record *record, size_t first, size_t count);
 
 TN_API size_t tn_field_count(const tn_record *record);
@@ -278,7 +279,7 @@ typedef struct tn_sorting {
 static inline void tn_job_set_sorting(tn_job *job, const tn_sorting *sorting);
 
 /* One of the first three. Files have a line for each pair, with a tab between key and value, and
- * appear only if the job succeeds. */
+ * appear only if the job succeeds. A line break within a pair is an error there. */
 typedef struct tn_destination {
     const char *folder; /* gets part-r-00000 or part-m-00000, and _SUCCESS */
     const char *file;   /* or `-`. Always replaced, and compressed if it ends in .gz or .zst */

@@ -2,23 +2,24 @@
 
 #include "engine/sort/stored.h"
 
-static tn_status put_line(const tn_value *key, const tn_value *value, tn_buffer *piece) {
-    char *start = tn_buffer_room(piece, (size_t)key->size + value->size + 2);
+tn_status tn_lines_add(tn_buffer *lines, tn_bytes key, tn_bytes value) {
+    char *start = tn_buffer_room(lines, key.size + value.size + 2);
     if (!start)
         return TN_FAILED;
-    char *end = tn_copy_exact(start, tn_value_bytes(key));
-    if (key->kind != TN_NULL && value->kind != TN_NULL)
+    char *end = tn_copy_exact(start, key);
+    if (key.data && value.data)
         *end++ = '\t';
-    end = tn_copy_exact(end, tn_value_bytes(value));
+    end = tn_copy_exact(end, value);
     *end++ = '\n';
-    piece->size += (size_t)(end - start);
+    lines->size += (size_t)(end - start);
     return TN_OK;
 }
 
 static tn_status encode(tn_encoder *encoder, const tn_batch *batch, size_t *row, tn_buffer *piece) {
     (void)encoder;
     do
-        TN_TRY(put_line(&batch->columns[0][*row], &batch->columns[1][*row], piece));
+        TN_TRY(tn_lines_add(piece, tn_value_bytes(&batch->columns[0][*row]),
+                            tn_value_bytes(&batch->columns[1][*row])));
     while (++*row < batch->rows && piece->size < TN_PIECE_SIZE);
     return TN_OK;
 }

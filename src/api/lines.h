@@ -3,5 +3,8 @@
 
 #include "format/writer.h"
 
-/* Its batches are a key and a value, which need not be padded. A NULL is left out with its tab. */
+/* The bytes need not be padded. TN_NOTHING is left out with its tab. */
+TN_MUST_USE tn_status tn_lines_add(tn_buffer *lines, tn_bytes key, tn_bytes value);
+
+/* The same for batches of a key and a value. */
 tn_writer tn_lines_writer(void);

@@ -249,6 +249,29 @@ TEST(named_outputs_are_in_order_on_both_sides) {
     assert_refused(job, TN_FAILED, "there is no output 'copy'");
 }
 
+static tn_status deal_by_key(tn_task *task, const tn_record *row) {
+    tn_bytes name = tn_printf(task, "k%.*s", TN_SPLAT(tn_field(row, 0)));
+    return tn_emit_to(task, name.data, TN_NOTHING, tn_field(row, 1));
+}
+
+TEST(many_compressed_named_outputs_fit_the_least_memory) {
+    write_numbered("a.csv", 100, 50);
+    tn_job *job = tn_job_new(&(tn_settings){.memory = TN_LEAST_MEMORY});
+    tn_job_add_input(job, &(tn_input){.path = "a.csv", .map = deal_by_key});
+    for (int key = 0; key < 50; key++) {
+        char name[8];
+        snprintf(name, sizeof name, "k%d", key);
+        tn_job_add_named_output(job, name);
+    }
+    tn_job_set_output(job, &(tn_destination){.folder = "out", .compression = "zstd"});
+    assert_done(job, tn_job_run(job));
+
+    job = tn_job_new(NULL);
+    tn_job_add_input(job,
+                     &(tn_input){.path = "out/k19-m-00000.zst", .read = TN_LIST("format=lines")});
+    assert_gives(job, "1\n51\n");
+}
+
 static tn_status print_pair(tn_task *task, const char *name, tn_bytes key, tn_bytes value) {
     if (tn_bytes_equal(key, tn_bytes_of("bad")))
         return tn_error(task, "the database is full");
@@ -321,6 +344,7 @@ int main(void) {
         IN_SCRATCH(hundreds_of_partitions_part_no_group_and_need_few_descriptors),
         IN_SCRATCH(a_combiner_shrinks_the_shuffle_and_changes_nothing),
         IN_SCRATCH(named_outputs_are_in_order_on_both_sides),
+        IN_SCRATCH(many_compressed_named_outputs_fit_the_least_memory),
         IN_SCRATCH(a_callback_receives_the_pairs_in_order),
         IN_SCRATCH(compressed_output_reads_back),
         IN_SCRATCH(an_empty_input_gives_an_empty_part),
