@@ -1,4 +1,5 @@
 /* Runs a described job in this process: side inputs, the map side, the sort, the reduce side. */
+#include "api/avro/prepare.h"
 #include "api/parts.h"
 #include "api/reduce.h"
 #include "api/shuffle.h"
@@ -21,7 +22,7 @@ static tn_status check_description(tn_job *job) {
     if (!job->reducer.count && (job->combiner.count || job->has_sorting))
         return tn_invalid(&job->cx, "a job with no reducer sorts nothing, so it can have no %s",
                           job->has_sorting ? "sorting" : "combiner");
-    return TN_OK;
+    return tn_avro_prepare(job);
 }
 
 static tn_status list_inputs(local_run *self) {

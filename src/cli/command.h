@@ -52,6 +52,7 @@ typedef struct tn_command {
 extern const tn_command tn_join_command;
 extern const tn_command tn_sql_command;
 extern const tn_command tn_stream_command;
+extern const tn_command tn_schema_command;
 
 /* Takes the command's `own` options, which may be NULL, and the shared ones. */
 TN_MUST_USE tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own,

@@ -11,6 +11,7 @@ static const tn_command *const commands[] = {
     &tn_join_command,
     &tn_sql_command,
     &tn_stream_command,
+    &tn_schema_command,
 };
 
 static void print_overview(FILE *stream) {

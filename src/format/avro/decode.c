@@ -49,7 +49,7 @@ static bool make_decimal(tn_avro_in *in, tn_bytes bytes, int64_t scale, tn_arena
 
 static bool make_big_decimal(tn_avro_in *in, tn_bytes bytes, tn_arena *arena, tn_value *value) {
     tn_avro_in inner;
-    tn_avro_in_start(&inner, bytes.data, bytes.data + bytes.size);
+    tn_avro_in_over(&inner, bytes);
     int64_t scale;
     if (!tn_avro_take_sized(&inner, &bytes) || !tn_avro_take_long(&inner, &scale))
         return tn_avro_refuse(in, "the big-decimal is corrupt: %s", inner.problem.text);
@@ -139,22 +139,11 @@ static bool spell_items(tn_avro_in *in, const tn_avro_node *node, tn_arena *aren
     return false;
 }
 
-/* Follows a union to the branch that was written. */
-static bool take_branch(tn_avro_in *in, const tn_avro_node **node) {
-    size_t branch;
-    if ((*node)->kind != TN_AVRO_UNION)
-        return true;
-    if (!tn_avro_take_index(in, *node, &branch))
-        return false;
-    *node = (*node)->branches[branch];
-    return true;
-}
-
 static bool spell(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out) {
     if (out->size > tn_record_limit(out->cx))
         return tn_avro_refuse(in, "as JSON, it is over the %s that --memory allows for a record",
                               tn_show_size(tn_record_limit(out->cx)).text);
-    if (tn_check(out->cx) != TN_OK || !take_branch(in, &node))
+    if (tn_check(out->cx) != TN_OK || !tn_avro_take_branch(in, &node))
         return false;
     if (node->type.kind != TN_NESTED) {
         tn_value value;
@@ -170,7 +159,7 @@ static bool spell(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_
 
 bool tn_avro_decode(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *scratch,
                     tn_value *value) {
-    if (!take_branch(in, &node))
+    if (!tn_avro_take_branch(in, &node))
         return false;
     if (node->type.kind != TN_NESTED)
         return decode_scalar(in, node, arena, value);

@@ -215,7 +215,7 @@ static tn_status fill_default(tn_avro_fields *fields, tn_arena *arena, size_t fi
     const tn_avro_plan *plan = fields->view->plan;
     tn_bytes encoded = plan->defaults[field];
     tn_avro_in in;
-    tn_avro_in_start(&in, encoded.data, encoded.data + encoded.size);
+    tn_avro_in_over(&in, encoded);
     if (!tn_avro_decode(&in, plan->reader->fields[field].node, arena, &fields->json, column))
         return tn_fail(arena->cx, "the default of field %s is unusable: %s",
                        tn_show(tn_bytes_of(plan->reader->fields[field].name)).text,

@@ -75,7 +75,7 @@ static tn_status next_block(avro_cursor *cursor, bool *found) {
     TN_TRY(tn_avro_split_next(cursor->split, cursor->batch.rows > 0, &cursor->block, found));
     tn_bytes bytes = cursor->block.bytes;
     if (*found)
-        tn_avro_in_start(in, bytes.data, bytes.data + bytes.size);
+        tn_avro_in_over(in, bytes);
     return TN_OK;
 }
 

@@ -126,6 +126,16 @@ bool tn_avro_take_index(tn_avro_in *in, const tn_avro_node *node, size_t *index)
                           node->kind == TN_AVRO_ENUM ? "symbol" : "branch", value);
 }
 
+bool tn_avro_take_branch(tn_avro_in *in, const tn_avro_node **node) {
+    size_t branch;
+    if ((*node)->kind != TN_AVRO_UNION)
+        return true;
+    if (!tn_avro_take_index(in, *node, &branch))
+        return false;
+    *node = (*node)->branches[branch];
+    return true;
+}
+
 static bool count_empties(tn_avro_in *in, uint64_t count) {
     in->empties += tn_min(count, MOST_EMPTIES + 1);
     return in->empties <= MOST_EMPTIES ||

@@ -27,6 +27,14 @@ static inline void tn_avro_in_start(tn_avro_in *in, const char *at, const char *
     in->problem.text[0] = in->path.text[0] = '\0';
 }
 
+static inline void tn_avro_in_over(tn_avro_in *in, tn_bytes bytes) {
+    tn_avro_in_start(in, bytes.data, bytes.data + bytes.size);
+}
+
+static inline tn_bytes tn_avro_rest(const tn_avro_in *in) {
+    return (tn_bytes){in->at, (size_t)(in->end - in->at)};
+}
+
 TN_PRINTF(2) void tn_avro_set_problem(tn_avro_in *in, const char *format, ...);
 #define tn_avro_refuse(in, ...) (tn_avro_set_problem(in, __VA_ARGS__), false)
 
@@ -90,6 +98,9 @@ bool tn_avro_take_integer(tn_avro_in *in, const tn_avro_node *node,
 bool tn_avro_take_real(tn_avro_in *in, const tn_avro_node *node, double *value);
 bool tn_avro_take_bytes(tn_avro_in *in, const tn_avro_node *node, tn_bytes *bytes); /* or text */
 bool tn_avro_take_index(tn_avro_in *in, const tn_avro_node *node, size_t *index); /* enum, union */
+
+/* Follows a union to the branch that was written. Any other node stays as it is. */
+bool tn_avro_take_branch(tn_avro_in *in, const tn_avro_node **node);
 
 /* The number of items in an array's or a map's next block, which the bytes can hold. 0 ends it. */
 bool tn_avro_take_count(tn_avro_in *in, const tn_avro_node *node, size_t *count);

@@ -1,0 +1,103 @@
+/* tenon schema */
+#include "base/glyph.h"
+#include "cli/command.h"
+#include "cli/schema_c.h"
+#include "format/dataset.h"
+
+enum { WIDEST_NAME = 40 };
+
+static const char usage[] =
+    "Usage: tenon schema PATH [OPTIONS]\n"
+    "       tenon schema --c FILE.avsc [--prefix NAME]\n"
+    "\n"
+    "Shows an input's format, dialect, columns and types, as join and sql see them.\n"
+    "Only headers are read, but for JSON, where any record may add a field. UNTYPED\n"
+    "is text whose use decides how it is read.\n"
+    "\n"
+    "C structs:\n"
+    "  --c                  Print a header with structs for an Avro schema, and the\n"
+    "                       tables that tenon_avro.h needs. PATH is a file of JSON,\n"
+    "                       or an Avro container file\n"
+    "  --prefix NAME        Start the name of each C type with this\n";
+
+static const char examples[] = "  tenon schema orders.csv\n"
+                               "  tenon schema customers/ --read schema=customer.avsc\n"
+                               "  tenon schema --c order.avsc > order.h\n";
+
+static void print_fact(const char *label, const char *text) {
+    printf("%-8s", label);
+    tn_print_escaped(stdout, tn_bytes_of(text));
+    putchar('\n');
+}
+
+/* A line break in a name is escaped too, so that each column has one line. */
+static void print_padded(const char *name, size_t width) {
+    size_t used = 0;
+    for (tn_bytes rest = tn_bytes_of(name); rest.size;) {
+        tn_glyph glyph = tn_glyph_take(&rest);
+        fwrite(glyph.text, 1, glyph.size, stdout);
+        used += glyph.width;
+    }
+    printf("%*s", (int)(tn_max(width, used) - used + 2), "");
+}
+
+static void print_columns(const tn_dataset *dataset) {
+    const tn_schema *schema = tn_dataset_schema(dataset);
+    size_t width = strlen("column");
+    for (size_t c = 0; c < schema->count; c++)
+        width = tn_clamp(tn_glyph_width(tn_bytes_of(schema->columns[c].name), WIDEST_NAME), width,
+                         WIDEST_NAME);
+    print_padded("column", width);
+    puts("type");
+    for (const tn_column *column = schema->columns; column < schema->columns + schema->count;
+         column++) {
+        size_t partition = tn_schema_find(tn_dataset_partitions(dataset), column->name);
+        print_padded(column->name, width);
+        printf("%s%s\n", tn_type_name(column->type).text,
+               partition != TN_NO_COLUMN ? " (partition)" : "");
+    }
+}
+
+static tn_status show_input(tn_cli *cli, const char *path) {
+    tn_read_options options;
+    TN_TRY(tn_cli_read_options(cli, "1", &options));
+    TN_TRY(tn_cli_check_reads(cli, "there is one input, so KEY=VALUE is enough"));
+    tn_dataset *dataset;
+    TN_TRY(tn_dataset_open(&cli->arena, path, &options, &dataset));
+    TN_TRY(tn_dataset_learn_columns(dataset));
+
+    print_fact("format", tn_dataset_description(dataset));
+    if (tn_dataset_file_count(dataset) != 1)
+        print_fact("files", tn_show_count(tn_dataset_file_count(dataset)).text);
+    if (tn_dataset_stored_size(dataset) != TN_UNKNOWN_SIZE)
+        print_fact("size", tn_show_size(tn_dataset_stored_size(dataset)).text);
+    if (tn_dataset_schema(dataset)->count) {
+        putchar('\n');
+        print_columns(dataset);
+    }
+    return TN_OK;
+}
+
+static tn_status run(tn_cli *cli, char *const *words) {
+    bool wants_c = false;
+    const char *prefix = NULL;
+    const tn_option options[] = {{"--c", .flag = &wants_c}, {"--prefix", .text = &prefix}, {0}};
+    tn_words paths;
+    TN_TRY(tn_cli_parse(cli, words, options, &paths));
+    if (paths.count != 1)
+        return tn_invalid(&cli->cx, "schema needs one input, as in `tenon schema orders.csv`; "
+                                    "put a glob in quotes");
+    if (wants_c ? cli->read_count > 0 : prefix != NULL)
+        return tn_invalid(&cli->cx, wants_c ? "--c takes no read options" : "--prefix needs --c");
+    return wants_c ? tn_print_c_header(&cli->arena, paths.items[0], prefix ? prefix : "")
+                   : show_input(cli, paths.items[0]);
+}
+
+const tn_command tn_schema_command = {
+    .name = "schema",
+    .summary = "Show an input's format, columns and types",
+    .usage = usage,
+    .examples = examples,
+    .takes = TN_TAKES_READ,
+    .run = run,
+};
