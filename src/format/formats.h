@@ -10,11 +10,11 @@ typedef struct tn_format {
     tn_bytes magic;          /* what every such file starts with, if anything */
     /* Optional. Whether a file whose suffix says nothing is of this format, given its start. */
     bool (*resembles)(tn_bytes start);
-    bool is_binary; /* so `encoding` does not apply */
 
     tn_reader_open *open_reader; /* NULL if it is only written */
     tn_writer_open *open_writer; /* NULL if it is only read */
     char span_separator;         /* of the spans that its writer takes; 0 if it takes none */
+    bool is_binary;              /* so `encoding` does not apply */
 } tn_format;
 
 /* In any letter case. NULL if there is none. */

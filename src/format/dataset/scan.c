@@ -107,6 +107,7 @@ static void leave_file(tn_scan_cursor *cursor) {
     tn_open_file_leave(cursor->file);
     cursor->file = NULL;
     cursor->cursor = NULL;
+    cursor->has_split = false;
 }
 
 static void release_cursor(void *self) {
