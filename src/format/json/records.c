@@ -119,6 +119,29 @@ static tn_bytes excerpt(const tn_json_records *r, const char *start) {
     return (tn_bytes){start, size};
 }
 
+static bool follows_comma(const tn_json_records *r, const char *at) {
+    while (at > r->start && (uint8_t)at[-1] <= ' ')
+        at--;
+    return at > r->start ? at[-1] == ',' : r->form == TN_JSON_ARRAY && !r->is_closed;
+}
+
+static bool starts_with(tn_bytes text, const char *start) {
+    return tn_bytes_start_with(text, tn_bytes_of(start));
+}
+
+static const char *likely_cause(const tn_json_records *r, tn_bytes found) {
+    if (tn_utf8_prefix(found) < found.size || memchr(found.data, '\0', found.size))
+        return "if the file is not UTF-8, name its encoding with a read option such as "
+               "encoding=latin1 or encoding=utf-16";
+    if (starts_with(found, "NaN") || starts_with(found, "Inf") || starts_with(found, "-Inf"))
+        return "JSON has no such number, so write it as null or as a string";
+    if (starts_with(found, "//") || starts_with(found, "/*") || starts_with(found, "#"))
+        return "JSON has no comments";
+    if ((starts_with(found, "}") || starts_with(found, "]")) && follows_comma(r, found.data))
+        return "JSON allows no trailing comma";
+    return NULL;
+}
+
 void tn_json_records_explain(const tn_json_records *r, const tn_json_object *object,
                              tn_buffer *reason) {
     tn_bytes found = excerpt(r, r->parser.fault);
@@ -128,7 +151,7 @@ void tn_json_records_explain(const tn_json_records *r, const tn_json_object *obj
                      found.size                           ? tn_show(found).text
                      : found.data == r->end && r->is_last ? "the end of the file"
                                                           : "the end of the line");
-    if (tn_utf8_prefix(found) < found.size || memchr(found.data, '\0', found.size))
-        tn_buffer_printf(reason, "; if the file is not UTF-8, name its encoding with a read option "
-                                 "such as encoding=latin1 or encoding=utf-16");
+    const char *cause = likely_cause(r, found);
+    if (cause)
+        tn_buffer_printf(reason, "; %s", cause);
 }

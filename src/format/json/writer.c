@@ -13,7 +13,7 @@ typedef struct {
     tn_bytes *leads; /* what comes before each column's value */
 } json_writer;
 
-static void put_padded(tn_buffer *out, tn_bytes text) {
+static inline void put_padded(tn_buffer *out, tn_bytes text) {
     char *room = tn_buffer_room(out, text.size);
     if (room)
         out->size += (size_t)(tn_copy_padded(room, text.data, text.size) - room);
