@@ -158,6 +158,9 @@ static const char *number_complaint(const tn_value *from, const tn_spelling *spe
                      "decimal_separator=','"
                    : "is not a number; if the dot is its decimal point, set the read option "
                      "decimal_separator='.'";
+    tn_value instant;
+    if (tn_instant_parse(tn_value_bytes(from), spelling, &instant))
+        return "is not a number; to reckon with dates, CAST it AS DATE or use date_diff()";
     if (holds_digit(tn_value_bytes(from)) && memchr(from->data, ',', from->size))
         return "is not a number; take out thousands separators with replace(), and name a decimal "
                "comma in the read option decimal_separator";

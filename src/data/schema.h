@@ -20,6 +20,11 @@ typedef struct tn_spelling {
     const char *dateformat;
 } tn_spelling;
 
+static inline bool tn_spelling_equal(tn_spelling a, tn_spelling b) {
+    return a.decimal_separator == b.decimal_separator &&
+           !strcmp(a.dateformat ? a.dateformat : "", b.dateformat ? b.dateformat : "");
+}
+
 typedef struct tn_column {
     const char *name;
     tn_type type;

@@ -4,6 +4,7 @@
 
 #include "ops/aggregates/entries.h"
 #include "ops/aggregates/folds.h"
+#include "ops/aggregates/spread.h"
 #include "ops/expr/build.h"
 
 typedef tn_status binder(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
@@ -17,7 +18,7 @@ struct tn_aggregate_function {
     size_t least, most; /* arguments */
     binder *bind;
     finisher *finish; /* NULL if the state is the result */
-    int sign;         /* of an extreme */
+    int variant;      /* tells apart the rows that share their code */
 };
 
 static void add_part(tn_aggregate *aggregate, const tn_expr *input, tn_fold_function *function,
@@ -85,12 +86,29 @@ static tn_status finish_mean(tn_builder *b, const tn_aggregate *aggregate,
     return tn_expr_call(b, "/", states, 2, result);
 }
 
+static tn_status bind_spread(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                             tn_aggregate *aggregate) {
+    (void)call;
+    TN_TRY(tn_expr_convert(b, TN_READ_AS, (tn_type){.kind = TN_ANY}, &input));
+    add_part(aggregate, input, tn_fold_spread, NULL);
+    return TN_OK;
+}
+
+enum { SAMPLE = 1, ROOT = 2 };
+
+static tn_status finish_spread(tn_builder *b, const tn_aggregate *aggregate,
+                               const tn_expr *const *states, const tn_expr **result) {
+    int variant = aggregate->function->variant;
+    TN_TRY(tn_expr_variance(b, states[0], variant & SAMPLE, result));
+    return variant & ROOT ? tn_expr_call(b, "sqrt", result, 1, result) : TN_OK;
+}
+
 static tn_status bind_extreme(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
                               tn_aggregate *aggregate) {
     (void)call;
     tn_extreme *extreme;
     TN_NEW(extreme, b->arena, 1);
-    *extreme = (tn_extreme){.sign = aggregate->function->sign, .spelling = input->spelling};
+    *extreme = (tn_extreme){.sign = aggregate->function->variant, .spelling = input->spelling};
     if (input->type.kind == TN_TEXT)
         TN_NEW(extreme->watch, b->arena, 1);
     add_part(aggregate, input, tn_fold_extreme, extreme);
@@ -132,6 +150,12 @@ static const struct tn_aggregate_function functions[] = {
     {"sum", 'a', 1, 1, bind_sum, NULL, 0},
     {"avg", 'a', 1, 1, bind_mean, finish_mean, 0},
     {"mean", 'a', 1, 1, bind_mean, finish_mean, 0},
+    {"variance", 'd', 1, 1, bind_spread, finish_spread, SAMPLE},
+    {"var_samp", 'd', 1, 1, bind_spread, finish_spread, SAMPLE},
+    {"var_pop", 'd', 1, 1, bind_spread, finish_spread, 0},
+    {"stddev", 'd', 1, 1, bind_spread, finish_spread, SAMPLE | ROOT},
+    {"stddev_samp", 'd', 1, 1, bind_spread, finish_spread, SAMPLE | ROOT},
+    {"stddev_pop", 'd', 1, 1, bind_spread, finish_spread, ROOT},
     {"min", 'a', 1, 1, bind_extreme, NULL, -1},
     {"max", 'a', 1, 1, bind_extreme, NULL, 1},
     {"bool_and", 'b', 1, 1, bind_extreme, NULL, -1},

@@ -28,6 +28,7 @@ typedef struct tn_expr {
     const struct tn_function *function;
     const struct tn_expr *const *arguments;
     size_t count;
+    bool has_origin; /* its last argument is the line that a fault will name */
     void *prepared;  /* what the function made of its constant arguments */
     size_t absorbed; /* the last arguments, which `prepared` stands for */
 

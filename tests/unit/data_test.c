@@ -236,7 +236,8 @@ static void keys_match_by_their_type(void **state) {
 
 static void composite_keys_keep_their_parts_apart(void **state) {
     (void)state;
-    tn_value left[] = {text("1"), text("12"), text("1")}, right[] = {text("23"), text("3"), {0}};
+    tn_value left[] = {text("1"), text("12"), text("1")},
+             right[] = {text("23"), text("3"), {.kind = TN_NULL}};
     tn_value *columns[] = {left, right}, keys[3];
     tn_key_part parts[] = {{.column = 0}, {.column = 1}};
     assert_int_equal(tn_keys_encode(parts, 2, &(tn_batch){3, 2, columns}, &arena, keys), TN_OK);

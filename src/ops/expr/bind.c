@@ -74,7 +74,7 @@ tn_status tn_expr_apply(tn_builder *b, const tn_function *function, const tn_exp
                         size_t count, const tn_expr **expr) {
     TN_TRY(check_count(b, function, count));
     tn_draft draft = {b, {.kind = TN_EXPR_CALL, .function = function, .count = count}, NULL, NULL};
-    TN_NEW(draft.arguments, b->arena, count);
+    TN_NEW(draft.arguments, b->arena, count + 1);
     for (size_t i = 0; i < count; i++)
         draft.arguments[i] = arguments[i];
     draft.call.arguments = draft.arguments;
@@ -82,10 +82,13 @@ tn_status tn_expr_apply(tn_builder *b, const tn_function *function, const tn_exp
     give_type(&draft.call);
     if (function->bind)
         TN_TRY(function->bind(&draft));
-    if (!draft.instead)
-        return tn_expr_seal_call(b, &draft.call, expr);
-    *expr = draft.instead;
-    return TN_OK;
+    if (draft.instead) {
+        *expr = draft.instead;
+        return TN_OK;
+    }
+    if (function->names_line)
+        tn_expr_locate(&draft.call, draft.arguments);
+    return tn_expr_seal_call(b, &draft.call, expr);
 }
 
 tn_status tn_expr_call(tn_builder *b, const char *name, const tn_expr *const *arguments,

@@ -29,6 +29,13 @@ typedef enum { TN_CAST, TN_TRY_CAST, TN_READ_AS, TN_COMPARE_AS } tn_conversion;
 TN_MUST_USE tn_status tn_expr_convert(tn_builder *b, tn_conversion how, tn_type type,
                                       const tn_expr **expr);
 
+/* If all that a call reads comes from one input, lets its faults name that. `arguments` are the
+ * call's, and have room for one more. */
+void tn_expr_locate(tn_expr *call, const tn_expr **arguments);
+
+/* A fault that gives the row's file and line, as far as they are known, and then the two texts. */
+tn_value tn_call_place_fault(const tn_call *call, size_t row, const char *title, tn_bytes reason);
+
 /* Untyped text, said to be spelt in this way. */
 TN_MUST_USE tn_status tn_expr_respell(tn_builder *b, tn_spelling spelling, const tn_expr **expr);
 

@@ -1,27 +1,26 @@
 /* Conversions. This is where text is first read as something else, and so where a fault learns its
  * file, line and column. */
+#include <stdio.h>
+
 #include "data/calendar.h"
 #include "data/cast.h"
 #include "data/numeral.h"
 #include "data/print.h"
 #include "ops/expr/build.h"
 
-static const char *message_of(const tn_call *call, size_t row) {
+static tn_value fault_at(const tn_call *call, size_t row) {
     const tn_expr *expr = call->expr, *from = expr->arguments[0];
     const tn_value *value = &call->arguments[0][row];
+    tn_shown reason;
     if (from->kind == TN_EXPR_LITERAL) /* for which no read option would help */
-        return tn_arena_printf(call->arena, "%s cannot be read as %s", tn_value_show(value).text,
-                               tn_kind_is_instant(expr->type.kind) ? "a date like 2024-01-31"
-                               : expr->type.scale == TN_UNKNOWN_SCALE
-                                   ? "a number of up to 38 digits"
-                                   : tn_type_name(expr->type).text);
-    tn_shown place = {""};
-    if (expr->count > 1 && call->arguments[1][row].kind == TN_INTEGER)
-        place = tn_dataset_show_origin(expr->dataset, call->arguments[1][row].integer);
-    else if (expr->dataset)
-        place = tn_show_bare(tn_bytes_of(tn_dataset_path(expr->dataset)));
-    return tn_arena_printf(call->arena, "%s%s%s: %s", place.text, *place.text ? ", " : "",
-                           expr->name, tn_cast_complaint(value, expr->type, &from->spelling).text);
+        snprintf(reason.text, sizeof reason.text, "%.120s cannot be read as %.40s",
+                 tn_value_show(value).text,
+                 tn_kind_is_instant(expr->type.kind)    ? "a date like 2024-01-31"
+                 : expr->type.scale == TN_UNKNOWN_SCALE ? "a number of up to 38 digits"
+                                                        : tn_type_name(expr->type).text);
+    else
+        reason = tn_cast_complaint(value, expr->type, &from->spelling);
+    return tn_call_place_fault(call, row, expr->name ? expr->name : "", tn_bytes_of(reason.text));
 }
 
 /* Takes the values that a conversion which nobody asked for treats better than CAST would. */
@@ -50,8 +49,7 @@ static tn_value convert_row(const tn_call *call, size_t row) {
         tn_kind_is_text(from->kind) && tn_numeral_parse(tn_value_bytes(from), '.', &numeral) &&
         tn_separator_of(from, spelling) == '.')
         return tn_value_of_bytes(TN_JSON_NUMBER, tn_value_bytes(from)); /* compares by value */
-    const char *message = how == TN_TRY_CAST ? NULL : message_of(call, row);
-    return message ? tn_value_of_bytes(TN_FAULT, tn_bytes_of(message)) : (tn_value){0};
+    return how == TN_TRY_CAST ? (tn_value){0} : fault_at(call, row);
 }
 
 /* The hot loop of every sum over text. It stops at the first value that is no plain numeral. */
@@ -85,37 +83,10 @@ static const tn_function conversions[] = {
     [TN_COMPARE_AS] = {"compare as", .batch = convert, .variant = TN_COMPARE_AS, .can_fault = true},
 };
 
-/* The one input that an expression's text comes from, if there is just one. */
-typedef struct {
-    const tn_expr *column;
-    bool is_mixed;
-} source;
-
-static void note_source(void *state, const tn_expr *column) {
-    source *found = state;
-    if (!column->dataset)
-        return;
-    const tn_expr *first = found->column ? found->column : column;
-    found->column = first;
-    found->is_mixed |= first->dataset != column->dataset || !first->origin != !column->origin ||
-                       (first->origin && first->origin->column != column->origin->column);
-}
-
-/* Gives the call what its faults will need to say where they are. */
-static tn_status locate(tn_builder *b, tn_expr *call, const tn_expr **arguments) {
-    const tn_expr *from = arguments[0];
-    source found = {0};
-    if (from->kind == TN_EXPR_COLUMN || tn_type_is_readable(from->type))
-        tn_expr_visit_columns(from, note_source, &found);
-    if (found.column && !found.is_mixed) {
-        call->dataset = found.column->dataset;
-        arguments[1] = found.column->origin;
-        call->count += arguments[1] != NULL;
-    }
-    call->name = from->kind == TN_EXPR_COLUMN && from->name
-                     ? tn_arena_printf(b->arena, "column %s", tn_show(tn_bytes_of(from->name)).text)
-                     : tn_arena_printf(b->arena, "in %s", tn_expr_show(from, b->arena->cx).text);
-    return tn_check(b->arena->cx);
+static const char *title_of(const tn_expr *from, tn_arena *arena) {
+    if (from->kind == TN_EXPR_COLUMN && from->name)
+        return tn_arena_printf(arena, "column %s: ", tn_show(tn_bytes_of(from->name)).text);
+    return tn_arena_printf(arena, "in %s: ", tn_expr_show(from, arena->cx).text);
 }
 
 static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_spelling spelling,
@@ -129,8 +100,13 @@ static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_spellin
                     .function = &conversions[how],
                     .arguments = arguments,
                     .count = 1};
-    if (how != TN_TRY_CAST && !tn_type_is_readable(type) && (*expr)->kind != TN_EXPR_LITERAL)
-        TN_TRY(locate(b, &call, arguments));
+    bool is_from_text = tn_type_is_readable((*expr)->type);
+    if (how != TN_TRY_CAST && !tn_type_is_readable(type) && (*expr)->kind != TN_EXPR_LITERAL) {
+        if (is_from_text || how == TN_CAST)
+            tn_expr_locate(&call, arguments);
+        call.name = title_of(*expr, b->arena);
+        TN_TRY(tn_check(b->arena->cx));
+    }
     return tn_expr_seal_call(b, &call, expr);
 }
 

@@ -63,7 +63,7 @@ static void describe(const tn_expr *expr, int least_precedence, tn_buffer *out);
 
 static void describe_list(const tn_expr *call, size_t first, tn_buffer *out) {
     put(out, "(");
-    for (size_t i = first; i < call->count; i++) {
+    for (size_t i = first; i < call->count - call->has_origin; i++) {
         put(out, i > first ? ", " : "");
         describe(call->arguments[i], 0, out);
     }
@@ -75,7 +75,7 @@ static void describe_operator(const tn_expr *call, const struct notation *notati
     bool is_bracketed = notation->precedence < least_precedence;
     put(out, is_bracketed ? "(" : "");
     put(out, notation->before);
-    for (size_t i = 0; i < call->count; i++) {
+    for (size_t i = 0; i < call->count - call->has_origin; i++) {
         bool is_escape = i == 2 && notation->precedence == COMPARISON;
         put(out, is_escape ? " ESCAPE " : i ? notation->between : "");
         describe(call->arguments[i], notation->precedence + (i || *notation->before), out);

@@ -112,7 +112,8 @@ bool tn_expr_equal(const tn_expr *a, const tn_expr *b) {
     if (a->hash != b->hash || a->kind != b->kind || a->column != b->column ||
         a->function != b->function || a->count != b->count || a->type.kind != b->type.kind ||
         a->type.precision != b->type.precision || a->type.scale != b->type.scale ||
-        !are_identical(&a->literal, &b->literal))
+        !are_identical(&a->literal, &b->literal) ||
+        (a->kind != TN_EXPR_COLUMN && !tn_spelling_equal(a->spelling, b->spelling)))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!tn_expr_equal(a->arguments[i], b->arguments[i]))

@@ -133,8 +133,7 @@ tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const tn_expr *own = exprs[i];
         if (type.kind == TN_TEXT &&
-            (own->type.kind != TN_TEXT || own->spelling.dateformat != spelling.dateformat ||
-             own->spelling.decimal_separator != spelling.decimal_separator))
+            (own->type.kind != TN_TEXT || !tn_spelling_equal(own->spelling, spelling)))
             TN_TRY(tn_expr_respell(b, spelling, &exprs[i]));
         else if (!are_same(own->type, type))
             TN_TRY(tn_expr_convert(b, TN_READ_AS, type, &exprs[i]));

@@ -142,11 +142,11 @@ static tn_status bind_pmod(tn_draft *draft) {
 #define OPERATOR(op) "aa", TN_NULL, calculate, calculate_all, bind_operator, op
 
 const tn_function tn_arithmetic_functions[] = {
-    {"+", OPERATOR(ADD), .can_fault = true},
-    {"-", OPERATOR(SUBTRACT), .can_fault = true},
-    {"*", OPERATOR(MULTIPLY), .can_fault = true},
+    {"+", OPERATOR(ADD), .can_fault = true, .names_line = true},
+    {"-", OPERATOR(SUBTRACT), .can_fault = true, .names_line = true},
+    {"*", OPERATOR(MULTIPLY), .can_fault = true, .names_line = true},
     {"/", OPERATOR(DIVIDE), .can_fault = false},
-    {"div", OPERATOR(QUOTIENT), .can_fault = true},
+    {"div", OPERATOR(QUOTIENT), .can_fault = true, .names_line = true},
     {"%", OPERATOR(REMAINDER), .alias = "mod"},
     {"pmod", "nn", .bind = bind_pmod},
     {0},

@@ -36,15 +36,21 @@ tn_value tn_call_fault(const tn_call *call, const char *format, ...) {
 /* A fault outweighs NULL, so that junk is reported whatever stands beside it. */
 tn_value tn_call_row(const tn_call *call, size_t row) {
     tn_value x[TN_MOST_ROW_ARGUMENTS] = {0};
+    size_t count = call->expr->count - call->expr->absorbed - call->expr->has_origin;
     bool has_null = false;
-    for (size_t i = 0; i < call->expr->count - call->expr->absorbed; i++) {
+    for (size_t i = 0; i < count; i++) {
         x[i] = call->arguments[i][row];
         if (x[i].kind == TN_FAULT)
             return x[i];
         has_null |= x[i].kind == TN_NULL;
     }
+    if (has_null)
+        return (tn_value){0};
     call->scratch->size = 0;
-    return has_null ? (tn_value){0} : call->expr->function->row(call, x);
+    tn_value result = call->expr->function->row(call, x);
+    if (TN_UNLIKELY(result.kind == TN_FAULT))
+        return tn_call_place_fault(call, row, "", tn_value_bytes(&result));
+    return result;
 }
 
 void tn_call_run(const tn_call *call, tn_value *results) {

@@ -45,6 +45,7 @@ typedef struct tn_function {
     int variant;                        /* tells apart the rows that share their code */
     double (*real)(double);             /* for the rows that are a call of libm */
     bool can_fault;
+    bool names_line; /* its faults come of bad data, and say where that is */
     const char *alias;
 } tn_function;
 

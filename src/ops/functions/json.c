@@ -1,6 +1,26 @@
-/* Reaching into nested values. What is not there is NULL. */
+/* Reaching into nested values, and into text that holds JSON. What is not there is NULL. */
+#include "data/numeral.h"
+#include "data/print.h"
+#include "format/json/escapes.h"
 #include "format/json/nested.h"
+#include "format/json/syntax.h"
 #include "ops/expr/build.h"
+
+static tn_value read_json(const tn_call *call, const tn_value *x) {
+    tn_bytes text = tn_bytes_trim(tn_value_bytes(x));
+    if (!tn_kind_is_text(x->kind) || !text.size || (*text.data != '{' && *text.data != '['))
+        return *x;
+    char *copy = tn_arena_copy(call->arena, text);
+    if (!copy)
+        return (tn_value){0};
+    tn_json_parser parser = {.spans_lines = true};
+    const char *end = tn_json_parse_value(&parser, copy, 0, &(tn_json_token){0});
+    if (!end || tn_json_skip_space(&parser, end) != copy + text.size)
+        return tn_call_fault(call, "%s is not JSON; try() would make it NULL",
+                             tn_value_show(x).text);
+    text = (tn_bytes){copy, (size_t)(end - copy)};
+    return tn_value_of_bytes(TN_NESTED, (tn_bytes){copy, tn_json_compact(text, copy)});
+}
 
 static tn_value field(const tn_call *call, const tn_value *x) {
     if (x->kind != TN_NESTED)
@@ -14,18 +34,72 @@ static tn_value field(const tn_call *call, const tn_value *x) {
 }
 
 static tn_status bind_field(tn_draft *draft) {
+    /* A call of its own, so that text is parsed once however many fields are taken from it. */
+    static const tn_function as_json = {
+        "as json", "a", TN_TEXT, read_json, .can_fault = true, .names_line = true};
+    tn_builder *b = draft->builder;
     const tn_expr **x = draft->arguments;
     if (tn_kind_is_scalar(x[0]->type.kind) && x[0]->type.kind != TN_NULL)
-        return tn_complain(draft->builder, "%.100s is of type %s, which has no fields",
-                           tn_expr_show(x[0], draft->builder->arena->cx).text,
-                           tn_type_name(x[0]->type).text);
+        return tn_complain(b, "%.100s is of type %s, which has no fields",
+                           tn_expr_show(x[0], b->arena->cx).text, tn_type_name(x[0]->type).text);
     draft->call.type = (tn_type){.kind = TN_TEXT};
     draft->call.spelling = x[0]->spelling;
-    return tn_expr_coerce(draft->builder, "[]", tn_kind_is_number(x[1]->type.kind) ? 'i' : 't',
-                          &x[1]);
+    if (x[0]->type.kind != TN_NESTED && !tn_expr_is(x[0], "field"))
+        TN_TRY(tn_expr_apply(b, &as_json, x, 1, &x[0]));
+    return tn_expr_coerce(b, "[]", tn_kind_is_number(x[1]->type.kind) ? 'i' : 't', &x[1]);
+}
+
+static tn_bytes take_until(tn_bytes *path, const char *stops) {
+    tn_bytes taken = {path->data, 0};
+    while (taken.size < path->size && !strchr(stops, path->data[taken.size]))
+        taken.size++;
+    *path = tn_bytes_after(*path, taken.size);
+    return taken;
+}
+
+static bool take(tn_bytes *path, const char *mark) {
+    bool is_there = tn_bytes_start_with(*path, tn_bytes_of(mark));
+    *path = tn_bytes_after(*path, is_there ? strlen(mark) : 0);
+    return is_there;
+}
+
+/* Takes `.name`, `."name"` or `[0]` off a path, as the argument of `field`. */
+static bool take_step(tn_bytes *path, tn_value *step) {
+    if (take(path, ".\"")) {
+        *step = tn_value_of_bytes(TN_STRING, take_until(path, "\""));
+        return take(path, "\"");
+    }
+    if (take(path, ".")) {
+        *step = tn_value_of_bytes(TN_STRING, take_until(path, ".[*"));
+        return step->size;
+    }
+    if (!take(path, "["))
+        return false;
+    tn_value digits = tn_value_of_bytes(TN_TEXT, take_until(path, ".]"));
+    if (!take(path, "]") || !tn_read_short_decimal(&digits, '.', step))
+        return false;
+    step->integer += step->integer >= 0;
+    return true;
+}
+
+static tn_status bind_path(tn_draft *draft) {
+    tn_builder *b = draft->builder;
+    tn_bytes whole = tn_value_bytes(&draft->arguments[1]->literal), path = whole;
+    if (!take(&path, "$"))
+        return tn_expr_call(b, "field", draft->arguments, 2, &draft->instead);
+    for (draft->instead = draft->arguments[0]; path.size;) {
+        tn_value step;
+        if (!take_step(&path, &step))
+            return tn_complain(b, "%s is not a path like '$.items[0].name'", tn_show(whole).text);
+        const tn_expr *parts[2] = {draft->instead};
+        TN_TRY(tn_expr_literal(b, step, &parts[1]));
+        TN_TRY(tn_expr_call(b, "field", parts, 2, &draft->instead));
+    }
+    return TN_OK;
 }
 
 const tn_function tn_json_functions[] = {
     {"field", "aa", .row = field, .bind = bind_field},
+    {"json_extract_string", "ac", .bind = bind_path, .alias = "get_json_object"},
     {0},
 };

@@ -129,7 +129,8 @@ static double to_radians(double degrees) {
 #define ROUNDING(way, of_real)                                                                     \
     TN_NULL, round_number, .bind = bind_rounding, .variant = (way), .real = (of_real),             \
                            .can_fault = true
-#define LIBM(function) "d", TN_DOUBLE, apply_libm, .real = (function), .can_fault = true
+#define LIBM(function)                                                                             \
+    "d", TN_DOUBLE, apply_libm, .real = (function), .can_fault = true, .names_line = true
 
 const tn_function tn_number_functions[] = {
     {"negate", "n", .row = change_sign, .bind = bind_same_type, .variant = NEGATE},
@@ -139,8 +140,8 @@ const tn_function tn_number_functions[] = {
     {"trunc", "n|i", ROUNDING(TN_TOWARD_ZERO, trunc)},
     {"floor", "n", ROUNDING(TN_DOWNWARD, floor)},
     {"ceil", "n", ROUNDING(TN_UPWARD, ceil), .alias = "ceiling"},
-    {"pow", "dd", TN_DOUBLE, power, .can_fault = true, .alias = "power"},
-    {"log", "d|d", TN_DOUBLE, logarithm, .can_fault = true},
+    {"pow", "dd", TN_DOUBLE, power, .can_fault = true, .names_line = true, .alias = "power"},
+    {"log", "d|d", TN_DOUBLE, logarithm, .can_fault = true, .names_line = true},
     {"sqrt", LIBM(sqrt)},
     {"cbrt", LIBM(cbrt)},
     {"exp", LIBM(exp)},
