@@ -138,8 +138,8 @@ static tn_status parse(stream_command *c, char *const *words, tn_words *operands
         {"-file", .take = take_files, .state = c},
         {"-cacheFile", .take = take_files, .state = c},
         {"-cmdenv", .take = take_assignment, .state = &request->variables},
-        {"-D", .take = take_assignment, .state = &request->settings},
-        {"-jobconf", .take = take_assignment, .state = &request->settings},
+        {"-D", .take = take_assignment, .state = &request->conf},
+        {"-jobconf", .take = take_assignment, .state = &request->conf},
         {"-lazyOutput", .flag = &request->is_lazy},
         {"-verbose", .flag = &c->is_verbose},
         {"-archives", .take = refuse_unless_local, .state = cx},
@@ -157,10 +157,10 @@ static tn_status parse(stream_command *c, char *const *words, tn_words *operands
     TN_TRY(repeat_flags(&c->cli->arena, words, &repeated));
     TN_TRY(tn_cli_parse(c->cli, repeated, options, operands));
     for (size_t i = 0; i < c->from_flags.count; i++)
-        TN_TRY(tn_conf_set(&request->settings, c->from_flags.items[i].name,
-                           c->from_flags.items[i].value));
+        TN_TRY(
+            tn_conf_set(&request->conf, c->from_flags.items[i].name, c->from_flags.items[i].value));
     return take_files(&(tn_option){.state = c},
-                      tn_conf_text(&request->settings, "mapreduce.job.cache.files", ""));
+                      tn_conf_text(&request->conf, "mapreduce.job.cache.files", ""));
 }
 
 static tn_status check_request(stream_command *c, tn_words operands) {
@@ -249,7 +249,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
     TN_NEW(c, &cli->arena, 1);
     c->cli = cli;
     tn_stream_request *request = &c->request;
-    request->settings.arena = request->variables.arena = c->from_flags.arena = &cli->arena;
+    request->conf.arena = request->variables.arena = c->from_flags.arena = &cli->arena;
     tn_words operands;
     TN_TRY(parse(c, words, &operands));
     TN_TRY(check_request(c, operands));

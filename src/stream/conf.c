@@ -44,63 +44,62 @@ static const struct {
     {"mapred.tip.id", "mapreduce.task.id"},
 };
 
-static tn_conf_entry *find(const tn_conf *settings, const char *name) {
-    for (size_t i = 0; i < settings->count; i++)
-        if (strcmp(settings->items[i].name, name) == 0)
-            return &settings->items[i];
+static tn_conf_entry *find(const tn_conf *conf, const char *name) {
+    for (size_t i = 0; i < conf->count; i++)
+        if (strcmp(conf->items[i].name, name) == 0)
+            return &conf->items[i];
     return NULL;
 }
 
-tn_status tn_conf_set(tn_conf *settings, const char *name, const char *value) {
+tn_status tn_conf_set(tn_conf *conf, const char *name, const char *value) {
     if (!name || !value)
         return TN_FAILED;
     for (size_t i = 0; i < TN_COUNT(renamed); i++)
         if (strcmp(name, renamed[i].old) == 0)
             name = renamed[i].present;
-    tn_conf_entry *earlier = find(settings, name);
+    tn_conf_entry *earlier = find(conf, name);
     if (earlier)
         earlier->value = value;
     else
-        TN_APPEND(settings->arena, settings->items, settings->count, (tn_conf_entry){name, value});
+        TN_APPEND(conf->arena, conf->items, conf->count, (tn_conf_entry){name, value});
     return TN_OK;
 }
 
-tn_status tn_conf_assign(tn_conf *settings, const char *option, const char *assignment) {
+tn_status tn_conf_assign(tn_conf *conf, const char *option, const char *assignment) {
     tn_bytes name = {assignment, strcspn(assignment, "=")};
     if (!name.size || !assignment[name.size])
-        return tn_invalid(settings->arena->cx, "%s takes NAME=VALUE, not %s", option,
+        return tn_invalid(conf->arena->cx, "%s takes NAME=VALUE, not %s", option,
                           tn_show(tn_bytes_of(assignment)).text);
-    return tn_conf_set(settings, tn_arena_copy(settings->arena, tn_bytes_trim(name)),
+    return tn_conf_set(conf, tn_arena_copy(conf->arena, tn_bytes_trim(name)),
                        assignment + name.size + 1);
 }
 
-const char *tn_conf_text(const tn_conf *settings, const char *name, const char *otherwise) {
-    const tn_conf_entry *setting = find(settings, name);
+const char *tn_conf_text(const tn_conf *conf, const char *name, const char *otherwise) {
+    const tn_conf_entry *setting = find(conf, name);
     return setting && *setting->value ? setting->value : otherwise;
 }
 
-tn_status tn_conf_number(const tn_conf *settings, const char *name, size_t least, size_t most,
+tn_status tn_conf_number(const tn_conf *conf, const char *name, size_t least, size_t most,
                          size_t *number) {
-    const char *text = tn_conf_text(settings, name, NULL);
+    const char *text = tn_conf_text(conf, name, NULL);
     if (!text)
         return TN_OK;
     char *rest;
     long long value = strtoll(text, &rest, 10);
     if (rest == text || rest[strspn(rest, " ")] || value < 0 || (size_t)value < least ||
         (size_t)value > most)
-        return tn_invalid(settings->arena->cx, "%s takes a whole number from %zu to %zu, not %s",
-                          name, least, most, tn_show(tn_bytes_of(text)).text);
+        return tn_invalid(conf->arena->cx, "%s takes a whole number from %zu to %zu, not %s", name,
+                          least, most, tn_show(tn_bytes_of(text)).text);
     *number = (size_t)value;
     return TN_OK;
 }
 
-tn_status tn_conf_flag(const tn_conf *settings, const char *name, bool *flag) {
-    tn_bytes text = tn_bytes_of(tn_conf_text(settings, name, *flag ? "true" : "false"));
+tn_status tn_conf_flag(const tn_conf *conf, const char *name, bool *flag) {
+    tn_bytes text = tn_bytes_of(tn_conf_text(conf, name, *flag ? "true" : "false"));
     *flag = tn_same_name(text, tn_bytes_of("true"));
     if (*flag || tn_same_name(text, tn_bytes_of("false")))
         return TN_OK;
-    return tn_invalid(settings->arena->cx, "%s takes true or false, not %s", name,
-                      tn_show(text).text);
+    return tn_invalid(conf->arena->cx, "%s takes true or false, not %s", name, tn_show(text).text);
 }
 
 static tn_status export_as(tn_conf *variables, const char *name, const char *value) {
@@ -111,9 +110,9 @@ static tn_status export_as(tn_conf *variables, const char *name, const char *val
     return tn_conf_set(variables, variable, value);
 }
 
-tn_status tn_conf_export(const tn_conf *settings, tn_conf *variables) {
-    for (size_t s = 0; s < settings->count; s++) {
-        tn_conf_entry setting = settings->items[s];
+tn_status tn_conf_export(const tn_conf *conf, tn_conf *variables) {
+    for (size_t s = 0; s < conf->count; s++) {
+        tn_conf_entry setting = conf->items[s];
         TN_TRY(export_as(variables, setting.name, setting.value));
         for (size_t i = 0; i < TN_COUNT(renamed); i++)
             if (strcmp(setting.name, renamed[i].present) == 0)

@@ -15,21 +15,21 @@ typedef struct tn_conf {
 
 /* Replaces an earlier value. The texts are borrowed. A NULL value, as from an allocation that
  * failed, gives TN_FAILED. */
-TN_MUST_USE tn_status tn_conf_set(tn_conf *settings, const char *name, const char *value);
+TN_MUST_USE tn_status tn_conf_set(tn_conf *conf, const char *name, const char *value);
 
 /* The same for NAME=VALUE. `option` is for the message. */
-TN_MUST_USE tn_status tn_conf_assign(tn_conf *settings, const char *option, const char *assignment);
+TN_MUST_USE tn_status tn_conf_assign(tn_conf *conf, const char *option, const char *assignment);
 
 /* These take the present name. As in Hadoop, an empty value is no value. */
-const char *tn_conf_text(const tn_conf *settings, const char *name, const char *otherwise);
+const char *tn_conf_text(const tn_conf *conf, const char *name, const char *otherwise);
 
 /* These leave the result as it is if there is no value. */
-TN_MUST_USE tn_status tn_conf_number(const tn_conf *settings, const char *name, size_t least,
+TN_MUST_USE tn_status tn_conf_number(const tn_conf *conf, const char *name, size_t least,
                                      size_t most, size_t *number);
-TN_MUST_USE tn_status tn_conf_flag(const tn_conf *settings, const char *name, bool *flag);
+TN_MUST_USE tn_status tn_conf_flag(const tn_conf *conf, const char *name, bool *flag);
 
 /* Adds each setting to `variables` under both its names, with `_` for each other character. */
-TN_MUST_USE tn_status tn_conf_export(const tn_conf *settings, tn_conf *variables);
+TN_MUST_USE tn_status tn_conf_export(const tn_conf *conf, tn_conf *variables);
 
 /* Cuts a list at its commas, but not within {braces}. The items end in NULL, and none is empty. */
 TN_MUST_USE tn_status tn_split_list(tn_arena *arena, const char *list, char ***items);

@@ -48,7 +48,7 @@ static tn_status gather_variables(const tn_attempt *attempt, const tn_conf *task
                          (attempt->split ? &job->spec.map : &job->spec.reduce)->variables,
                          &entries));
     TN_TRY(add_entries(variables, entries));
-    TN_TRY(tn_conf_export(&job->settings, variables));
+    TN_TRY(tn_conf_export(&job->conf, variables));
     TN_TRY(tn_conf_export(task, variables));
     const tn_conf *given = &job->request->variables;
     for (size_t i = 0; i < given->count; i++)

@@ -30,13 +30,13 @@ static bool is_class(const char *name, const char *simple_name) {
 }
 
 /* A setting that names the `usual` class or value, or else the one `other`. */
-static tn_status choose(const tn_conf *settings, const char *name, const char *usual,
-                        const char *other, bool *is_other) {
-    const char *value = tn_conf_text(settings, name, usual);
+static tn_status choose(const tn_conf *conf, const char *name, const char *usual, const char *other,
+                        bool *is_other) {
+    const char *value = tn_conf_text(conf, name, usual);
     *is_other = other && is_class(value, other);
     if (*is_other || is_class(value, usual))
         return TN_OK;
-    return tn_invalid(settings->arena->cx, "%s is not supported as %s; tenon has %s%s%s",
+    return tn_invalid(conf->arena->cx, "%s is not supported as %s; tenon has %s%s%s",
                       tn_show_bare(tn_bytes_of(value)).text, name, usual, other ? " and " : "",
                       other ? other : "");
 }
@@ -65,8 +65,8 @@ static tn_status read_programs(tn_arena *arena, const tn_stream_request *request
         TN_TRY(read_program(arena, "mapper", request->inputs[i].mapper, "IdentityMapper",
                             &spec->mappers[i]));
     const char *reducer = request->reducer;
-    TN_TRY(tn_conf_number(&request->settings, "mapreduce.job.reduces", 0, MOST_REDUCES,
-                          &spec->reduces));
+    TN_TRY(
+        tn_conf_number(&request->conf, "mapreduce.job.reduces", 0, MOST_REDUCES, &spec->reduces));
     if (reducer && strcmp(reducer, "NONE") == 0)
         spec->reduces = 0;
     if (!spec->reduces)
@@ -79,113 +79,119 @@ static tn_status read_programs(tn_arena *arena, const tn_stream_request *request
     return read_program(arena, "reducer", reducer, "IdentityReducer", &spec->reducer);
 }
 
-static tn_status read_separator(const tn_conf *settings, const char *name, tn_bytes *separator) {
-    *separator = tn_bytes_of(tn_conf_text(settings, name, "\t"));
-    separator->data = tn_arena_copy(settings->arena, *separator);
-    return tn_check(settings->arena->cx);
+static tn_status read_separator(const tn_conf *conf, const char *name, tn_bytes *separator) {
+    *separator = tn_bytes_of(tn_conf_text(conf, name, "\t"));
+    separator->data = tn_arena_copy(conf->arena, *separator);
+    return tn_check(conf->arena->cx);
 }
 
 /* `pipe` is such as "map.output". */
-static tn_status read_form(const tn_conf *settings, const char *pipe, tn_line_form *form) {
-    tn_arena *arena = settings->arena;
+static tn_status read_form(const tn_conf *conf, const char *pipe, tn_line_form *form) {
+    tn_arena *arena = conf->arena;
     const char *protocol = tn_arena_printf(arena, "stream.%s", pipe);
     const char *separator = tn_arena_printf(arena, "stream.%s.field.separator", pipe);
     const char *key_fields = tn_arena_printf(arena, "stream.num.%s.key.fields", pipe);
     TN_TRY(tn_check(arena->cx));
     form->key_fields = 1;
-    TN_TRY(choose(settings, protocol, "text", "keyonlytext", &form->is_key_only));
-    TN_TRY(read_separator(settings, separator, &form->separator));
-    return tn_conf_number(settings, key_fields, 1, INT32_MAX, &form->key_fields);
+    TN_TRY(choose(conf, protocol, "text", "keyonlytext", &form->is_key_only));
+    TN_TRY(read_separator(conf, separator, &form->separator));
+    return tn_conf_number(conf, key_fields, 1, INT32_MAX, &form->key_fields);
 }
 
-static tn_status read_tasks(const tn_conf *settings, tn_stream_spec *spec) {
-    TN_TRY(read_form(settings, "map.input", &spec->map.input));
-    TN_TRY(read_form(settings, "map.output", &spec->map.output));
-    TN_TRY(read_form(settings, "reduce.input", &spec->reduce.input));
-    TN_TRY(read_form(settings, "reduce.output", &spec->reduce.output));
-    TN_TRY(tn_conf_number(settings, "mapreduce.map.maxattempts", 1, MOST_ATTEMPTS,
-                          &spec->map.attempts));
-    TN_TRY(tn_conf_number(settings, "mapreduce.reduce.maxattempts", 1, MOST_ATTEMPTS,
+static tn_status read_forms(const tn_conf *conf, tn_stream_spec *spec) {
+    TN_TRY(read_form(conf, "map.input", &spec->map.input));
+    TN_TRY(read_form(conf, "map.output", &spec->map.output));
+    TN_TRY(read_form(conf, "reduce.input", &spec->reduce.input));
+    TN_TRY(read_form(conf, "reduce.output", &spec->reduce.output));
+    if (!spec->map.output.is_key_only)
+        return TN_OK;
+    /* Hadoop shows a reducer the value that is not there as Java prints it. */
+    tn_bytes *separator = &spec->reduce.input.separator;
+    const char *with_value = tn_arena_printf(conf->arena, "%s(null)", separator->data);
+    *separator = tn_bytes_of(with_value ? with_value : "");
+    return tn_check(conf->arena->cx);
+}
+
+static tn_status read_tasks(const tn_conf *conf, tn_stream_spec *spec) {
+    TN_TRY(
+        tn_conf_number(conf, "mapreduce.map.maxattempts", 1, MOST_ATTEMPTS, &spec->map.attempts));
+    TN_TRY(tn_conf_number(conf, "mapreduce.reduce.maxattempts", 1, MOST_ATTEMPTS,
                           &spec->reduce.attempts));
-    const char *variables = tn_conf_text(settings, "mapred.child.env", "");
-    spec->map.variables = tn_conf_text(settings, "mapreduce.map.env", variables);
-    spec->reduce.variables = tn_conf_text(settings, "mapreduce.reduce.env", variables);
-    spec->reporter_prefix = tn_conf_text(settings, "stream.stderr.reporter.prefix", "reporter:");
-    TN_TRY(tn_conf_number(settings, "mapreduce.task.timeout", 0, LARGEST, &spec->timeout_ms));
-    TN_TRY(tn_conf_number(settings, "stream.minRecWrittenToEnableSkip_", 0, LARGEST,
+    const char *variables = tn_conf_text(conf, "mapred.child.env", "");
+    spec->map.variables = tn_conf_text(conf, "mapreduce.map.env", variables);
+    spec->reduce.variables = tn_conf_text(conf, "mapreduce.reduce.env", variables);
+    spec->reporter_prefix = tn_conf_text(conf, "stream.stderr.reporter.prefix", "reporter:");
+    TN_TRY(tn_conf_number(conf, "mapreduce.task.timeout", 0, LARGEST, &spec->timeout_ms));
+    TN_TRY(tn_conf_number(conf, "stream.minRecWrittenToEnableSkip_", 0, LARGEST,
                           &spec->enough_records));
-    return tn_conf_flag(settings, "stream.non.zero.exit.is.failure", &spec->minds_exit_status);
+    return tn_conf_flag(conf, "stream.non.zero.exit.is.failure", &spec->minds_exit_status);
 }
 
-static tn_status read_input(const tn_conf *settings, tn_stream_spec *spec) {
-    TN_TRY(choose(settings, "mapred.input.format.class", "TextInputFormat",
-                  "KeyValueTextInputFormat", &spec->has_keyed_input));
-    TN_TRY(read_separator(settings, "mapreduce.input.keyvaluelinerecordreader.key.value.separator",
+static tn_status read_input(const tn_conf *conf, tn_stream_spec *spec) {
+    TN_TRY(choose(conf, "mapred.input.format.class", "TextInputFormat", "KeyValueTextInputFormat",
+                  &spec->has_keyed_input));
+    TN_TRY(read_separator(conf, "mapreduce.input.keyvaluelinerecordreader.key.value.separator",
                           &spec->keyed_input.separator));
     spec->keyed_input.separator.size = 1; /* Hadoop takes only its first byte */
     bool ignores_key = !spec->has_keyed_input;
-    TN_TRY(tn_conf_flag(settings, "stream.map.input.ignoreKey", &ignores_key));
-    if (ignores_key == spec->has_keyed_input || (ignores_key && spec->map.input.is_key_only))
-        return tn_invalid(settings->arena->cx,
-                          "%s is not supported with this input format: a mapper gets whole lines",
-                          spec->map.input.is_key_only ? "stream.map.input=keyonlytext"
-                                                      : "stream.map.input.ignoreKey");
-    TN_TRY(tn_conf_number(settings, "mapreduce.job.maps", 0, LARGEST, &spec->wanted_maps));
-    TN_TRY(tn_conf_number(settings, "fs.local.block.size", 1, LARGEST, &spec->block_size));
-    return tn_conf_number(settings, "mapreduce.input.fileinputformat.split.minsize", 0, LARGEST,
+    TN_TRY(tn_conf_flag(conf, "stream.map.input.ignoreKey", &ignores_key));
+    if (ignores_key == spec->has_keyed_input)
+        return tn_invalid(conf->arena->cx, "stream.map.input.ignoreKey is not supported");
+    TN_TRY(tn_conf_number(conf, "mapreduce.job.maps", 0, LARGEST, &spec->wanted_maps));
+    TN_TRY(tn_conf_number(conf, "fs.local.block.size", 1, LARGEST, &spec->block_size));
+    return tn_conf_number(conf, "mapreduce.input.fileinputformat.split.minsize", 0, LARGEST,
                           &spec->least_split);
 }
 
-static tn_status read_key_fields(const tn_conf *settings, const char *name, const char *options,
+static tn_status read_key_fields(const tn_conf *conf, const char *name, const char *options,
                                  tn_key_fields *fields) {
-    TN_TRY(
-        read_separator(settings, "mapreduce.map.output.key.field.separator", &fields->separator));
-    return tn_key_fields_parse(fields, settings->arena, name,
-                               options ? options : tn_conf_text(settings, name, ""));
+    TN_TRY(read_separator(conf, "mapreduce.map.output.key.field.separator", &fields->separator));
+    return tn_key_fields_parse(fields, conf->arena, name,
+                               options ? options : tn_conf_text(conf, name, ""));
 }
 
-static tn_status read_shuffle(const tn_conf *settings, tn_stream_spec *spec) {
+static tn_status read_shuffle(const tn_conf *conf, tn_stream_spec *spec) {
     size_t leading = 0;
-    TN_TRY(tn_conf_number(settings, "num.key.fields.for.partition", 0, INT32_MAX, &leading));
-    const char *options = leading ? tn_arena_printf(settings->arena, "-k1,%zu", leading) : NULL;
-    TN_TRY(choose(settings, "mapred.partitioner.class", "HashPartitioner",
-                  "KeyFieldBasedPartitioner", &spec->partitions_by_fields));
+    TN_TRY(tn_conf_number(conf, "num.key.fields.for.partition", 0, INT32_MAX, &leading));
+    const char *options = leading ? tn_arena_printf(conf->arena, "-k1,%zu", leading) : NULL;
+    TN_TRY(choose(conf, "mapred.partitioner.class", "HashPartitioner", "KeyFieldBasedPartitioner",
+                  &spec->partitions_by_fields));
     if (spec->partitions_by_fields)
-        TN_TRY(read_key_fields(settings, "mapreduce.partition.keypartitioner.options", options,
+        TN_TRY(read_key_fields(conf, "mapreduce.partition.keypartitioner.options", options,
                                &spec->partitioner));
     bool compares_fields;
-    TN_TRY(choose(settings, "mapreduce.job.output.key.comparator.class", "Text$Comparator",
+    TN_TRY(choose(conf, "mapreduce.job.output.key.comparator.class", "Text$Comparator",
                   "KeyFieldBasedComparator", &compares_fields));
     if (compares_fields)
-        TN_TRY(read_key_fields(settings, "mapreduce.partition.keycomparator.options", NULL,
+        TN_TRY(read_key_fields(conf, "mapreduce.partition.keycomparator.options", NULL,
                                &spec->comparator));
     return TN_OK;
 }
 
-static tn_status read_output(const tn_conf *settings, tn_stream_spec *spec) {
+static tn_status read_output(const tn_conf *conf, tn_stream_spec *spec) {
     bool is_other, compresses = false;
-    TN_TRY(choose(settings, "mapred.output.format.class", "TextOutputFormat", NULL, &is_other));
-    TN_TRY(read_separator(settings, "mapreduce.output.textoutputformat.separator",
-                          &spec->part.separator));
+    TN_TRY(choose(conf, "mapred.output.format.class", "TextOutputFormat", NULL, &is_other));
+    TN_TRY(
+        read_separator(conf, "mapreduce.output.textoutputformat.separator", &spec->part.separator));
     spec->part.is_key_only = (spec->reducer.argv ? &spec->reduce : &spec->map)->output.is_key_only;
-    TN_TRY(tn_conf_flag(settings, "mapreduce.output.fileoutputformat.compress", &compresses));
+    TN_TRY(tn_conf_flag(conf, "mapreduce.output.fileoutputformat.compress", &compresses));
     if (!compresses)
         return TN_OK;
     const char *codec = "mapreduce.output.fileoutputformat.compress.codec";
-    if (!tn_conf_text(settings, codec, NULL))
-        return tn_invalid(settings->arena->cx,
+    if (!tn_conf_text(conf, codec, NULL))
+        return tn_invalid(conf->arena->cx,
                           "DefaultCodec is not supported; set %s to GzipCodec or ZStandardCodec",
                           codec);
-    TN_TRY(choose(settings, codec, "GzipCodec", "ZStandardCodec", &is_other));
+    TN_TRY(choose(conf, codec, "GzipCodec", "ZStandardCodec", &is_other));
     spec->compression = is_other ? TN_ZSTD_OUTPUT : TN_GZIP_OUTPUT;
     return TN_OK;
 }
 
 tn_status tn_stream_spec_init(tn_arena *arena, const tn_stream_request *request,
                               tn_stream_spec *spec) {
-    const tn_conf *settings = &request->settings;
+    const tn_conf *conf = &request->conf;
     for (size_t i = 0; i < TN_COUNT(unsupported); i++)
-        if (tn_conf_text(settings, unsupported[i], NULL))
+        if (tn_conf_text(conf, unsupported[i], NULL))
             return tn_invalid(arena->cx, "the setting %s is not supported", unsupported[i]);
     *spec = (tn_stream_spec){.reduces = 1,
                              .map.attempts = 4,
@@ -196,8 +202,9 @@ tn_status tn_stream_spec_init(tn_arena *arena, const tn_stream_request *request,
                              .minds_exit_status = true,
                              .enough_records = SIZE_MAX};
     TN_TRY(read_programs(arena, request, spec));
-    TN_TRY(read_tasks(settings, spec));
-    TN_TRY(read_input(settings, spec));
-    TN_TRY(read_shuffle(settings, spec));
-    return read_output(settings, spec);
+    TN_TRY(read_forms(conf, spec));
+    TN_TRY(read_tasks(conf, spec));
+    TN_TRY(read_input(conf, spec));
+    TN_TRY(read_shuffle(conf, spec));
+    return read_output(conf, spec);
 }

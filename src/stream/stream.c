@@ -7,14 +7,14 @@
 
 /* The settings that Hadoop adds to a job, and that programs are known to read. */
 static tn_status describe_job(tn_stream_job *job, tn_arena *arena, const char *output) {
-    const tn_conf *given = &job->request->settings;
-    tn_conf *settings = &job->settings;
-    settings->arena = arena;
+    const tn_conf *given = &job->request->conf;
+    tn_conf *conf = &job->conf;
+    conf->arena = arena;
     job->id = tn_arena_printf(arena, "%lld_%04d", (long long)time(NULL), getpid());
     TN_TRY(tn_check(arena->cx));
-    TN_TRY(tn_conf_set(settings, "mapreduce.job.name", "streamjob"));
+    TN_TRY(tn_conf_set(conf, "mapreduce.job.name", "streamjob"));
     for (size_t i = 0; i < given->count; i++)
-        TN_TRY(tn_conf_set(settings, given->items[i].name, given->items[i].value));
+        TN_TRY(tn_conf_set(conf, given->items[i].name, given->items[i].value));
     const tn_conf_entry facts[] = {
         {"mapreduce.job.id", tn_arena_printf(arena, "job_%s", job->id)},
         {"mapreduce.job.maps", tn_arena_printf(arena, "%zu", job->splits.count)},
@@ -23,7 +23,7 @@ static tn_status describe_job(tn_stream_job *job, tn_arena *arena, const char *o
         {"mapreduce.output.fileoutputformat.outputdir", tn_uri_of_path(arena, output)},
     };
     for (size_t i = 0; i < TN_COUNT(facts); i++)
-        TN_TRY(tn_conf_set(settings, facts[i].name, facts[i].value));
+        TN_TRY(tn_conf_set(conf, facts[i].name, facts[i].value));
     return TN_OK;
 }
 

@@ -18,7 +18,7 @@ typedef struct tn_stream_request {
     const char *output, *combiner, *reducer;
     const char **files; /* to ship, each PATH or PATH#NAME */
     size_t file_count;
-    tn_conf settings, variables;
+    tn_conf conf, variables;
     bool is_lazy; /* no empty part files */
     bool overwrite, sync;
     tn_run_options run;

@@ -10,7 +10,7 @@
 typedef struct tn_stream_job {
     const tn_stream_request *request;
     tn_stream_spec spec;
-    tn_conf settings; /* the request's, and those that describe the job to its tasks */
+    tn_conf conf; /* the request's, and those that describe the job to its tasks */
     const char *id;
     tn_splits splits;
     tn_shipment shipment;
