@@ -21,9 +21,9 @@ int64_t tn_days_of_date(tn_date date) {
 }
 
 int tn_days_in_month(int64_t year, int month) {
-    if (month == 2)
-        return 28 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-    return 30 + ((month + month / 8) & 1);
+    static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    bool is_leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 16 == 0));
+    return lengths[month - 1] + (is_leap & (month == 2));
 }
 
 bool tn_date_is_valid(tn_date date) {

@@ -7,14 +7,14 @@
 
 enum { MOST_FORMATTED = 128 };
 
-static bool take(tn_bytes *text, const char *expected) {
+static inline bool take(tn_bytes *text, const char *expected) {
     bool is_there = tn_bytes_start_with(*text, tn_bytes_of(expected));
     if (is_there)
         *text = tn_bytes_after(*text, strlen(expected));
     return is_there;
 }
 
-static bool take_number(tn_bytes *text, size_t least, size_t most, int *number) {
+static inline bool take_number(tn_bytes *text, size_t least, size_t most, int *number) {
     size_t count = 0;
     *number = 0;
     for (; count < tn_min(most, text->size) && tn_is_digit(text->data[count]); count++)
@@ -32,15 +32,38 @@ static bool take_fraction(tn_bytes *text, int64_t *nanoseconds) {
     return text->size < before;
 }
 
-static bool take_date(tn_bytes *text, int64_t *days) {
+/* Reads the first ten bytes, if they are spelt just like 2024-01-31. */
+static bool read_full_date(tn_bytes text, tn_date *date) {
+    if (text.size < 10)
+        return false;
+    const uint64_t dashes = 0xff0000ff00000000;
+    uint64_t word = tn_load64(text.data) ^ tn_load64("0000-00-");
+    if (tn_mark_non_digits(word) || word & dashes || !tn_is_digit(text.data[8]) ||
+        !tn_is_digit(text.data[9]))
+        return false;
+    uint64_t pairs = word * 10 + (word >> 8); /* each byte with the next */
+    *date = (tn_date){(uint8_t)pairs * 100 + (uint8_t)(pairs >> 16), (uint8_t)(pairs >> 40),
+                      (text.data[8] - '0') * 10 + text.data[9] - '0'};
+    return true;
+}
+
+static bool take_any_date(tn_bytes *text, tn_date *date) {
     bool negative = take(text, "-"), is_signed = negative || take(text, "+");
     int year;
-    tn_date date;
     if (!take_number(text, 4, is_signed ? 7 : 4, &year) || !take(text, "-") ||
-        !take_number(text, 1, 2, &date.month) || !take(text, "-") ||
-        !take_number(text, 1, 2, &date.day))
+        !take_number(text, 1, 2, &date->month) || !take(text, "-") ||
+        !take_number(text, 1, 2, &date->day))
         return false;
-    date.year = negative ? -year : year;
+    date->year = negative ? -year : year;
+    return true;
+}
+
+static bool take_date(tn_bytes *text, int64_t *days) {
+    tn_date date;
+    if (read_full_date(*text, &date))
+        *text = tn_bytes_after(*text, 10);
+    else if (!take_any_date(text, &date))
+        return false;
     *days = tn_days_of_date(date);
     return tn_date_is_valid(date);
 }

@@ -24,13 +24,6 @@ const int64_t tn_powers_of_ten[] = {
     1000000000000000000,
 };
 
-tn_int128 tn_power_of_ten(int exponent) {
-    tn_int128 power = 1;
-    for (; exponent > TN_MOST_SHORT_DIGITS; exponent -= TN_MOST_SHORT_DIGITS)
-        power *= tn_powers_of_ten[TN_MOST_SHORT_DIGITS];
-    return power * tn_powers_of_ten[exponent];
-}
-
 static tn_uint128 magnitude(tn_decimal number) {
     return number.digits < 0 ? -(tn_uint128)number.digits : (tn_uint128)number.digits;
 }
@@ -135,7 +128,9 @@ bool tn_decimal_rescale(tn_decimal number, int scale, tn_rounding rounding, tn_d
     tn_uint128 unit = ~(tn_uint128)0;
     if (dropped <= TN_MOST_DIGITS)
         unit = (tn_uint128)tn_power_of_ten(dropped);
-    tn_uint128 size = magnitude(number) / unit, rest = magnitude(number) % unit;
+    tn_uint128 whole = magnitude(number);
+    tn_uint128 size = (whole | unit) >> 64 ? whole / unit : (uint64_t)whole / (uint64_t)unit;
+    tn_uint128 rest = whole - size * unit;
     if (rounding == TN_HALF_AWAY)
         size += rest >= unit - rest;
     else if (rounding == (negative ? TN_DOWNWARD : TN_UPWARD))
@@ -154,33 +149,40 @@ int tn_decimal_compare(tn_decimal a, tn_decimal b) {
     return a.digits < 0 ? (x < y) - (x > y) : (x > y) - (x < y);
 }
 
-/* Eight digits at once, by halving the groups within one word. */
-static void put_eight_digits(uint64_t number, char *to) {
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007f;
-    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
-    uint64_t digits = tens | (pairs - tens * 10) << 8 | 0x3030303030303030;
-    memcpy(to, &digits, sizeof digits);
+static void put_word(uint64_t word, char *to) {
+    memcpy(to, &word, sizeof word);
+}
+
+/* Up to eight digits, at least one of them before the point, with no branch on how many. */
+static char *spell_small(uint64_t size, int scale, char *room) {
+    uint64_t digits = tn_spread_digits(size);
+    int skipped = __builtin_ctzll(digits | 1ULL << 8 * (7 - scale)) / 8;
+    put_word((digits | TN_EIGHT_ZEROS) >> 8 * skipped, room);
+    room += 8 - scale - skipped;
+    put_word('.' | (digits | TN_EIGHT_ZEROS) >> 8 * (7 - scale) >> 8 << 8, room);
+    return room + scale + (scale > 0);
 }
 
 char *tn_decimal_spell(tn_decimal number, char *room) {
-    const uint64_t eight = 100000000;
+    *room = '-';
+    room += number.digits < 0;
+    tn_uint128 wide = magnitude(number);
+    if (wide < TN_EIGHT_PLACES && number.scale < 8)
+        return spell_small((uint64_t)wide, number.scale, room);
+
     char digits[40], *end = digits + sizeof digits, *start = end;
     memset(digits, '0', sizeof digits);
-    tn_uint128 wide = magnitude(number);
-    for (; wide > UINT64_MAX; wide /= eight)
-        put_eight_digits((uint64_t)(wide % eight), start -= 8);
+    for (; wide > UINT64_MAX; wide /= TN_EIGHT_PLACES)
+        put_word(tn_spread_digits((uint64_t)(wide % TN_EIGHT_PLACES)) | TN_EIGHT_ZEROS, start -= 8);
     uint64_t rest = (uint64_t)wide;
-    for (; rest >= eight; rest /= eight)
-        put_eight_digits(rest % eight, start -= 8);
-    put_eight_digits(rest, start -= 8);
-    start += __builtin_ctzll((tn_load64(start) ^ 0x3030303030303030) | 1ULL << 56) / 8;
+    for (; rest >= TN_EIGHT_PLACES; rest /= TN_EIGHT_PLACES)
+        put_word(tn_spread_digits(rest % TN_EIGHT_PLACES) | TN_EIGHT_ZEROS, start -= 8);
+    put_word(tn_spread_digits(rest) | TN_EIGHT_ZEROS, start -= 8);
+    start += __builtin_ctzll((tn_load64(start) ^ TN_EIGHT_ZEROS) | 1ULL << 56) / 8;
 
     char *point = end - number.scale;
     start = start < point ? start : point - 1;
-    *room = '-';
-    room = mempcpy(room + (number.digits < 0), start, (size_t)(point - start));
+    room = mempcpy(room, start, (size_t)(point - start));
     if (!number.scale)
         return room;
     *room = '.';

@@ -10,6 +10,8 @@ typedef unsigned __int128 tn_uint128;
 
 enum { TN_MOST_DIGITS = 38, TN_MOST_SHORT_DIGITS = 18, TN_DECIMAL_ROOM = 48 };
 
+#define TN_EIGHT_ZEROS UINT64_C(0x3030303030303030) /* the text 00000000 as a word */
+
 /* digits / 10^scale. The scale is from 0 to TN_MOST_DIGITS. */
 typedef struct tn_decimal {
     tn_int128 digits;
@@ -21,7 +23,12 @@ typedef enum tn_rounding { TN_HALF_AWAY, TN_TOWARD_ZERO, TN_DOWNWARD, TN_UPWARD 
 extern const int64_t tn_powers_of_ten[TN_MOST_SHORT_DIGITS + 1];
 
 /* Up to TN_MOST_DIGITS. */
-tn_int128 tn_power_of_ten(int exponent);
+static inline tn_int128 tn_power_of_ten(int exponent) {
+    tn_int128 power = 1;
+    for (; exponent > TN_MOST_SHORT_DIGITS; exponent -= TN_MOST_SHORT_DIGITS)
+        power *= tn_powers_of_ten[TN_MOST_SHORT_DIGITS];
+    return power * tn_powers_of_ten[exponent];
+}
 
 static inline bool tn_kind_is_short_decimal(tn_kind kind) {
     return kind == TN_INTEGER || kind == TN_DECIMAL;
@@ -75,6 +82,17 @@ bool tn_decimal_rescale(tn_decimal number, int scale, tn_rounding rounding, tn_d
 tn_decimal tn_decimal_remainder(tn_decimal a, tn_decimal b);
 
 int tn_decimal_compare(tn_decimal a, tn_decimal b);
+
+enum { TN_EIGHT_PLACES = 100000000 };
+
+/* Eight digits at once, a byte for each, by halving the groups within one word. */
+static inline uint64_t tn_spread_digits(uint64_t number) {
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007f;
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
+    return tens | (pairs - tens * 10) << 8;
+}
 
 /* Writes into TN_DECIMAL_ROOM bytes, and returns the end. */
 char *tn_decimal_spell(tn_decimal number, char *room);

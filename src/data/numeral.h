@@ -60,12 +60,18 @@ double tn_numeral_to_real(const tn_numeral *numeral, bool is_float);
  * the digits and TN_DECIMAL_ROOM more. */
 char *tn_numeral_spell(const tn_numeral *numeral, char *room);
 
+/* Given eight bytes xor TN_EIGHT_ZEROS, the lowest bit of each that is not a digit. It may also
+ * mark the byte after one that is not ASCII. */
+static inline uint64_t tn_mark_non_digits(uint64_t less_zeros) {
+    return (((less_zeros + 0x7676767676767676) | less_zeros) & 0x8080808080808080) >> 7;
+}
+
 /* Reads up to eight digits and a separator, or gives false. The caller knows that it has from 1 to
  * 8 bytes. Amounts differ in length from row to row, so this does not branch on that. */
 static inline bool tn_read_eight_padded(const char *data, size_t size, char separator,
                                         uint64_t *digits, unsigned *scale) {
-    uint64_t word = (tn_load64(data) ^ 0x3030303030303030) << (64 - 8 * size);
-    uint64_t marks = (((word + 0x7676767676767676) | word) & 0x8080808080808080) >> 7;
+    uint64_t word = (tn_load64(data) ^ TN_EIGHT_ZEROS) << (64 - 8 * size);
+    uint64_t marks = tn_mark_non_digits(word);
     uint64_t point = marks * 0xff, has_point = marks != 0;
     if ((marks & (marks - 1)) | ((word & point) ^ marks * (uint8_t)(separator ^ '0')) |
         (size == has_point))
@@ -77,6 +83,13 @@ static inline bool tn_read_eight_padded(const char *data, size_t size, char sepa
     *digits = word * 42949672960001 >> 32;
     *scale = 7 - (unsigned)__builtin_ctzll(marks | 1ULL << 56) / 8;
     return true;
+}
+
+/* A quick look at padded text: it starts with a letter or the like, or as an ISO date does. */
+static inline bool tn_is_plainly_no_numeral(const tn_value *text) {
+    uint64_t word = tn_load64(text->data) ^ TN_EIGHT_ZEROS;
+    bool starts_as_date = (tn_mark_non_digits(word) & 0xffffffff) == 0 && text->data[4] == '-';
+    return text->size && ((uint8_t)text->data[0] > '9' || (text->size > 4 && starts_as_date));
 }
 
 /* The quick way with the usual numeral: a minus sign perhaps, then up to 16 bytes of digits and

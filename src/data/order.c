@@ -1,6 +1,7 @@
 #include "data/order.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "data/calendar.h"
 #include "data/real.h"
@@ -47,7 +48,7 @@ static rank rank_of_real(double real) {
 static rank read_value(const tn_value *value, const tn_spelling *spelling, bool reads_dates,
                        reading *read) {
     bool is_untyped = tn_kind_is_untyped(value->kind);
-    if ((is_untyped || tn_kind_is_number(value->kind)) &&
+    if ((is_untyped ? !tn_is_plainly_no_numeral(value) : tn_kind_is_number(value->kind)) &&
         tn_numeral_of(value, spelling, read->room, &read->numeral) &&
         (!read->numeral.is_code || value->kind == TN_JSON_NUMBER))
         return rank_of_numeral(&read->numeral);
@@ -87,18 +88,31 @@ static int compare_in_general(const tn_value *a, const tn_spelling *a_spelling, 
     return x.rank >= BOOLEAN ? tn_moment_compare(x.moment, y.moment) : 0;
 }
 
-static const tn_value *as_number(const tn_value *value, const tn_spelling *spelling,
-                                 tn_value *room) {
+static inline const tn_value *as_number(const tn_value *value, const tn_spelling *spelling,
+                                        tn_value *room) {
     if (tn_kind_is_untyped(value->kind))
         return tn_read_short_decimal(value, tn_separator_of(value, spelling), room) ? room : NULL;
     return tn_kind_is_number(value->kind) ? value : NULL;
 }
 
+/* tn_bytes_compare, for padded texts that mostly differ in their first eight bytes. */
+static int compare_texts(tn_bytes a, tn_bytes b) {
+    uint64_t x = __builtin_bswap64(tn_load_short_padded(a.data, tn_min(a.size, 8)).low);
+    uint64_t y = __builtin_bswap64(tn_load_short_padded(b.data, tn_min(b.size, 8)).low);
+    return x != y ? (x > y) - (x < y) : tn_bytes_compare(a, b);
+}
+
 int tn_value_compare(const tn_value *a, const tn_spelling *a_spelling, const tn_value *b,
                      const tn_spelling *b_spelling) {
+    if (a->kind == TN_TEXT && b->kind == TN_TEXT && tn_is_plainly_no_numeral(a) &&
+        tn_is_plainly_no_numeral(b) && !has_dateformat(a_spelling) && !has_dateformat(b_spelling))
+        return compare_texts(tn_bytes_trim(tn_value_bytes(a)), tn_bytes_trim(tn_value_bytes(b)));
     tn_value rooms[2];
     const tn_value *x = as_number(a, a_spelling, &rooms[0]);
     const tn_value *y = x ? as_number(b, b_spelling, &rooms[1]) : NULL;
+    if (y && tn_kind_is_short_decimal(x->kind) && tn_kind_is_short_decimal(y->kind) &&
+        x->scale == y->scale)
+        return (x->integer > y->integer) - (x->integer < y->integer);
     if (y && tn_kind_is_exact(x->kind) && tn_kind_is_exact(y->kind))
         return tn_decimal_compare(tn_decimal_of(x), tn_decimal_of(y));
     if (y) {
@@ -141,6 +155,16 @@ static uint8_t *put_numeral(const tn_numeral *numeral, uint8_t *to) {
 
 /* Ends in 0, so the bytes 0 and 1 are spelt 1 1 and 1 2. */
 static uint8_t *put_text(tn_bytes text, uint8_t *to) {
+    while (text.size) {
+        const uint64_t ones = 0x0101010101010101;
+        uint64_t word = tn_load64(text.data);
+        size_t size = tn_min(text.size, 8);
+        if (((word - 2 * ones) & ~word & 128 * ones) << (64 - 8 * size))
+            break;
+        memcpy(to, &word, sizeof word);
+        to += size;
+        text = tn_bytes_after(text, size);
+    }
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = (uint8_t)text.data[i];
         if (TN_UNLIKELY(byte <= 1)) {
@@ -161,9 +185,30 @@ static uint8_t *put_real(double real, uint8_t *to) {
     return put_ordered(real < 0 ? ~bits : bits, 8, to + 1);
 }
 
+/* The same as a rank and put_numeral, for a number of up to eight digits that is not 0. */
+static uint8_t *put_small_number(const tn_value *number, uint8_t *to) {
+    uint64_t digits = tn_spread_digits((uint64_t)llabs(number->integer));
+    uint64_t sign = -(uint64_t)(number->integer < 0);
+    int skipped = __builtin_ctzll(digits) / 8;
+    digits >>= 8 * skipped;
+    int pair_count = 4 - __builtin_clzll(digits) / 16;
+    uint64_t pairs = (digits * 10 + (digits >> 8) + 0x0001000100010001) & 0x00ff00ff00ff00ff;
+    pairs = (pairs | pairs >> 8) & 0x0000ffff0000ffff;
+    pairs = (pairs | pairs >> 16) & ((1ULL << 8 * pair_count) - 1);
+    uint64_t word = ((uint64_t)(128 + 8 - skipped - number->scale) | pairs << 8) ^ sign;
+    *to = sign ? NEGATIVE : POSITIVE;
+    memcpy(to + 1, &word, sizeof word);
+    return to + 3 + pair_count;
+}
+
 static uint8_t *put_value(const tn_order_part *part, const tn_value *value, uint8_t *to) {
     if (tn_kind_is_real(part->type.kind) && tn_kind_is_number(value->kind))
         return put_real(tn_real_of(value), to);
+    tn_value room;
+    const tn_value *number = as_number(value, &part->spelling, &room);
+    if (number && tn_kind_is_short_decimal(number->kind) && number->integer != 0 &&
+        number->integer > -TN_EIGHT_PLACES && number->integer < TN_EIGHT_PLACES)
+        return put_small_number(number, to);
     reading read;
     read.rank = read_value(value, &part->spelling, has_dateformat(&part->spelling), &read);
     *to++ = (uint8_t)read.rank;

@@ -30,12 +30,21 @@ static unsigned look_at(const tn_value *value, const tn_spelling *spelling, unsi
         ((tn_numeral_parse(text, tn_separator_of(value, spelling), &numeral) && !numeral.is_code) ||
          tn_instant_parse(text, spelling, &instant)))
         return VALUE;
-    if (seen & LOCAL_DATE || text.size < 6 ||
-        (tn_is_digit(text.data[1]) && tn_is_digit(text.data[2])))
+    if (seen & LOCAL_DATE)
         return 0;
     bool is_unread = tn_looks_like_local_date(text) &&
                      !(has_format && tn_instant_parse(text, spelling, &instant));
     return is_unread ? LOCAL_DATE : 0;
+}
+
+/* Rules out, with few branches, most of the values that would show nothing new. */
+static bool is_of_interest(const tn_value *text, unsigned seen) {
+    uint64_t marks = tn_mark_non_digits(tn_load64(text->data) ^ TN_EIGHT_ZEROS) & 0xffffffffffff;
+    uint8_t first = (uint8_t)text->data[0];
+    bool is_digit = !(marks & 1), may_be_value = first <= '9';
+    bool may_be_marker = ((first | ' ') == 'n') | (first == '\\');
+    bool may_be_local_date = is_digit & (text->size >= 6) & ((marks & (marks - 1)) != 0);
+    return (first <= ' ') | may_be_marker | may_be_local_date | (may_be_value & !(seen & VALUE));
 }
 
 static bool has_marker_among_values(unsigned seen) {
@@ -47,8 +56,9 @@ void tn_order_watch_values(tn_order_watch *watch, tn_context *cx, const char *na
     unsigned known = atomic_load_explicit(&watch->seen, memory_order_relaxed), seen = known;
     const tn_value *local_date = NULL;
     for (size_t i = 0; i < count; i++) {
-        unsigned found =
-            tn_kind_is_untyped(values[i].kind) ? look_at(&values[i], spelling, seen) : 0;
+        if (!tn_kind_is_untyped(values[i].kind) || !is_of_interest(&values[i], seen))
+            continue;
+        unsigned found = look_at(&values[i], spelling, seen);
         local_date = found == LOCAL_DATE ? &values[i] : local_date;
         seen |= found;
     }

@@ -1,11 +1,12 @@
 /* Conversions. This is where text is first read as something else, and so where a fault learns its
  * file, line and column. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "data/calendar.h"
 #include "data/cast.h"
-#include "data/numeral.h"
 #include "data/print.h"
+#include "data/real.h"
 #include "ops/expr/build.h"
 
 static tn_value fault_at(const tn_call *call, size_t row) {
@@ -52,25 +53,50 @@ static tn_value convert_row(const tn_call *call, size_t row) {
     return how == TN_TRY_CAST ? (tn_value){0} : fault_at(call, row);
 }
 
+/* Makes a short decimal a value of this type, if that takes no rounding. */
+static inline bool fit_number(tn_type type, tn_value *number) {
+    if (type.kind == TN_DOUBLE) {
+        bool may_be_negative_zero = number->integer == 0;
+        *number = tn_value_of_double(tn_real_of(number));
+        return !may_be_negative_zero;
+    }
+    if (type.scale == TN_UNKNOWN_SCALE)
+        return true;
+    int64_t digits;
+    unsigned shift = (unsigned)type.scale - number->scale;
+    if (shift > TN_MOST_SHORT_DIGITS ||
+        __builtin_mul_overflow(number->integer, tn_powers_of_ten[shift], &digits))
+        return false;
+    *number = tn_value_of_short_decimal(digits, (unsigned)type.scale);
+    return !type.precision || type.precision > TN_MOST_SHORT_DIGITS ||
+           llabs(digits) < tn_powers_of_ten[type.precision];
+}
+
 /* The hot loop of every sum over text. It stops at the first value that is no plain numeral. */
-static size_t read_plain_numerals(const tn_value *from, size_t count, char separator,
-                                  tn_value *to) {
-    size_t row = 0;
-    while (row < count &&
-           (from[row].kind == TN_TEXT || (from[row].kind == TN_JSON_NUMBER && separator == '.')) &&
-           tn_read_short_decimal(&from[row], separator, &to[row]))
-        row++;
-    return row;
+static size_t read_numbers(const tn_value *from, size_t count, char separator, tn_type type,
+                           tn_value *to) {
+    tn_kind also = separator == '.' ? TN_JSON_NUMBER : TN_TEXT;
+    for (size_t row = 0; row < count; row++) {
+        tn_value number = from[row];
+        bool is_read = number.kind == TN_TEXT || number.kind == also
+                           ? tn_read_short_decimal(&from[row], separator, &number)
+                           : tn_kind_is_short_decimal(number.kind) && number.integer != INT64_MIN;
+        if (!is_read || !fit_number(type, &number))
+            return row;
+        to[row] = number;
+    }
+    return count;
 }
 
 static void convert(const tn_call *call, tn_value *results) {
     const tn_value *values = call->arguments[0];
     tn_type type = call->expr->type;
     char separator = tn_separator_of(&(tn_value){0}, &call->expr->arguments[0]->spelling);
-    bool takes_any_scale = type.kind == TN_DECIMAL && type.scale == TN_UNKNOWN_SCALE;
+    bool reads_numbers = tn_kind_is_exact(type.kind) ||
+                         (type.kind == TN_DOUBLE && call->expr->arguments[0]->type.kind != TN_ANY);
     for (size_t row = 0; row < call->rows; row++) {
-        if (takes_any_scale)
-            row += read_plain_numerals(values + row, call->rows - row, separator, results + row);
+        if (reads_numbers)
+            row += read_numbers(values + row, call->rows - row, separator, type, results + row);
         if (row < call->rows)
             results[row] = tn_is_null_or_fault(&values[row]) ? values[row] : convert_row(call, row);
     }

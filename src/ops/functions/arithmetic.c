@@ -24,6 +24,8 @@ static tn_value on_reals(operation op, double a, double b) {
 
 /* Divides whole numbers, so that 0.3 / 0.1 is 3. Those of up to 53 bits round just once. */
 static double ratio_of(tn_decimal a, tn_decimal b) {
+    if (a.digits == 0)
+        return 0; /* and never -0.0 */
     int shift = b.scale - a.scale;
     long double x = (long double)a.digits * (long double)tn_power_of_ten(shift > 0 ? shift : 0);
     long double y = (long double)b.digits * (long double)tn_power_of_ten(shift < 0 ? -shift : 0);

@@ -34,8 +34,12 @@ static inline tn_bytes tn_take_last_character(tn_bytes *text) {
     return (tn_bytes){text->data + text->size, end - text->size};
 }
 
-/* The offset of `part`, or SIZE_MAX. */
+/* The offset of `part`, or SIZE_MAX. memmem is linear whatever the texts, but builds a table for
+ * each call, so it is not asked until the first byte has been found and the rest has not. */
 static inline size_t tn_find_text(tn_bytes text, tn_bytes part) {
-    const char *found = memmem(text.data, text.size, part.data, part.size);
+    const char *found = part.size ? memchr(text.data, *part.data, text.size) : text.data;
+    tn_bytes rest = tn_bytes_after(text, found ? (size_t)(found - text.data) : 0);
+    if (found && !tn_bytes_start_with(rest, part))
+        found = memmem(rest.data, rest.size, part.data, part.size);
     return found ? (size_t)(found - text.data) : SIZE_MAX;
 }

@@ -63,15 +63,57 @@ static tn_value like(const tn_call *call, const tn_value *x) {
     return tn_value_of_boolean(matches(tn_value_bytes(&x[0]), pattern, escape));
 }
 
+/* The usual pattern: constant, and plain text but for a % at either end. */
+typedef struct {
+    tn_bytes text;
+    bool is_open_before, is_open_after;
+} plain_pattern;
+
+static bool matches_plain(tn_bytes text, const plain_pattern *pattern) {
+    size_t size = pattern->text.size;
+    if (text.size < size)
+        return false;
+    size_t last = pattern->is_open_before ? text.size - size : 0;
+    size_t first = pattern->is_open_after ? 0 : text.size - size;
+    if (first < last)
+        return tn_find_text(text, pattern->text) != SIZE_MAX;
+    return first == last && tn_equal_padded(text.data + first, pattern->text.data, size);
+}
+
+static void like_all(const tn_call *call, tn_value *results) {
+    const plain_pattern *plain = call->expr->prepared;
+    for (size_t row = 0; row < call->rows; row++) {
+        const tn_value *text = &call->arguments[0][row];
+        results[row] = plain && !tn_is_null_or_fault(text)
+                           ? tn_value_of_boolean(matches_plain(tn_value_bytes(text), plain))
+                           : tn_call_row(call, row);
+    }
+}
+
+static tn_status bind_like(tn_draft *draft) {
+    const tn_value *pattern = &draft->arguments[1]->literal;
+    if (draft->call.count > 2 || !tn_kind_is_text(pattern->kind) || !pattern->size)
+        return TN_OK;
+    plain_pattern *plain;
+    TN_NEW(plain, draft->builder->arena, 1);
+    plain->is_open_before = pattern->data[0] == '%';
+    tn_bytes text = tn_bytes_after(tn_value_bytes(pattern), plain->is_open_before);
+    plain->is_open_after = text.size && text.data[text.size - 1] == '%';
+    plain->text = (tn_bytes){text.data, text.size - plain->is_open_after};
+    if (!memchr(text.data, '%', plain->text.size) && !memchr(text.data, '_', text.size))
+        draft->call.prepared = plain;
+    return TN_OK;
+}
+
 static tn_status bind_ilike(tn_draft *draft) {
     for (size_t i = 0; i < draft->call.count; i++)
         TN_TRY(tn_expr_call(draft->builder, "without case", &draft->arguments[i], 1,
                             &draft->arguments[i]));
-    return TN_OK;
+    return bind_like(draft);
 }
 
 const tn_function tn_like_functions[] = {
-    {"like", "tt|t", TN_BOOLEAN, like, .can_fault = true},
-    {"ilike", "tt|t", TN_BOOLEAN, like, .bind = bind_ilike, .can_fault = true},
+    {"like", "tt|t", TN_BOOLEAN, like, like_all, bind_like, .can_fault = true},
+    {"ilike", "tt|t", TN_BOOLEAN, like, like_all, bind_ilike, .can_fault = true},
     {0},
 };

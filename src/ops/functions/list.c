@@ -1,27 +1,30 @@
 /* IN with a list. It means an OR of equalities, and is one unless the list is of constants that all
- * read the left side alike: those are searched as a sorted set of keys. */
-#include <stdlib.h>
-
+ * read the left side alike: those are looked up as keys. */
+#include "base/hash.h"
 #include "ops/expr/build.h"
 
+/* With open addressing, and at most a quarter full. */
 typedef struct {
     tn_key_part part;
-    tn_bytes *keys;
-    size_t count;
+    tn_value *slots;
+    size_t mask;
     bool has_null;
 } key_set;
 
-static int compare_keys(const void *a, const void *b) {
-    const tn_bytes *x = a, *y = b;
-    return x->size == y->size ? tn_bytes_compare(*x, *y) : x->size < y->size ? -1 : 1;
+/* The slot that holds the key, or else the empty one that would. */
+static tn_value *slot_of(const key_set *set, const tn_value *key) {
+    for (size_t at = tn_hash_padded(key->data, key->size, 0);; at++) {
+        tn_value *slot = &set->slots[at & set->mask];
+        if (slot->kind == TN_NULL ||
+            (slot->size == key->size && tn_equal_padded(slot->data, key->data, key->size)))
+            return slot;
+    }
 }
 
 static tn_value is_member(const tn_call *call, const tn_value *x) {
     const key_set *set = call->expr->prepared;
     tn_value key = tn_key_spell(&set->part, x, call->arena);
-    tn_bytes bytes = tn_value_bytes(&key);
-    bool is_found =
-        key.kind == TN_BINARY && bsearch(&bytes, set->keys, set->count, sizeof bytes, compare_keys);
+    bool is_found = key.kind == TN_BINARY && slot_of(set, &key)->kind != TN_NULL;
     return is_found || !set->has_null ? tn_value_of_boolean(is_found) : (tn_value){0};
 }
 
@@ -48,15 +51,15 @@ static const tn_expr *model_of(const tn_expr *const *equalities, size_t count, t
 
 static tn_status fill_set(tn_draft *draft, const tn_expr *const *equalities, key_set *set) {
     tn_arena *arena = draft->builder->arena;
-    TN_NEW(set->keys, arena, draft->call.absorbed);
+    set->mask = tn_power_of_two(4 * draft->call.absorbed) - 1;
+    TN_NEW(set->slots, arena, set->mask + 1);
     for (size_t i = 0; i < draft->call.absorbed; i++) {
         const tn_value *item = &equalities[i]->arguments[1]->literal;
         set->has_null |= item->kind == TN_NULL;
         tn_value key = item->kind == TN_NULL ? *item : tn_key_spell(&set->part, item, arena);
         if (key.kind == TN_BINARY)
-            set->keys[set->count++] = tn_value_bytes(&key);
+            *slot_of(set, &key) = key;
     }
-    qsort(set->keys, set->count, sizeof *set->keys, compare_keys);
     return tn_check(arena->cx);
 }
 

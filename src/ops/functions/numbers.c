@@ -29,6 +29,13 @@ static tn_value sign(const tn_call *call, const tn_value *x) {
 
 /* Rounds the digits that the double prints as, so 1.005 goes up, as whoever reads it expects. */
 static tn_value round_real(const tn_value *x, int places, tn_rounding rounding) {
+    if (rounding == TN_HALF_AWAY && x->kind == TN_DOUBLE && places > 0 &&
+        places <= TN_MOST_SHORT_DIGITS) {
+        /* Far from a half, the error of scaling cannot change the outcome. */
+        double unit = (double)tn_powers_of_ten[places], scaled = x->real * unit;
+        if (fabs(scaled) < 1e12 && fabs(scaled - rint(scaled)) < 0.499)
+            return tn_value_of_double(rint(scaled) / unit);
+    }
     char room[TN_DECIMAL_ROOM];
     tn_numeral numeral;
     tn_decimal number;
