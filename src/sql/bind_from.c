@@ -115,7 +115,7 @@ static tn_status bind_join(tn_scope *scope, const tn_from_syntax *from, const tn
         TN_TRY(tn_bind_condition(&place, from->on, &test));
         TN_TRY(tn_exprs_add_conjuncts(&b->planner, &(*rows)->conditions, test));
     }
-    if (!tn_join_gives_right(from->join))
+    if (tn_join_kind_filters(from->join))
         scope->table_count = middle;
     return TN_OK;
 }

@@ -1,5 +1,5 @@
 /* IN and EXISTS become joins. Where one decides whether a row is kept, that is a semi or an anti
- * join. Anywhere else it is a left join that marks the rows with a match.
+ * join. Anywhere else it is a join that marks the rows with a match.
  *
  * `x IN (SELECT y ...)` is NULL, not false, if some `x = y` is. So NOT IN, and IN as a value, ask a
  * second question of the subquery: is there a row with which `x` or `y` is NULL? */
@@ -89,7 +89,7 @@ static tn_relation **rows_at(const tn_place *place) {
     return scope->group && !place->is_grouped ? &scope->group->inputs[0] : &scope->rows;
 }
 
-/* With a `mark`, it is a left join, and that column is TRUE or NULL. */
+/* A mark join sets `mark`, a column that is TRUE or NULL. */
 static tn_status join_to(const tn_place *place, const tn_syntax *syntax, question what,
                          tn_join_kind kind, const tn_expr **mark) {
     tn_planner *p = &place->scope->binder->planner;
@@ -103,18 +103,17 @@ static tn_status join_to(const tn_place *place, const tn_syntax *syntax, questio
     tn_relation **rows = rows_at(place);
     TN_TRY(tn_relation_join(p, rows, kind, asked.rows));
     (*rows)->conditions = asked.tests;
-    (*rows)->matches_once = mark != NULL;
     return TN_OK;
 }
 
 tn_status tn_bind_subquery(const tn_place *place, const tn_syntax *syntax, const tn_expr **expr) {
     tn_planner *p = &place->scope->binder->planner;
     const tn_expr *has_match, *has_doubt, *null;
-    TN_TRY(join_to(place, syntax, HAS_MATCH, TN_JOIN_LEFT, &has_match));
+    TN_TRY(join_to(place, syntax, HAS_MATCH, TN_JOIN_MARK, &has_match));
     TN_TRY(tn_call(p, expr, "is true", has_match));
     if (syntax->kind == TN_SYNTAX_EXISTS)
         return TN_OK;
-    TN_TRY(join_to(place, syntax, HAS_DOUBT, TN_JOIN_LEFT, &has_doubt));
+    TN_TRY(join_to(place, syntax, HAS_DOUBT, TN_JOIN_MARK, &has_doubt));
     TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
     return tn_call(p, expr, "case", has_match, has_match, has_doubt, null, *expr);
 }

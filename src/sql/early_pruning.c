@@ -72,7 +72,7 @@ tn_status tn_prune_early(tn_binder *b, const tn_relation *scan, const tn_guard *
             TN_TRY(apply(&self, guard->clause));
         if (!guard->join)
             continue;
-        if (guard->side && !tn_join_gives_right(guard->join->join))
+        if (guard->side && tn_join_kind_filters(guard->join->join))
             break;
         self.may_be_lacking |= tn_join_may_lack(guard->join->join, guard->side);
     }

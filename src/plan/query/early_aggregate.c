@@ -27,8 +27,8 @@ static bool is_over_join(const tn_relation *relation) {
 }
 
 static size_t way_down(const tn_relation *relation) {
-    return relation->kind == TN_RELATION_JOIN && tn_join_gives_right(relation->join) &&
-           !relation->matches_once &&
+    return relation->kind == TN_RELATION_JOIN && !tn_join_kind_filters(relation->join) &&
+           relation->join != TN_JOIN_MARK &&
            tn_relation_estimate(relation->inputs[1]) > tn_relation_estimate(relation->inputs[0]);
 }
 

@@ -27,7 +27,7 @@ static bool is_made_of_key_columns(const tn_key_chain *chain, size_t part, const
 }
 
 static bool gives_columns(const tn_link *link) {
-    return !link->join || tn_join_gives_right(link->join->join);
+    return !link->join || !tn_join_kind_filters(link->join->join);
 }
 
 static kinship kinship_of(const tn_key_chain *chain, size_t part, const tn_expr *value) {
@@ -122,7 +122,7 @@ static tn_status relink(tn_planner *p, const tn_key_chain *chain, const tn_key_c
 tn_status tn_key_chain_find(tn_planner *p, const tn_relation *join, tn_key_chain *chain) {
     const tn_relation *below = join->inputs[0];
     TN_TRY(start_chain(p, join, chain));
-    if (below->kind != TN_RELATION_JOIN || below->matches_once || join->matches_once)
+    if (below->kind != TN_RELATION_JOIN)
         return TN_OK;
     tn_key_chain longer;
     tn_link link;

@@ -46,8 +46,6 @@ static tn_status lower_side(joining *j, size_t number, const tn_column_set *carr
 
 static size_t side_to_stream(const joining *j) {
     const tn_link *links = j->chain->links;
-    if (links[1].join->matches_once)
-        return 0;
     size_t largest = TN_LARGEST_SIDE;
     for (size_t i = 0; i < j->job.count; i++) {
         if (links[i].relation->hint == TN_HINT_STREAM)
@@ -112,8 +110,6 @@ tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_
     TN_TRY(name_columns(&j, flow));
     TN_TRY(compile_conditions(&j, flow));
     TN_TRY(tn_join_chain_job(&j.job, p->arena, &flow->input.job));
-    if (join->matches_once)
-        j.job.steps[0].gives = TN_GIVE_MATCHED_STREAM | TN_GIVE_UNMATCHED_STREAM;
     p->plan->job_count++;
     return tn_flow_filter(p, flow, &postponed, wanted);
 }

@@ -13,7 +13,7 @@ tn_status tn_rejects_nulls(tn_planner *p, const tn_expr *test, bool *rejects) {
 /* An outer join need not make the rows that lack a side, if a test above will drop them. */
 static tn_status tighten(tn_planner *p, tn_relation *join, size_t side, const tn_expr *test) {
     bool rejects = false;
-    if (tn_join_may_lack(join->join, side) && !join->matches_once)
+    if (tn_join_may_lack(join->join, side) && join->join != TN_JOIN_MARK)
         TN_TRY(tn_rejects_nulls(p, test, &rejects));
     if (rejects)
         join->join = join->join != TN_JOIN_FULL ? TN_JOIN_INNER

@@ -79,7 +79,6 @@ struct tn_relation {
     tn_exprs conditions;     /* FILTER and JOIN: all must hold */
 
     tn_join_kind join;
-    bool matches_once; /* a left join that gives each left row once, beside any one match */
 
     struct {
         tn_definitions keys, distinct;
@@ -205,15 +204,12 @@ uint64_t tn_relation_estimate(const tn_relation *relation);
 
 /* Whether a row of the join can lack its left (0) or right (1) side. */
 static inline bool tn_join_may_lack(tn_join_kind kind, size_t side) {
-    return kind == TN_JOIN_FULL || kind == (side ? TN_JOIN_LEFT : TN_JOIN_RIGHT);
+    return kind == TN_JOIN_FULL ||
+           (side ? kind == TN_JOIN_LEFT || kind == TN_JOIN_MARK : kind == TN_JOIN_RIGHT);
 }
 
 static inline bool tn_join_keeps_unmatched(tn_join_kind kind, size_t side) {
     return tn_join_may_lack(kind, !side) || (kind == TN_JOIN_ANTI && !side);
-}
-
-static inline bool tn_join_gives_right(tn_join_kind kind) {
-    return kind != TN_JOIN_SEMI && kind != TN_JOIN_ANTI;
 }
 
 /* One equality of a join's key: the left input's side, then the right's. */
