@@ -8,8 +8,10 @@
 
 /* Longer input is cut into members of this size, which bounds a library's own memory. */
 #define MOST_MEMBER (512 * TN_KIB)
-#define LIBRARY_MEMORY (1300 * TN_KIB)
-enum { GZIP_LEVEL = 3, ZSTD_LEVEL = 3 };
+#define LIBRARY_MEMORY (768 * TN_KIB)
+
+/* On rows, level 3 takes nearly twice as long and saves a few percent. */
+enum { GZIP_LEVEL = 1, ZSTD_LEVEL = 1 };
 
 struct tn_compressor {
     tn_context *cx;
