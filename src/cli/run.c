@@ -1,0 +1,132 @@
+/* tenon run */
+#include <ctype.h>
+#include <xxhash.h>
+
+#include "cli/run_host.h"
+#include "cli/script.h"
+#include "io/paths.h"
+
+static const char usage[] =
+    "Usage: tenon run PIPELINE.sql [--set NAME=VALUE ...] [OPTIONS]\n"
+    "\n"
+    "Runs the steps of a script that are out of date, in the order that follows from\n"
+    "the paths that they read and write. Independent steps run side by side.\n"
+    "\n"
+    "  COPY (query) TO 'path' (FORMAT csv, PARTITION_BY (state));\n"
+    "  CREATE VIEW name AS query;\n"
+    "  RUN 'shell command' (INPUTS ['a.csv'], OUTPUTS ['b/'], RETRIES 2, TIMEOUT 60);\n"
+    "\n"
+    "Pipeline:\n"
+    "  --set NAME=VALUE     The value of ${NAME}: never SQL or shell text. Repeatable\n"
+    "  --dry-run            Show what would run, and why\n"
+    "  --force              Run every step, up to date or not\n"
+    "  --graph              Print the steps and their paths for Graphviz, and stop\n"
+    "  --state FILE         What has run. Default: .PIPELINE.sql.state, by the script\n"
+    "\n"
+    "A step is skipped while its text, parameters, inputs and outputs are unchanged.\n"
+    "After a failure or a kill, the next run goes on from the unfinished steps.\n";
+
+static const char examples[] =
+    "  tenon run claims.sql --set year=2024\n"
+    "  tenon run claims.sql --set year=2024 --dry-run\n"
+    "  tenon run claims.sql --set year=2024 --graph | dot -Tsvg > g.svg\n";
+
+static bool is_name(tn_bytes name) {
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum((uint8_t)name.data[i]) && name.data[i] != '_')
+            return false;
+    return name.size > 0;
+}
+
+/* The last value given for a name counts. */
+static tn_status set_parameters(tn_arena *arena, tn_words settings, tn_sql_request *script) {
+    tn_sql_parameter *parameters;
+    TN_NEW(parameters, arena, settings.count);
+    for (size_t i = 0; i < settings.count; i++) {
+        const char *text = settings.items[i];
+        tn_bytes name = {text, strcspn(text, "=")};
+        if (!text[name.size] || !is_name(name))
+            return tn_invalid(
+                arena->cx, "--set takes NAME=VALUE, with a name of letters, digits and _, not %s",
+                tn_show(tn_bytes_of(text)).text);
+        size_t place = 0;
+        while (place < script->parameter_count &&
+               !tn_bytes_equal(tn_bytes_of(parameters[place].name), name))
+            place++;
+        parameters[place] = (tn_sql_parameter){tn_arena_copy(arena, name), text + name.size + 1};
+        TN_TRY(tn_check(arena->cx));
+        script->parameter_count += place == script->parameter_count;
+    }
+    script->parameters = parameters;
+    return TN_OK;
+}
+
+static tn_status set_read_options(tn_cli *cli, tn_pipeline_request *request) {
+    TN_TRY(tn_cli_read_options(cli, NULL, &request->script.options));
+    for (const tn_read_setting *read = cli->reads; read < cli->reads + cli->read_count; read++) {
+        request->settings = XXH3_64bits_withSeed(read->key, strlen(read->key), request->settings);
+        request->settings =
+            XXH3_64bits_withSeed(read->value, strlen(read->value), request->settings);
+    }
+    return tn_cli_check_reads(cli, "give one input its options with read_csv('path', ...)");
+}
+
+/* Hidden, so that a step which reads the script's folder passes over it. */
+static tn_status place_state(tn_arena *arena, const char *script, const char **path) {
+    if (tn_path_is_stream(script))
+        return tn_invalid(arena->cx, "a script from a pipe needs --state FILE");
+    const char *slash = strrchr(script, '/'), *name = slash ? slash + 1 : script;
+    *path = tn_arena_printf(arena, "%.*s.%s.state", (int)(name - script), script, name);
+    return tn_check(arena->cx);
+}
+
+static tn_status print_account(const tn_pipeline *pipeline,
+                               tn_status (*write)(const tn_pipeline *, tn_buffer *)) {
+    tn_buffer text;
+    tn_buffer_init(&text, pipeline->arena->cx);
+    tn_status status = write(pipeline, &text);
+    if (status == TN_OK)
+        tn_print_escaped(stdout, tn_buffer_view(&text));
+    tn_buffer_release(&text);
+    return status;
+}
+
+static tn_status run(tn_cli *cli, char *const *words) {
+    tn_pipeline_request request = {0};
+    tn_words scripts, settings = {0};
+    bool is_dry = false, draws = false;
+    const tn_option options[] = {
+        {"--set", .list = &settings},
+        {"--dry-run", .flag = &is_dry},
+        {"--force", .flag = &request.force},
+        {"--graph", .flag = &draws},
+        {"--state", .text = &request.state_path},
+        {0},
+    };
+    TN_TRY(tn_cli_parse(cli, words, options, &scripts));
+    if (scripts.count != 1)
+        return tn_invalid(&cli->cx, "run needs one script, as in `tenon run pipeline.sql`; --help "
+                                    "tells more");
+    request.options = cli->options;
+    TN_TRY(set_parameters(&cli->arena, settings, &request.script));
+    TN_TRY(set_read_options(cli, &request));
+    if (!request.state_path)
+        TN_TRY(place_state(&cli->arena, scripts.items[0], &request.state_path));
+    TN_TRY(tn_cli_read_script(cli, scripts.items[0], &request.script));
+
+    tn_pipeline *pipeline;
+    TN_TRY(tn_pipeline_load(&cli->arena, &request, &pipeline));
+    if (draws || cli->explains)
+        return print_account(pipeline, draws ? tn_pipeline_draw : tn_pipeline_explain);
+    return is_dry ? print_account(pipeline, tn_pipeline_preview)
+                  : tn_cli_run_pipeline(cli, pipeline);
+}
+
+const tn_command tn_run_command = {
+    .name = "run",
+    .summary = "Run a pipeline of queries and commands, skipping what is up to date",
+    .usage = usage,
+    .examples = examples,
+    .takes = TN_TAKES_ALL & ~TN_TAKES_OUTPUT,
+    .run = run,
+};

@@ -1,0 +1,137 @@
+#include "cli/run_host.h"
+
+#include "base/machine.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+
+typedef struct {
+    const char *outcome; /* NULL until it has one */
+    double started, seconds;
+    const tn_plan *plan; /* while it is executed */
+    tn_plan_progress done;
+    size_t jobs;
+} step_account;
+
+typedef struct {
+    tn_pipeline_host host;
+    tn_cli *cli;
+    const tn_pipeline *pipeline;
+
+    tn_monitor *monitor; /* guards the rest */
+    step_account *steps;
+    json_t *stats;
+} pipeline_host;
+
+static void hear(tn_pipeline_host *host, const tn_step *step, tn_step_news news, tn_bytes text) {
+    pipeline_host *self = TN_OWNER(host, pipeline_host, host);
+    tn_console *console = &self->cli->console;
+    step_account *account = &self->steps[step->index];
+    if (news == TN_STEP_SKIPPED) {
+        account->outcome = "skipped";
+        tn_console_say(console, "skip %s: up to date", step->name);
+    } else if (news == TN_STEP_STARTED) {
+        account->started = tn_machine_clock();
+        tn_console_say(console, "run  %s: %.*s", step->name, TN_SPLAT(text));
+    } else if (news == TN_STEP_SAID) {
+        tn_console_say(console, "     %s| %.*s", step->name, TN_SPLAT(text));
+    } else {
+        account->outcome = "ran";
+        account->seconds = tn_machine_clock() - account->started;
+        tn_shown time = tn_show_seconds(account->seconds);
+        if (step->command)
+            tn_console_say(console, "done %s: %s", step->name, time.text);
+        else
+            tn_console_say(console, "done %s: %s row%s in %s", step->name,
+                           tn_show_count(account->done.rows_out).text,
+                           account->done.rows_out == 1 ? "" : "s", time.text);
+    }
+}
+
+/* Every query of a pipeline is executed here. */
+static tn_status execute(tn_pipeline_host *host, const tn_step *step, tn_plan *plan) {
+    pipeline_host *self = TN_OWNER(host, pipeline_host, host);
+    step_account *account = &self->steps[step->index];
+    tn_monitor_enter(self->monitor);
+    account->plan = plan;
+    tn_monitor_leave(self->monitor);
+
+    tn_status status = tn_plan_execute(plan);
+
+    tn_monitor_enter(self->monitor);
+    account->plan = NULL;
+    account->done = tn_plan_measure(plan);
+    account->jobs = plan->job_count;
+    for (size_t i = 0; i < plan->dataset_count; i++)
+        tn_stats_add_dataset(self->stats, plan->datasets[i]);
+    tn_monitor_leave(self->monitor);
+    return status;
+}
+
+/* Of the queries under way. */
+static tn_plan_progress measure(const void *subject) {
+    const pipeline_host *self = subject;
+    tn_plan_progress sum = {0};
+    tn_monitor_enter(self->monitor);
+    for (size_t i = 0; i < self->pipeline->count; i++) {
+        if (!self->steps[i].plan)
+            continue;
+        tn_plan_progress one = tn_plan_measure(self->steps[i].plan);
+        sum.bytes_read += one.bytes_read;
+        sum.rows_out += one.rows_out;
+        sum.spilled_bytes += one.spilled_bytes;
+        if (__builtin_add_overflow(sum.bytes_in_all, one.bytes_in_all, &sum.bytes_in_all))
+            sum.bytes_in_all = TN_UNKNOWN_SIZE;
+    }
+    tn_monitor_leave(self->monitor);
+    return sum;
+}
+
+static json_t *gather_stats(const pipeline_host *self) {
+    json_t *steps = json_array();
+    uint64_t jobs = 0, rows_out = 0, spilled_bytes = 0;
+    for (size_t i = 0; i < self->pipeline->count; i++) {
+        const step_account *account = &self->steps[i];
+        const tn_step *step = &self->pipeline->steps[i];
+        jobs += account->jobs;
+        rows_out += account->done.rows_out;
+        spilled_bytes += account->done.spilled_bytes;
+        json_array_append_new(steps, json_pack("{ss sI ss sI sf}", "name", step->name, "line",
+                                               (json_int_t)step->statement->line, "outcome",
+                                               account->outcome, "rows_out",
+                                               (json_int_t)account->done.rows_out, "seconds",
+                                               account->seconds));
+    }
+    json_t *stats = tn_stats_new(jobs, rows_out, spilled_bytes);
+    json_object_set(stats, "inputs", json_object_get(self->stats, "inputs"));
+    json_object_set_new(stats, "steps", steps);
+    return stats;
+}
+
+/* A run that reads nothing leaves the earlier rejects, which still tell of the outputs. */
+static tn_status report(pipeline_host *self, tn_rejects *rejects) {
+    if (rejects && json_array_size(json_object_get(self->stats, "inputs")))
+        TN_TRY(tn_rejects_file_commit(rejects));
+    return tn_stats_commit(self->cli, gather_stats(self));
+}
+
+tn_status tn_cli_run_pipeline(tn_cli *cli, tn_pipeline *pipeline) {
+    tn_plan_options *options = &pipeline->request.options;
+    if (options->rejects_path)
+        TN_TRY(tn_rejects_file_open(&cli->arena, options->rejects_path, &options->rejects));
+    options->rejects_path = NULL;
+
+    tn_monitor monitor;
+    tn_monitor_init(&monitor, &cli->cx);
+    pipeline_host self = {{hear, execute}, cli, pipeline, &monitor, NULL, NULL};
+    TN_NEW(self.steps, &cli->arena, pipeline->count);
+    self.stats = tn_stats_new(0, 0, 0);
+
+    tn_progress progress;
+    tn_progress_start(&progress, &cli->cx, &cli->console, measure, &self);
+    tn_status status = tn_pipeline_run(pipeline, &self.host);
+    tn_progress_stop(&progress);
+    if (status == TN_OK)
+        status = report(&self, options->rejects);
+    json_decref(self.stats);
+    return status;
+}

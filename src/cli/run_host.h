@@ -1,0 +1,7 @@
+/* Runs a pipeline, and tells how it goes: a line for each step, a progress bar, and --stats. */
+#pragma once
+
+#include "cli/command.h"
+#include "pipeline/pipeline.h"
+
+TN_MUST_USE tn_status tn_cli_run_pipeline(tn_cli *cli, tn_pipeline *pipeline);
