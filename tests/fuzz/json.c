@@ -9,8 +9,6 @@
 #include "../read_dataset.h"
 #include "support/fuzz.h"
 
-#define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
-
 typedef struct {
     tn_context cx;
     tn_status status;
