@@ -17,6 +17,12 @@ foreach(source ${examples})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
 endforeach()
 
+add_custom_command(OUTPUT examples/order.h DEPENDS tenon examples/avro/order.avsc
+                   COMMAND tenon schema --c ${PROJECT_SOURCE_DIR}/examples/avro/order.avsc
+                           > examples/order.h)
+target_sources(avro_inputs PRIVATE ${PROJECT_BINARY_DIR}/examples/order.h)
+target_include_directories(avro_inputs PRIVATE ${PROJECT_BINARY_DIR}/examples)
+
 install(TARGETS tenon_shared EXPORT tenonConfig)
 install(TARGETS tenon_static)
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -16,7 +16,7 @@ static bool store_integer(tn_avro_in *in, int64_t number, bool is_signed, char *
     int64_t rest = number >> tn_min(bits, 63);
     memcpy(at, &number, size);
     return rest == 0 || (is_signed && rest == -1) ||
-           tn_avro_refuse(in, "%" PRId64 " does not fit a %sint%zu_t", number, is_signed ? "" : "u",
+           tn_avro_refuse(in, "%" PRId64 " does not fit %sint%zu_t", number, is_signed ? "" : "u",
                           8 * size);
 }
 
