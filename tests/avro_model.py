@@ -93,7 +93,7 @@ class Model:
         return schema
 
     def scalar(self):
-        pick = self.random.choice(PRIMITIVES + ["enum", "fixed", "decimal", "temporal", "uuid"])
+        pick = self.random.choice([*PRIMITIVES, "enum", "fixed", "decimal", "temporal", "uuid"])
         if pick == "enum":
             return self.define(type="enum", symbols=self.random.sample("ABCDEF", 4))
         if pick == "fixed":
