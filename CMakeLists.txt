@@ -46,6 +46,7 @@ if(cli_sources)
 endif()
 
 include(cmake/library.cmake)
+add_subdirectory(share)
 
 include(CTest)
 if(BUILD_TESTING)

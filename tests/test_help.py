@@ -1,0 +1,95 @@
+"""--help, and all that must stay true to it: the docs, the man pages and the completions."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT, TENON
+from terminal import Terminal
+
+SHARE = ROOT / "share"
+OVERVIEW = subprocess.run([TENON, "--help"], capture_output=True, text=True, check=True).stdout
+COMMANDS = re.findall(r"^  ([a-z]+)  ", OVERVIEW, re.MULTILINE)
+
+
+def options_in(help_text):
+    return re.findall(r"^  (-[-\w]+)", help_text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_a_screen_and_has_examples(tenon, command):
+    text = tenon(command, "--help").out
+    assert text.startswith(f"Usage: tenon {command} ")
+    assert f"tenon {command} " in text.partition("\nExamples:\n")[2]
+    assert [line for line in text.splitlines() if len(line) > 80] == []
+    assert tenon("help", command).out == text
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_option_in_the_help_is_taken_and_documented(tenon, command):
+    docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    for option in options_in(tenon(command, "--help").out):
+        assert "unknown option" not in tenon(command, option, status=None).err
+        assert f"`{option}" in docs
+
+
+def test_a_mistyped_or_missing_command(tenon):
+    assert "did you mean join?" in tenon("jion", status=2).err
+    assert tenon(status=2).err == OVERVIEW
+
+
+@pytest.mark.parametrize("page", ["join.md", "csv.md"])
+def test_the_examples_in_the_docs_are_true(tenon, page):
+    shutil.copytree(ROOT / "examples" / "data", tenon.folder, dirs_exist_ok=True)
+    text = (ROOT / "docs" / page).read_text()
+    examples = re.findall(r"```console\n\$ (.*?)\n(.*?)```", text, re.DOTALL)
+    assert examples
+    for command, expected in examples:
+        result = tenon.shell(command, status=None)
+        assert result.out + result.err == expected
+
+
+def test_man_pages_say_all_that_the_help_does(tenon):
+    tenon.program([SHARE / "manpages", TENON, "."])
+    for command in COMMANDS:
+        page = tenon.program(["groff", "-man", "-ww", "-Tascii", "-P-cbou", f"tenon-{command}.1"])
+        assert page.err == ""
+        shown = re.sub(r"\s", "", page.out).lower()
+        for line in tenon(command, "--help").out.removeprefix("Usage:").splitlines():
+            assert re.sub(r"\s|:$", "", line).lower() in shown
+        assert f"tenon\\-{command}(1)" in tenon.read("tenon.1")
+
+
+SHELLS = {
+    "bash": (["bash", "--norc", "-i"], f"source {SHARE}/tenon.bash"),
+    "zsh": (["zsh", "-f", "-i"], f"fpath+={SHARE}; autoload compinit; compinit -uD"),
+}
+COMPLETIONS = {
+    "jo": "join",
+    "help jo": "help join",
+    "join --ignore-c": "join --ignore-case",
+    "join --how an": "join --how anti",
+    "join --strategy=re": "join --strategy=reduce-side",
+    "join --validate 1:m": "join --validate 1:m",
+    "join --validate m": "join --validate m:1",
+    "join --numeric sa": "join --numeric sales.csv",
+    "join -o sa": "join -o sales.csv",
+    "join --temp-dir s": "join --temp-dir spill",
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_completions(tenon, shell):
+    """Types each line and a tab, then turns the line into an echo of what it became."""
+    argv, set_up = SHELLS[shell]
+    tenon.write({"sales.csv": "", "spill/file": ""})
+    lines = "".join(f"tenon {typed}\t\x01>>lines echo \n" for typed in COMPLETIONS)
+    terminal = Terminal(tenon, argv, is_typed_at=True, HISTFILE="", EDITOR="", VISUAL="")
+    os.write(terminal.screen, f"{set_up}\n{lines}exit\n".encode())
+    terminal.finish()
+    completed = [
+        line.removeprefix("tenon ").rstrip("/") for line in tenon.read("lines").splitlines()
+    ]
+    assert completed == list(COMPLETIONS.values())
