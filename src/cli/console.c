@@ -43,12 +43,13 @@ static void write_line(tn_console *console, const char *colour, const char *labe
                        const char *message) {
     pthread_mutex_lock(&console->lock);
     erase_status(console);
+    FILE *stream = console->held ? console->held : stderr;
     if (label && console->has_colour)
-        fprintf(stderr, "tenon: %s%s:" PLAIN " ", colour, label);
+        fprintf(stream, "tenon: %s%s:" PLAIN " ", colour, label);
     else if (label)
-        fprintf(stderr, "tenon: %s: ", label);
-    tn_print_escaped(stderr, tn_bytes_of(message));
-    fputc('\n', stderr);
+        fprintf(stream, "tenon: %s: ", label);
+    tn_print_escaped(stream, tn_bytes_of(message));
+    fputc('\n', stream);
     pthread_mutex_unlock(&console->lock);
 }
 
@@ -93,6 +94,19 @@ void tn_console_yield(void *console) {
     self->has_yielded = true;
     fflush(stderr);
     pthread_mutex_unlock(&self->lock);
+}
+
+void tn_console_hold(tn_console *console) {
+    console->held = open_memstream(&console->held_text, &console->held_size);
+}
+
+void tn_console_flush(tn_console *console) {
+    if (!console->held)
+        return;
+    if (fclose(console->held) == 0)
+        fwrite(console->held_text, 1, console->held_size, stderr);
+    free(console->held_text);
+    console->held = NULL;
 }
 
 size_t tn_terminal_width(int fd) {

@@ -13,6 +13,9 @@ typedef struct tn_console {
     bool has_colour;
     bool shows_status; /* a status line is on the screen */
     bool has_yielded;
+    FILE *held; /* takes the messages while they are held back */
+    char *held_text;
+    size_t held_size;
 } tn_console;
 
 void tn_console_init(tn_console *console);
@@ -32,6 +35,11 @@ void tn_console_set_status(tn_console *console, const char *line);
 
 /* Removes the status line for good, because rows are about to reach the terminal. */
 void tn_console_yield(void *console);
+
+/* Keeps messages back until they are flushed, so that they do not land amid rows on the screen.
+ * Call both while no other thread runs. */
+void tn_console_hold(tn_console *console);
+void tn_console_flush(tn_console *console);
 
 /* Writes text with its line ends and tabs kept, and all else escaped as in base/glyph.h. main
  * checks standard output for errors. */

@@ -31,11 +31,13 @@ static tn_status execute(tn_cli *cli, tn_plan *plan) {
         plan->layout.screen_width = tn_terminal_width(STDOUT_FILENO);
         plan->options.output.before_write = tn_console_yield;
         plan->options.output.listener = &cli->console;
+        tn_console_hold(&cli->console);
     }
     tn_progress progress;
     tn_progress_start(&progress, &cli->cx, &cli->console, measure_plan, plan);
     tn_status status = tn_plan_execute(plan);
     tn_progress_stop(&progress);
+    tn_console_flush(&cli->console);
     return status;
 }
 
