@@ -1,7 +1,6 @@
 """`tenon join`: its columns, options, messages and inputs."""
 
 import pytest
-
 from conftest import ROOT
 
 JOIN = ("join", "l.csv", "r.csv")
@@ -54,7 +53,7 @@ def test_a_header_alone_is_a_table_without_rows(tenon):
         (["--on"], ["--on needs a value"]),
         (["--on", "--how", "left"], ["--on needs a value"]),
         (["--on", "idd"], ["idd", "l.csv", "'id'"]),
-        (["--on", "id=key=id"], ["id=key=id", "2"]),
+        (["--on", "id=key=id"], ["id=key=id", "2 inputs"]),
         (["--on", "id", "--hwo", "left"], ["--hwo", "did you mean --how?"]),
         (["--on", "id", "--how", "outer"], ["'outer'", "full"]),
         (["--on", "id", "--numeric=yes"], ["--numeric takes no value"]),

@@ -1,7 +1,6 @@
 """The memory cap, on the inputs that strain it, and the stated limits on either side."""
 
 import pytest
-
 from conftest import MB, ROUNDS, measures_memory
 
 CAP = 32 * MB
@@ -9,11 +8,10 @@ RECORD_LIMIT = CAP // 16
 JOIN = "tenon join --on k --memory 32M --threads 8 --stats stats.json --temp-dir ."
 
 
-def table(keys, column, width):
-    """A command that prints a row of about `width` bytes for each line that `keys` prints."""
-    return (
-        f"(echo k,{column}; {keys} | paste -d, - <(yes {'x' * width}) | head -n $({keys} | wc -l))"
-    )
+def table(first, rows):
+    """A command that prints rows of a kilobyte, with keys that count up from `first`."""
+    loop = f"for (k = {first}; k < {first + rows}; k++) print k text"
+    return f"awk -v text=,{'x' * 1000} 'BEGIN {{ print \"k,v\"; {loop} }}'"
 
 
 def run_within_cap(tenon, arguments):
@@ -25,7 +23,7 @@ def run_within_cap(tenon, arguments):
 @measures_memory
 def test_pipes_twenty_times_the_cap(tenon):
     rows = 20 * CAP // 2000 * ROUNDS
-    left, right = (table(f"seq {start} {start + rows - 1}", "v", 1000) for start in (1, 11))
+    left, right = table(1, rows), table(11, rows)
     stats = run_within_cap(tenon, f"<({left}) <({right}) --how full")
     assert stats["rows_out"] == rows + 10
     assert [each["unmatched"] for each in stats["inputs"]] == [10, 10]
@@ -42,7 +40,7 @@ def test_millions_of_tiny_rows(tenon):
 
 @measures_memory
 def test_a_small_file_that_unpacks_large(tenon):
-    tenon.shell(f"{table('seq 60000', 'v', 1000)} | gzip -1 > l.csv.gz")
+    tenon.shell(f"{table(1, 60_000)} | gzip -1 > l.csv.gz")
     stats = run_within_cap(tenon, "l.csv.gz l.csv.gz")
     assert stats["rows_out"] == 60_000
     assert stats["spilled_bytes"] > 0

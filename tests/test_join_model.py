@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 import pytest
-
 from conftest import ROUNDS
 
 KINDS = ["inner", "left", "right", "full", "semi", "anti"]
@@ -53,7 +52,7 @@ class Trial:
             count = rng.randint(most_rows // 2 if most_rows > 100 else 0, most_rows)
             self.columns.append(names)
             self.inputs.append([self.make_row(names, number, i, most_rows) for i in range(count)])
-        self.select = rng.sample(self.header(), 2) if rng.random() < 0.3 else None
+        self.select = rng.sample(self.all_columns(), 2) if rng.random() < 0.3 else None
 
     def make_key_part(self, spread):
         rng = self.random
@@ -79,6 +78,11 @@ class Trial:
         return text.casefold() if self.ignore_case else text
 
     def header(self):
+        if not self.select:
+            return self.all_columns()
+        return self.select + ["source"] * (self.indicator and "source" not in self.select)
+
+    def all_columns(self):
         if self.kind in ("semi", "anti"):
             return self.columns[0]
         later = [name for names in self.columns[1:] for name in names if name not in self.keys]
@@ -104,7 +108,7 @@ class Trial:
         return so_far
 
     def expected(self):
-        names = self.select or self.header()
+        names = self.header()
         for joined in self.join():
             cells = {}
             for part in filter(None, reversed(joined.parts)):
@@ -143,7 +147,7 @@ class Trial:
         options += rng.choice([[], ["--memory", "32M"], ["--memory", "100M"]])
         env = {"TENON_SCANNER": rng.choice(["portable", "avx2", "avx512", "neon"]), **env}
         result = tenon(*self.write(tenon), *options, env=env)
-        assert result.header == (self.select or self.header())
+        assert result.header == self.header()
         assert Counter(map(tuple, result.rows)) == Counter(self.expected())
         if counts:
             stats = tenon.stats()

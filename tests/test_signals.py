@@ -3,7 +3,6 @@
 import signal
 
 import pytest
-
 from conftest import TIME_LIMIT_S
 
 JOIN = ["tenon", "join", "-", "r.csv", "--on", "k", "-o", "out.csv", "--temp-dir", "."]

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from conftest import TIME_LIMIT_S
 from terminal import Terminal
 
