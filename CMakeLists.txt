@@ -40,10 +40,9 @@ target_link_libraries(tenon_static PUBLIC core)
 set_target_properties(tenon_static PROPERTIES OUTPUT_NAME tenon)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(tenon ${cli_sources})
-  target_link_libraries(tenon PRIVATE tenon_static)
-endif()
+add_executable(tenon ${cli_sources})
+target_link_libraries(tenon PRIVATE tenon_static)
+install(TARGETS tenon)
 
 include(cmake/library.cmake)
 add_subdirectory(share)
