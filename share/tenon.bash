@@ -16,7 +16,7 @@ _tenon() {
         takes=$(awk -v name="$previous" '$1 == name { print $2 }' <<<"$options")
         case $takes,$word in
         *'|'*,*) choices=${takes//|/ } ;;
-        DIR,* | FOLDER,*) compopt -o dirnames; return ;;
+        DIR,*) compopt -o dirnames; return ;;
         ,-*) choices="--help $(cut -d ' ' -f 1 <<<"$options")" ;;
         *) compopt -o default; return ;;
         esac

@@ -16,7 +16,7 @@ void tn_guess_offer(tn_guess *guess, const char *name) {
     size_t distance = tn_name_distance(typed, known), shorter = tn_min(typed.size, known.size);
     if (shorter >= 3 && strncmp(typed.data, known.data, shorter) == 0)
         distance = tn_min(distance, 1); /* one is short for the other */
-    if (2 * distance <= typed.size && distance <= 3 &&
+    if (2 * distance <= typed.size + 1 && distance <= 3 &&
         (!guess->nearest || distance < guess->distance))
         *guess = (tn_guess){guess->typed, name, distance};
 }

@@ -10,14 +10,14 @@
 enum { MOST_RELAYED_LINES = 100 };
 
 static const char usage[] =
-    "Usage: tenon stream -input PATH -output FOLDER -mapper CMD -reducer CMD [OPTIONS]\n"
+    "Usage: tenon stream -input PATH -output DIR -mapper CMD -reducer CMD [OPTIONS]\n"
     "\n"
     "Runs a Hadoop Streaming job on this machine, with Hadoop's flags, settings,\n"
     "partitions, sort order and part files.\n"
     "\n"
     "The job:\n"
     "  -input PATHS         Files, folders or globs, with commas. Repeatable\n"
-    "  -output FOLDER       Gets part-00000, ... and _SUCCESS\n"
+    "  -output DIR          Gets part-00000, ... and _SUCCESS\n"
     "  -mapper CMD          One for all inputs, or one after each -input\n"
     "  -combiner CMD        Runs on the sorted output of each map task\n"
     "  -reducer CMD         Or NONE, or aggregate. Default: lines pass as they are\n"
