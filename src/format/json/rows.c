@@ -118,7 +118,7 @@ static tn_status note_clash(tn_json_rows *rows, binding *a, binding *b, uint64_t
 }
 
 /* Goes over the fields of a record that differs from the one before. */
-static tn_status survey(tn_json_rows *rows, uint64_t line) {
+__attribute__((noinline)) static tn_status survey(tn_json_rows *rows, uint64_t line) {
     tn_json_object *object = &rows->object;
     for (tn_json_field *field = object->start.next; field; field = field->next) {
         TN_TRY(bind(rows, field));
