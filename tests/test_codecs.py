@@ -5,6 +5,7 @@ import gzip
 import itertools
 import lzma
 import struct
+import zlib
 
 import pytest
 from conftest import MB, measures_memory
@@ -103,6 +104,8 @@ def test_large_windows_take_turns(tenon):
     [
         ("t.csv.gz", b"k\n1\n", "is not gzip data"),
         ("t.xlsx", b"PK\x03\x04....", "save it as CSV"),
+        ("t.deflate", zlib.compress(b"k\n1\n"), "hadoop fs -text"),
+        ("t.snappy", b"\0\0\0\4\0\0\0\6\4\x0ck\n1\n", "Snappy"),
         ("t", b"PAR1\x15\x00", "Parquet"),
         ("t.tgz", gzip.compress(b"t.csv".ljust(257, b"\0") + b"ustar\0"), "tar archive"),
     ],

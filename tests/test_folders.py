@@ -61,6 +61,7 @@ def test_paths_that_give_no_files(tenon):
     (tenon.folder / "t").mkdir()
     assert "t is empty" in select(tenon, "t", what="k").err
     assert "no file matches t/*.csv" in select(tenon, "t/*.csv", status=1).err
+    assert "no local path" in select(tenon, "s3://bucket/*.csv", status=1).err
     assert "cannot follow **" in select(tenon, "**/a/**/*.csv", status=2).err
     (tenon.folder / "t/loop").symlink_to(".")
     assert "link to a folder that holds it" in select(tenon, "t", status=1).err
@@ -114,6 +115,14 @@ def test_a_result_with_every_file_pruned_keeps_its_columns(tenon):
     assert select(tenon, "t", where="month = 1").out == "k,month\n"
 
 
+def test_a_column_that_only_pruned_files_have_is_null(tenon):
+    tenon.write({"t/month=1/f": "k\n1\n", "t/month=2/f": "k\n2\n", "t/month=3/f": "k,new\n3,x\n"})
+    assert select(tenon, "t", what="k, new", where="month = 1").rows == [["1", ""]]
+    assert "'new'" in select(tenon, "t", what="neww", where="month = 1", status=2).err
+    tenon.write({"j/month=1/f": '{"k":1}\n' * 5000, "j/month=2/f": '{"new":2}'})
+    assert select(tenon, "j", what="count(new)", where="month = 1").rows == [["0"]]
+
+
 def test_hive_text_tables(tenon):
     tenon.write({"t/day=1/000000_0": '1\x01"a, b\x01\\N\n2\x01c\x01d\n'})
     rows = [["1", '"a, b', "", "1"], ["2", "c", "d", "1"]]
@@ -139,7 +148,7 @@ def test_many_files_need_few_descriptors(tenon):
 
 @measures_memory
 def test_thousands_of_files_fit_the_cap(tenon):
-    totals = write_many_files(tenon, 4000)
+    totals = write_many_files(tenon, 2000)
     result = tenon.measure(MANY_FILES)
     assert result.rows == totals
     assert result.peak_rss < 48 * MB

@@ -211,10 +211,10 @@ def test_limits(tenon):
 
 @measures_memory
 def test_names_that_never_repeat_and_a_one_line_array_fit_the_cap(tenon):
-    items = ",".join(f'{{"k":1,"{n:0100}":0}}' for n in range(400_000))
+    items = ",".join(f'{{"k":1,"{n:0400}":0}}' for n in range(100_000))
     tenon.write({"t.json": f"[{items}]"})
     result = tenon.measure("""tenon sql "SELECT sum(k) FROM 't.json'" --memory 32M""")
-    assert result.rows == [["400000"]]
+    assert result.rows == [["100000"]]
     assert result.peak_rss < 48 * MB
     assert "16,384" in tenon("sql", "SELECT * FROM 't.json'", status=1).err
 

@@ -31,23 +31,23 @@ typedef tn_status tn_partition_test(void *argument, const tn_batch *partitions, 
                                     size_t *count);
 
 /* Drops the files that fail the test, which sees at most `batch_rows` at a time. If this comes
- * before any call that looks for a column, they are never opened. A file that lacks a partition is
- * kept untested, so rows must still be filtered. */
+ * before any call that looks for a column, they are opened only for a column that no other has. A
+ * file that lacks a partition is kept untested, so rows must still be filtered. */
 TN_MUST_USE tn_status tn_dataset_prune(tn_dataset *dataset, tn_partition_test *test, void *argument,
                                        size_t batch_rows);
 
 /* Reads the header of every file, and the first records of JSON. The next two calls start so. */
 TN_MUST_USE tn_status tn_dataset_read_headers(tn_dataset *dataset);
 
-/* Whether tn_dataset_find would now take any name on trust: there may be JSON fields that have not
- * been seen, or no file has a header. */
+/* Whether tn_dataset_find might give a column that the schema lacks: there may be JSON fields that
+ * have not been seen, or pruned files with other columns, or no file has a header. */
 bool tn_dataset_is_open_ended(const tn_dataset *dataset);
 
 /* Makes the schema hold every column. For JSON this costs a pass over the data. */
 TN_MUST_USE tn_status tn_dataset_learn_columns(tn_dataset *dataset);
 
 /* Finds a column, or gives TN_NO_COLUMN, reading as little as it can. A JSON field is taken on
- * trust, and is an error after the scan if it never appeared. */
+ * trust, and is an error after the scan if it never appeared. Pruned files are the last resort. */
 TN_MUST_USE tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column);
 
 /* The columns known so far. Their numbers never change. */
@@ -64,6 +64,9 @@ size_t tn_dataset_pruned_count(const tn_dataset *dataset);
 /* Once the headers are read: the first file's format, dialect and codec, in a line. */
 const char *tn_dataset_description(const tn_dataset *dataset);
 
+/* Once the headers are read: whether a TN_TEXT column may hold the JSON kinds. */
+bool tn_dataset_has_json(const tn_dataset *dataset);
+
 /* Once the headers are read: the memory that a scan's decompressors may hold at one time. */
 size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 
@@ -78,6 +81,10 @@ bool tn_dataset_is_plain_file(const tn_dataset *dataset);
 
 /* Whether `column` may be picked within a span that has this separator. */
 bool tn_dataset_offers_span(const tn_dataset *dataset, size_t column, char separator);
+
+/* Call before any scan. The dataset's origins then differ from those of `earlier`, and of any that
+ * it follows in turn, and the calls below accept theirs too. */
+TN_MUST_USE tn_status tn_dataset_follow(tn_dataset *dataset, const tn_dataset *earlier);
 
 /* "FILE, line N", for a value of a TN_PICK_ORIGIN column. */
 tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin);

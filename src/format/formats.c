@@ -85,6 +85,8 @@ static const struct {
     {MAGIC("\xd0\xcf\x11\xe0"), "an .xls workbook", "save it as CSV"},
     {MAGIC("7z\xbc\xaf\x27\x1c"), "a 7z archive", "unpack it"},
     {MAGIC("\x04\x22\x4d\x18"), "compressed with LZ4", "pipe it in from `lz4 -dc`"},
+    {MAGIC("x\x9c"), "compressed with Hadoop's default codec", "pipe it in from `hadoop fs -text`"},
+    {MAGIC("\x89LZO"), "compressed with LZO", "pipe it in from `lzop -dc`"},
     {MAGIC("%PDF-"), "a PDF document", "save the table as CSV"},
 };
 
@@ -133,6 +135,11 @@ static tn_status refuse_strangers(tn_context *cx, const char *name, tn_bytes sta
     if (start.size > TAR_MAGIC_AT && memchr(start.data, '\0', TAR_MAGIC_AT) &&
         tn_bytes_start_with(tn_bytes_after(start, TAR_MAGIC_AT), tn_bytes_of("ustar")))
         return tn_fail(cx, "%s is a tar archive, which tenon does not read; unpack it", name);
+    if (start.size && !start.data[0] && tn_has_suffix(tn_bytes_of(name), ".snappy"))
+        return tn_fail(cx,
+                       "%s is compressed with Hadoop's Snappy codec, which tenon does not read; "
+                       "pipe it in from `hadoop fs -text`",
+                       name);
     for (size_t i = 0; i < TN_COUNT(strangers); i++)
         if (tn_bytes_start_with(start, strangers[i].magic))
             return tn_fail(cx, "%s is %s, which tenon does not read; %s", name, strangers[i].what,

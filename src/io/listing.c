@@ -222,6 +222,8 @@ static tn_status list(tn_arena *arena, const char *path, bool keeps_hidden, tn_l
 
     struct stat about;
     if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
+        if (strstr(path, "://"))
+            return tn_fail(arena->cx, "cannot open %s: it is no local path; pipe it in as -", path);
         if (!strpbrk(path, wildcards))
             return tn_fail_errno(arena->cx, "open", *path ? path : "''");
         TN_TRY(add_glob(&l, path));

@@ -120,6 +120,7 @@ static tn_status stack_sample(tn_dataset *dataset, tn_open_file *file) {
     TN_TRY(file->reader->sample(file->reader, &census, &is_whole));
     dataset->members[file->number].has_unseen_fields = !is_whole;
     dataset->has_unseen_fields |= !is_whole;
+    dataset->has_json = true;
     dataset->span_columns = 0;
     return tn_dataset_add_fields(dataset, &census);
 }
@@ -173,19 +174,28 @@ tn_status tn_dataset_read_headers(tn_dataset *dataset) {
     if (dataset->has_read_headers)
         return TN_OK;
     dataset->has_read_headers = true;
+    dataset->unread_count = tn_dataset_pruned_count(dataset);
     TN_TRY(tn_dataset_stack_all(dataset));
     TN_TRY(add_partition_columns(dataset));
     return apply_declared_types(dataset);
 }
 
-bool tn_dataset_is_open_ended(const tn_dataset *dataset) {
+static bool takes_on_trust(const tn_dataset *dataset) {
     return dataset->has_unseen_fields || !dataset->has_header;
+}
+
+bool tn_dataset_is_open_ended(const tn_dataset *dataset) {
+    return takes_on_trust(dataset) || dataset->unread_count;
 }
 
 tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column) {
     TN_TRY(tn_dataset_read_headers(dataset));
     *column = tn_schema_find(&dataset->schema, name);
-    if (*column != TN_NO_COLUMN || !tn_dataset_is_open_ended(dataset))
+    while (*column == TN_NO_COLUMN && !takes_on_trust(dataset) && dataset->unread_count) {
+        TN_TRY(tn_dataset_stack_member(dataset, dataset->listing.count - dataset->unread_count--));
+        *column = tn_schema_find(&dataset->schema, name);
+    }
+    if (*column != TN_NO_COLUMN || !takes_on_trust(dataset))
         return TN_OK;
     *column = dataset->schema.count;
     TN_TRY(add_text_column(dataset, tn_bytes_of(name)));

@@ -19,6 +19,13 @@ static void close_pipes(void *self) {
         tn_open_file_leave(dataset->members[i].pipe);
 }
 
+static tn_status check_file_count(const tn_dataset *dataset) {
+    if (dataset->first_number + dataset->listing.count < MOST_FILES)
+        return TN_OK;
+    return tn_fail(dataset->arena->cx, "%s: the files are more than the limit of %s", dataset->path,
+                   tn_show_count(MOST_FILES - 1).text);
+}
+
 tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_options *options,
                           tn_dataset **opened) {
     tn_dataset *dataset;
@@ -34,9 +41,7 @@ tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_optio
 
     const tn_listing *listing = &dataset->listing;
     TN_TRY(tn_list_files(arena, path, &dataset->listing));
-    if (listing->count >= MOST_FILES)
-        return tn_fail(arena->cx, "%s has more than %s files", path,
-                       tn_show_count(MOST_FILES - 1).text);
+    TN_TRY(check_file_count(dataset));
     TN_NEW(dataset->members, arena, listing->count);
     dataset->member_count = listing->count;
     for (size_t i = 0; i < listing->count; i++) {
@@ -103,6 +108,10 @@ const char *tn_dataset_description(const tn_dataset *dataset) {
     return dataset->description;
 }
 
+bool tn_dataset_has_json(const tn_dataset *dataset) {
+    return dataset->has_json;
+}
+
 size_t tn_dataset_codec_memory(const tn_dataset *dataset) {
     return dataset->window * tn_dataset_most_open(dataset, dataset->threads);
 }
@@ -138,8 +147,21 @@ bool tn_dataset_is_plain_file(const tn_dataset *dataset) {
            dataset->members->listed->size != TN_UNKNOWN_SIZE && !dataset->members->is_compressed;
 }
 
+tn_status tn_dataset_follow(tn_dataset *dataset, const tn_dataset *earlier) {
+    dataset->earlier = earlier;
+    dataset->first_number = earlier->first_number + earlier->listing.count;
+    return check_file_count(dataset);
+}
+
+static const tn_dataset_member *member_at(const tn_dataset *dataset, int64_t origin) {
+    size_t number = (size_t)(origin >> TN_LINE_BITS);
+    while (number < dataset->first_number)
+        dataset = dataset->earlier;
+    return &dataset->members[number - dataset->first_number];
+}
+
 const char *tn_dataset_origin_path(const tn_dataset *dataset, int64_t origin) {
-    return dataset->members[origin >> TN_LINE_BITS].listed->path;
+    return member_at(dataset, origin)->listed->path;
 }
 
 uint64_t tn_dataset_origin_line(int64_t origin) {
@@ -148,7 +170,7 @@ uint64_t tn_dataset_origin_line(int64_t origin) {
 
 tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin) {
     enum { MOST_PATH = 200 };
-    const tn_dataset_member *member = &dataset->members[origin >> TN_LINE_BITS];
+    const tn_dataset_member *member = member_at(dataset, origin);
     const char *path = is_standard_input(member->listed) ? "standard input" : member->listed->path;
     size_t cut = strlen(path) - tn_min(strlen(path), MOST_PATH);
     tn_shown shown;

@@ -249,7 +249,7 @@ static tn_status check_trusted(const tn_scan *scan, size_t column) {
     tn_schema known = {.columns = dataset->schema.columns};
     while (!dataset->facts[known.count].is_trusted)
         known.count++;
-    if (scan->is_exhausted)
+    if (scan->is_exhausted && !tn_dataset_pruned_count(dataset))
         return tn_invalid(dataset->arena->cx, "no record of %s has the field %s%s%s", dataset->path,
                           tn_show(tn_bytes_of(name)).text, known.count ? "; " : "",
                           known.count ? tn_schema_suggest(&known, name).text : "");

@@ -48,10 +48,14 @@ struct tn_dataset {
     tn_dataset_member *members; /* those that were pruned come last */
     size_t member_count;        /* without those */
     tn_schema partitions;
+    const tn_dataset *earlier;
+    size_t first_number; /* of its files, in an origin */
 
     bool has_read_headers;
     bool has_header;        /* some file is not empty */
     bool has_unseen_fields; /* perhaps */
+    bool has_json;
+    size_t unread_count; /* the last members, which were pruned before the headers were read */
     tn_schema schema;
     tn_column_facts *facts;
     tn_names fields; /* each column's name as the files spell it */
