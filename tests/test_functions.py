@@ -146,6 +146,7 @@ def test_nested_fields_in_json_and_in_text(tenon):
         ("date_trunc('fortnight', v)", "'fortnight' is no unit"),
         ("date_trunc(v, v)", "needs a text in quotes"),
         ("strftime(v, 'yyyy-MM-dd')", "%d/%m/%Y"),
+        ("date_format(v, 'YYYY')", "no pattern 'YYYY'"),
         ("strftime(v, '%Y%')", "each % must be followed"),
         ("get_json_object(v, '$.a[*]')", "is not a path"),
         ("string_agg(v, v)", "needs a text in quotes"),

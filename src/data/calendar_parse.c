@@ -143,10 +143,11 @@ bool tn_instant_parse_as(tn_bytes text, const char *format, tn_value *value) {
     tn_date date = {parts.tm_year + 1900L, parts.tm_mon + 1, parts.tm_mday};
     if (!rest || !tn_date_is_valid(date) || date.year < 100) /* 24 by %Y is not the year 24 */
         return false;
-    if (parts.tm_hour < 0)
+    bool has_zone = parts.tm_gmtoff != LONG_MIN;
+    if (parts.tm_hour < 0 && !has_zone)
         return finish_instant(tn_days_of_date(date), tn_bytes_of(rest), value);
 
-    bool has_zone = parts.tm_gmtoff != LONG_MIN;
+    parts.tm_hour = parts.tm_hour < 0 ? 0 : parts.tm_hour;
     int64_t seconds =
         (parts.tm_hour * 60 + parts.tm_min) * 60L + parts.tm_sec - (has_zone ? parts.tm_gmtoff : 0);
     tn_moment moment =

@@ -55,6 +55,11 @@ static bool to_exact(const tn_value *from, tn_type type, const tn_spelling *spel
                      tn_arena *arena, tn_value *to) {
     tn_decimal number;
     bool is_integer = type.kind == TN_INTEGER;
+    tn_value whole;
+    if (is_integer && tn_kind_is_real(from->kind)) {
+        whole = tn_value_of_double(rint(from->real)); /* halves go to even, as in DuckDB */
+        from = &whole;
+    }
     if (!read_decimal(from, is_integer ? 0 : type.scale, spelling, &number))
         return false;
     if (is_integer ? number.digits != (int64_t)number.digits

@@ -117,3 +117,8 @@ static inline bool tn_read_short_decimal(const tn_value *text, char separator, t
     *number = tn_value_of_short_decimal((int64_t)((digits ^ -negative) + negative), scale);
     return true;
 }
+
+/* Copies a column, with the usual numerals in it made numbers. Returns how many values are left as
+ * they were, NULLs aside. */
+size_t tn_read_short_decimals(const tn_value *values, size_t count, char separator,
+                              tn_value *numbers);

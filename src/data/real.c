@@ -12,6 +12,9 @@
 
 enum { MOST_FIVES = 31, MOST_PLAIN_POINT = 16, LEAST_PLAIN_POINT = -3 };
 
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold 64 bits, and so 10^MOST_EXACT_TENS");
+enum { MOST_EXACT_TENS = 27 };
+
 /* digits times 10^exponent */
 typedef struct {
     uint64_t digits;
@@ -105,6 +108,14 @@ double tn_real_of(const tn_value *number) {
     if (number->kind != TN_WIDE_DECIMAL && number->integer <= most && number->integer >= -most &&
         number->scale <= TN_MOST_SHORT_DIGITS)
         return (double)number->integer / (double)tn_powers_of_ten[number->scale];
+    if (number->kind != TN_WIDE_DECIMAL && number->scale <= MOST_EXACT_TENS) {
+        /* Rounding twice is also right, unless the first lands halfway between two doubles. */
+        long double near =
+            (long double)number->integer / (long double)tn_power_of_ten(number->scale);
+        long double mirrored = near + (near - (double)near);
+        if (mirrored == near || mirrored != (double)mirrored)
+            return (double)near;
+    }
     char room[TN_NUMERAL_ROOM];
     tn_numeral numeral;
     return tn_numeral_of(number, NULL, room, &numeral) ? tn_numeral_to_real(&numeral, false) : NAN;

@@ -154,6 +154,45 @@ static void the_quick_reader_agrees_with_the_general_one(void **state) {
     }
 }
 
+static void a_column_is_read_as_its_values_are(void **state) {
+    (void)state;
+    enum { ROWS = 11 };
+    size_t read = 0;
+    for (int round = 0; round < 20000; round++) {
+        tn_value texts[ROWS], numbers[ROWS];
+        for (size_t row = 0; row < ROWS; row++) {
+            char spelt[32] = "";
+            size_t size = next_random() % (round % 4 ? 8 : 22) + (round % 8 > 0);
+            for (size_t i = 0; i < size; i++)
+                spelt[i] = (char)('0' + next_random() % 10);
+            spelt[0] = (char)(size && next_random() % 4 == 0 ? '-' : spelt[0]);
+            for (int marks = 1 + (next_random() % 16 == 0); size && marks--;)
+                spelt[next_random() % size] =
+                    "........5555555555555555-,/:\xb0"[next_random() % 29];
+            texts[row] = text(spelt);
+        }
+        size_t unread = tn_read_short_decimals(texts, ROWS, '.', numbers);
+        for (size_t row = 0; row < ROWS; row++) {
+            tn_numeral numeral;
+            tn_decimal number;
+            bool is_numeral = tn_numeral_parse(tn_value_bytes(&texts[row]), '.', &numeral);
+            if (numbers[row].kind == TN_TEXT) {
+                assert_true(!is_numeral || texts[row].size > TN_MOST_SHORT_DIGITS);
+                unread--;
+                continue;
+            }
+            assert_true(is_numeral && tn_numeral_to_decimal(&numeral, TN_UNKNOWN_SCALE, &number));
+            tn_value expected = tn_value_of_short_decimal((int64_t)number.digits, number.scale);
+            assert_memory_equal(&numbers[row], &expected, sizeof expected);
+            assert_true(tn_real_of(&expected) == tn_numeral_to_real(&numeral, false));
+            read++;
+        }
+        assert_int_equal(unread, 0);
+        tn_arena_reset(&arena);
+    }
+    assert_true(read > 100000);
+}
+
 static void doubles_print_in_the_fewest_digits(void **state) {
     (void)state;
     for (int round = 0; round < 60000; round++) {
@@ -334,6 +373,7 @@ int main(void) {
         TEST(dates_follow_a_dateformat),
         TEST(days_agree_with_libc),
         TEST(the_quick_reader_agrees_with_the_general_one),
+        TEST(a_column_is_read_as_its_values_are),
         TEST(doubles_print_in_the_fewest_digits),
         TEST(bytes_print_in_base64),
         TEST(keys_match_by_their_type),

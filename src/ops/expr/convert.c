@@ -1,7 +1,6 @@
 /* Conversions. This is where text is first read as something else, and so where a fault learns its
  * file, line and column. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "data/calendar.h"
 #include "data/cast.h"
@@ -9,11 +8,14 @@
 #include "data/real.h"
 #include "ops/expr/build.h"
 
-static tn_value fault_at(const tn_call *call, size_t row) {
+/* With no `problem`, it is that the value is not of the type. */
+static tn_value fault_at(const tn_call *call, size_t row, const char *problem) {
     const tn_expr *expr = call->expr, *from = expr->arguments[0];
     const tn_value *value = &call->arguments[0][row];
     tn_shown reason;
-    if (from->kind == TN_EXPR_LITERAL) /* for which no read option would help */
+    if (problem)
+        snprintf(reason.text, sizeof reason.text, "%.120s %s", tn_value_show(value).text, problem);
+    else if (from->kind == TN_EXPR_LITERAL) /* for which no read option would help */
         snprintf(reason.text, sizeof reason.text, "%.120s cannot be read as %.40s",
                  tn_value_show(value).text,
                  tn_kind_is_instant(expr->type.kind)    ? "a date like 2024-01-31"
@@ -37,11 +39,20 @@ static bool convert_gently(const tn_call *call, const tn_value *from, tn_value *
            tn_kind_is_number(from->kind);
 }
 
+static bool has_fraction(const tn_value *value, const tn_spelling *spelling) {
+    char room[TN_NUMERAL_ROOM];
+    tn_numeral numeral;
+    return tn_numeral_of(value, spelling, room, &numeral) &&
+           (int64_t)tn_numeral_length(&numeral) > numeral.point;
+}
+
 static tn_value convert_row(const tn_call *call, size_t row) {
     const tn_value *from = &call->arguments[0][row];
     const tn_spelling *spelling = &call->expr->arguments[0]->spelling;
     tn_conversion how = tn_call_variant(call);
     tn_value to;
+    if (how == TN_READ_AS && call->expr->type.kind == TN_INTEGER && has_fraction(from, spelling))
+        return fault_at(call, row, "is not a whole number; round it first");
     if ((how >= TN_READ_AS && convert_gently(call, from, &to)) ||
         tn_value_cast(from, call->expr->type, spelling, call->arena, &to))
         return to;
@@ -50,7 +61,7 @@ static tn_value convert_row(const tn_call *call, size_t row) {
         tn_kind_is_text(from->kind) && tn_numeral_parse(tn_value_bytes(from), '.', &numeral) &&
         tn_separator_of(from, spelling) == '.')
         return tn_value_of_bytes(TN_JSON_NUMBER, tn_value_bytes(from)); /* compares by value */
-    return how == TN_TRY_CAST ? (tn_value){0} : fault_at(call, row);
+    return how == TN_TRY_CAST ? (tn_value){0} : fault_at(call, row, NULL);
 }
 
 /* Makes a short decimal a value of this type, if that takes no rounding. */
@@ -69,37 +80,26 @@ static inline bool fit_number(tn_type type, tn_value *number) {
         return false;
     *number = tn_value_of_short_decimal(digits, (unsigned)type.scale);
     return !type.precision || type.precision > TN_MOST_SHORT_DIGITS ||
-           llabs(digits) < tn_powers_of_ten[type.precision];
-}
-
-/* The hot loop of every sum over text. It stops at the first value that is no plain numeral. */
-static size_t read_numbers(const tn_value *from, size_t count, char separator, tn_type type,
-                           tn_value *to) {
-    tn_kind also = separator == '.' ? TN_JSON_NUMBER : TN_TEXT;
-    for (size_t row = 0; row < count; row++) {
-        tn_value number = from[row];
-        bool is_read = number.kind == TN_TEXT || number.kind == also
-                           ? tn_read_short_decimal(&from[row], separator, &number)
-                           : tn_kind_is_short_decimal(number.kind) && number.integer != INT64_MIN;
-        if (!is_read || !fit_number(type, &number))
-            return row;
-        to[row] = number;
-    }
-    return count;
+           (digits < tn_powers_of_ten[type.precision] &&
+            digits > -tn_powers_of_ten[type.precision]);
 }
 
 static void convert(const tn_call *call, tn_value *results) {
+    const tn_expr *from = call->expr->arguments[0];
     const tn_value *values = call->arguments[0];
     tn_type type = call->expr->type;
-    char separator = tn_separator_of(&(tn_value){0}, &call->expr->arguments[0]->spelling);
-    bool reads_numbers = tn_kind_is_exact(type.kind) ||
-                         (type.kind == TN_DOUBLE && call->expr->arguments[0]->type.kind != TN_ANY);
-    for (size_t row = 0; row < call->rows; row++) {
-        if (reads_numbers)
-            row += read_numbers(values + row, call->rows - row, separator, type, results + row);
-        if (row < call->rows)
-            results[row] = tn_is_null_or_fault(&values[row]) ? values[row] : convert_row(call, row);
+    bool reads_numbers =
+        tn_kind_is_exact(type.kind) || (type.kind == TN_DOUBLE && from->type.kind != TN_ANY);
+    if (reads_numbers) {
+        char separator = tn_separator_of(&(tn_value){0}, &from->spelling);
+        if (!tn_read_short_decimals(values, call->rows, separator, results) &&
+            type.scale == TN_UNKNOWN_SCALE)
+            return;
     }
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        if (!reads_numbers || !tn_kind_is_short_decimal(results[row].kind) ||
+            !fit_number(type, &results[row]))
+            results[row] = tn_is_null_or_fault(&values[row]) ? values[row] : convert_row(call, row);
 }
 
 static const tn_function conversions[] = {

@@ -18,7 +18,7 @@ static bool is_equality(int variant) {
 }
 
 static unsigned outcome_of(int order) {
-    return order < 0 ? BELOW : order ? ABOVE : EQUAL;
+    return BELOW << ((order >= 0) + (order > 0));
 }
 
 static bool are_equal_texts(const tn_call *call, const tn_value *a, const tn_value *b) {

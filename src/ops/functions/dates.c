@@ -1,6 +1,4 @@
 /* Functions of dates and timestamps, by a unit of time. */
-#include <strings.h>
-
 #include "data/calendar.h"
 #include "data/print.h"
 #include "ops/expr/build.h"
@@ -85,13 +83,11 @@ static tn_date first_of_month(int64_t months) {
     return (tn_date){year, (int)(months - year * 12) + 1, 1};
 }
 
-/* The whole units since a fixed start. */
+/* The whole units, other than weeks, since a fixed start. */
 static tn_int128 count_units(tn_moment moment, unit u) {
     int64_t length = units[u].length;
     if (u <= MONTH)
         return tn_floor_divide(months_of(tn_date_of_days(moment.days)), length);
-    if (u == WEEK)
-        return tn_floor_divide(monday_of(moment.days), 7);
     return (tn_int128)moment.days * (TN_DAY / length) + moment.nanoseconds / length;
 }
 
@@ -213,6 +209,8 @@ static tn_status bind_subtract(tn_draft *draft) {
 static tn_value difference(const tn_call *call, const tn_value *x) {
     unit u = unit_of(call->expr);
     tn_moment start = tn_moment_of(&x[1]), end = tn_moment_of(&x[call->expr->count == 3 ? 2 : 0]);
+    if (u == WEEK)
+        return tn_value_of_integer((end.days - start.days) / 7);
     return tn_call_decimal(call, (tn_decimal){count_units(end, u) - count_units(start, u), 0});
 }
 
