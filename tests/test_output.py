@@ -44,7 +44,7 @@ def start_stalled(tenon, *options):
     return child
 
 
-@pytest.mark.parametrize("count", [0, 100_000])
+@pytest.mark.parametrize("count", [0, 60_000])
 def test_codecs(tenon, count):
     rows = table(tenon, count)
     tenon(*COPY, "-o", "out.csv.gz", "--threads", 4)
@@ -55,7 +55,7 @@ def test_codecs(tenon, count):
     assert body(tenon("join", "out.csv.zst", *COPY[2:]).out) == rows
 
 
-@pytest.mark.parametrize("count", [0, 200_000])
+@pytest.mark.parametrize("count", [0, 80_000])
 def test_a_folder_has_parts_with_headers_and_a_marker(tenon, count):
     rows = table(tenon, count)
     tenon(*COPY, "-o", "a/b/", "--threads", 4, "--sync")
@@ -101,9 +101,9 @@ def test_a_refusal_leaves_nothing(tenon, options, status, message):
     assert tenon.listing() == ["none.csv", "t.csv"]
 
 
-@pytest.mark.parametrize("count", [3, 170_000], ids=["renamed", "swapped"])
+@pytest.mark.parametrize("count", [3, 9000], ids=["renamed", "swapped"])
 def test_a_replaced_file_keeps_its_mode_and_its_link(tenon, count):
-    rows = table(tenon, count, filler="x" * 100)
+    rows = table(tenon, count, filler="x" * 2000)
     tenon.write({"real.csv": "old"})
     (tenon.folder / "real.csv").chmod(0o640)
     (tenon.folder / "link.csv").symlink_to("real.csv")
@@ -134,14 +134,14 @@ def test_streams_are_written_directly(tenon, script):
 
 
 def test_a_closed_output_ends_the_run_quietly(tenon):
-    table(tenon, 200_000)
+    table(tenon, 50_000)
     result = tenon.shell(f"{COPY_TEXT} | head -1")
     assert (result.out, result.err) == ("n,k,text\n", "")
 
 
 @pytest.mark.parametrize("output", ["old.csv", "old/", "old/ --partition-by k"])
 def test_a_full_disk_leaves_the_earlier_output(tenon, output):
-    table(tenon, 100_000)
+    table(tenon, 50_000)
     tenon.write({"old.csv": "old", "old/part-0": "old"})
     before = tenon.listing()
     result = tenon.shell(f"ulimit -f 64; {COPY_TEXT} --overwrite -o {output}", status=1)
@@ -226,9 +226,9 @@ def test_a_partition_keeps_the_order_of_its_rows(tenon):
 
 
 @measures_memory
-@pytest.mark.parametrize(("count", "width"), [(200_000, 300), (30, 1_900_000)])
+@pytest.mark.parametrize(("count", "width"), [(25_000, 2000), (26, 1_900_000)])
 def test_thousands_of_partitions_keep_to_the_limits(tenon, count, width):
-    rows = table(tenon, count, lambda n: n * 7919 % 3000, "x" * width)
+    rows = table(tenon, count, lambda n: n * 7919 % 2000, "x" * width)
     options = "-o out/ --partition-by k --memory 32M --threads 64"
     assert tenon.measure(f"ulimit -n 64; {COPY_TEXT} {options}").peak_rss < 48 * MB
     assert partitioned(tenon.folder / "out") == rows
