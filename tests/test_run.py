@@ -108,6 +108,9 @@ def test_explain_and_graph(tenon):
         ("RUN 'true' (OUTPUTS ['p.sql'])", 2, "p.sql"),
         ("COPY 'in.csv' TO '${where}.csv'", 2, "where"),
         ("RUN 'echo ${what}'", 2, "--set what="),
+        ("RUN 'echo $((1 + ${n}))'", 2, "whole number"),
+        ("RUN 'echo ''${n}'''", 2, "single quotes"),
+        ("COPY 'in.csv' TO 'bad.csv'", 2, "--rejects"),
         ("RUN 'true' (RETRIES 1.5)", 2, "RETRIES"),
         ("RUN 'true' (TRIES 1)", 2, "RUN takes"),
         ("SELECT 1", 2, "tenon sql"),
@@ -115,7 +118,8 @@ def test_explain_and_graph(tenon):
 )
 def test_a_wrong_pipeline_is_refused_before_anything_runs(tenon, script, status, message):
     tenon.write({"in.csv": "k\n1\n", "mine/notes.txt": "keep"})
-    assert message in run(tenon, f"RUN 'touch started';\n{script}", status=status).err
+    options = ["--set", "n=a[$(touch no)]", "--rejects", "bad.csv"]
+    assert message in run(tenon, f"RUN 'touch started';\n{script}", *options, status=status).err
     assert tenon.listing() == ["in.csv", "mine", "mine/notes.txt", "p.sql"]
 
 
@@ -132,6 +136,12 @@ def test_a_parameter_stays_a_value(tenon, value):
     assert tenon.read("said") == f"[{value}][<{value}>][{value}]"
     assert json.loads(tenon.read("out.jsonl")) == {"text": f"<{value}>"}
     assert "no" not in tenon.listing()
+
+
+def test_parameters_among_comments_and_arithmetic(tenon):
+    command = "# don''t mind ${this}\necho $(((1 + 1) * ${n})) a#${n} \\${n} > out"
+    run(tenon, f"RUN '{command}'", "--set", "n=-4")
+    assert tenon.read("out") == "-8 a#-4 ${n}\n"
 
 
 def test_a_command_is_retried_from_a_clean_start(tenon):
@@ -191,11 +201,14 @@ def test_one_thread_runs_one_step_at_a_time(tenon):
 
 @measures_memory
 def test_steps_share_the_memory(tenon):
-    script = "".join(f"COPY (SELECT * FROM 't.csv' ORDER BY k) TO '{n}.csv';" for n in range(4))
-    lines = "".join(f"{n * 7919 % 200_000}{'x' * 200}\n" for n in range(200_000))
+    query = "SELECT * FROM 't.csv' UNION ALL SELECT * FROM 't.csv' ORDER BY k"
+    script = "".join(f"COPY ({query}) TO '{n}.csv.zst';" for n in range(4))
+    lines = "".join(f"{n * 7919 % 8000}{'x' * 4000}\n" for n in range(8000))
     tenon.write({"p.sql": script, "t.csv": "k\n" + lines})
-    assert tenon.measure("tenon run p.sql --memory 80M --threads 4").peak_rss < 96 * MB
-    assert {(tenon.folder / f"{n}.csv").stat().st_size for n in range(4)} == {len(lines) + 2}
+    result = tenon.measure("tenon run p.sql --memory 80M --threads 4 --stats stats.json")
+    assert result.peak_rss < 96 * MB
+    assert [line.split()[0] for line in result.err.splitlines()[:3]] == ["run", "run", "done"]
+    assert tenon.stats()["rows_out"] == 4 * 16_000
 
 
 def test_steps_share_the_rejects(tenon):

@@ -80,6 +80,19 @@ static tn_status place_state(tn_arena *arena, const char *script, const char **p
     return tn_check(arena->cx);
 }
 
+static tn_status check_side_files(tn_cli *cli, const tn_pipeline *pipeline) {
+    const char *stats = cli->stats ? tn_staged_file_view(cli->stats)->name : NULL;
+    for (const tn_step *step = pipeline->steps; step < pipeline->steps + pipeline->count; step++) {
+        for (size_t i = 0; i < step->output_count; i++) {
+            tn_output_options output = {.path = step->outputs[i].name};
+            TN_TRY(tn_output_check_apart(&cli->arena, &output, "--stats", stats));
+            TN_TRY(tn_output_check_apart(&cli->arena, &output, "--rejects",
+                                         cli->options.rejects_path));
+        }
+    }
+    return TN_OK;
+}
+
 static tn_status print_account(const tn_pipeline *pipeline,
                                tn_status (*write)(const tn_pipeline *, tn_buffer *)) {
     tn_buffer text;
@@ -116,6 +129,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
 
     tn_pipeline *pipeline;
     TN_TRY(tn_pipeline_load(&cli->arena, &request, &pipeline));
+    TN_TRY(check_side_files(cli, pipeline));
     if (draws || cli->explains)
         return print_account(pipeline, draws ? tn_pipeline_draw : tn_pipeline_explain);
     return is_dry ? print_account(pipeline, tn_pipeline_preview)

@@ -60,7 +60,7 @@ static tn_status check_outputs(const tn_pipeline *pipeline, const tn_step *step)
     for (size_t i = 0; i < step->output_count; i++) {
         TN_TRY(check_sole_writer(pipeline, step, &step->outputs[i]));
         for (size_t n = 0; n < TN_COUNT(needed); n++)
-            if (needed[n] && !step->outputs[i].is_stream)
+            if (!step->outputs[i].is_stream)
                 TN_TRY(check_spares(pipeline, step, &step->outputs[i], needed[n]));
     }
     return TN_OK;

@@ -27,7 +27,7 @@ typedef struct {
     step_progress progress;
     tn_verdict verdict;
 
-    size_t threads, memory; /* the rest counts only while it is RUNNING */
+    size_t threads, memory; /* the rest is set when it starts */
     tn_context *cx;
     pthread_t thread;
     bool has_ended; /* guarded by the monitor */
@@ -82,9 +82,17 @@ static tn_status start_thread(task *t) {
     return status;
 }
 
+static void free_context(task *t) {
+    if (t->cx)
+        tn_context_release(t->cx);
+    tn_free(t->schedule->cx, t->cx, sizeof *t->cx);
+    t->cx = NULL;
+}
+
 static tn_status start(schedule *s, task *t, size_t threads, size_t memory) {
     TN_TRY(tn_step_record_begun(t->step, &s->state));
-    TN_NEW(t->cx, s->state.arena, 1);
+    if (!(t->cx = tn_alloc(s->cx, sizeof *t->cx)))
+        return TN_FAILED;
     tn_context_init(t->cx, memory ? memory - TN_MEMORY_GRACE : TN_LEAST_MEMORY);
     t->cx->notify = s->cx->notify ? relay_notice : NULL;
     t->cx->listener = t;
@@ -170,14 +178,17 @@ static tn_status finish(schedule *s, task *t) {
     s->running_queries -= !t->step->command;
     t->progress = failure ? FAILED : DONE;
     if (!failure) {
+        free_context(t);
         TN_TRY(tn_step_record_done(t->step, &t->verdict, &s->state));
         tell(t, TN_STEP_DONE, "");
         return TN_OK;
     }
+    if (tn_check(t->cx) != TN_CANCELLED && (s->failed || s->running))
+        tn_notice(s->cx, TN_WARNING, "%s failed%s%s", t->step->name,
+                  s->failed ? " too: " : "; waiting for the steps under way",
+                  s->failed ? tn_context_message(t->cx) : "");
     if (!s->failed)
         s->failed = t;
-    else if (tn_check(t->cx) != TN_CANCELLED && t->cx->notify)
-        relay_notice(t, TN_WARNING, tn_context_message(t->cx));
     return TN_OK;
 }
 
@@ -197,6 +208,8 @@ static tn_status run_steps(schedule *s) {
         tn_status cause = tn_check(s->failed->cx) == TN_INVALID ? TN_INVALID : TN_FAILED;
         tn_step_blame(s->cx, s->failed->step, cause, tn_context_message(s->failed->cx));
     }
+    for (task *t = s->tasks; t < s->tasks + s->pipeline->count; t++)
+        free_context(t);
     return tn_check(s->cx);
 }
 

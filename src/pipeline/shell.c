@@ -22,15 +22,54 @@ static const char *value_of(const tn_sql_request *request, tn_bytes name) {
     return NULL;
 }
 
+/* Where the shell stands, as far as it matters to a parameter. */
+typedef struct {
+    char quote;
+    bool in_comment;
+    size_t arithmetic_depth; /* the brackets that are open since `$((` */
+} shell_state;
+
+/* Gives the size of what it has passed. */
+static size_t advance(shell_state *state, const char *at, bool starts_word) {
+    if (state->in_comment) {
+        state->in_comment = *at != '\n';
+    } else if (state->quote && *at == state->quote) {
+        state->quote = '\0';
+    } else if (state->quote == '\'') {
+        return 1;
+    } else if (*at == '\\' && at[1]) {
+        return 2;
+    } else if (state->arithmetic_depth) {
+        state->arithmetic_depth += (size_t)(*at == '(') - (*at == ')');
+    } else if (strncmp(at, "$((", 3) == 0) {
+        state->arithmetic_depth = 2;
+        return 3;
+    } else if (!state->quote && (*at == '\'' || *at == '"')) {
+        state->quote = *at;
+    } else {
+        state->in_comment = !state->quote && *at == '#' && starts_word;
+    }
+    return 1;
+}
+
+static bool is_integer(const char *text) {
+    text += *text == '-';
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 static tn_status add_reference(tn_arena *arena, const tn_statement *statement, tn_bytes name,
-                               char quote, tn_shell_command *command, tn_buffer *script) {
+                               shell_state state, tn_shell_command *command, tn_buffer *script) {
     const char *value = value_of(statement->request, name);
     if (!value)
         return tn_sql_refuse(arena->cx, statement->request, statement->at,
                              "${%.*s} has no value: give --set %.*s=VALUE, or write $%.*s for the "
                              "shell's variable",
                              TN_SPLAT(name), TN_SPLAT(name), TN_SPLAT(name));
-    if (quote == '\'')
+    if (state.arithmetic_depth && !is_integer(value)) /* the shell would evaluate it */
+        return tn_sql_refuse(arena->cx, statement->request, statement->at,
+                             "${%.*s} is in $((...)), so it must be a whole number, not %s",
+                             TN_SPLAT(name), tn_show(tn_bytes_of(value)).text);
+    if (state.quote == '\'')
         return tn_sql_refuse(arena->cx, statement->request, statement->at,
                              "${%.*s} is in the shell's single quotes, where it would stay as it "
                              "is; use double quotes, or none",
@@ -39,9 +78,12 @@ static tn_status add_reference(tn_arena *arena, const tn_statement *statement, t
     if (!variable)
         return TN_FAILED;
     TN_APPEND(arena, command->variables, command->variable_count, variable);
-    /* This form is one word, unsplit and unglobbed, both in double quotes and out of them. */
-    tn_buffer_printf(script, "${" VARIABLE "%.*s+\"$" VARIABLE "%.*s\"}", TN_SPLAT(name),
-                     TN_SPLAT(name));
+    /* The second form is one word, unsplit and unglobbed, both in double quotes and out of them. */
+    if (state.arithmetic_depth)
+        tn_buffer_printf(script, "${" VARIABLE "%.*s}", TN_SPLAT(name));
+    else
+        tn_buffer_printf(script, "${" VARIABLE "%.*s+\"$" VARIABLE "%.*s\"}", TN_SPLAT(name),
+                         TN_SPLAT(name));
     return TN_OK;
 }
 
@@ -50,21 +92,17 @@ tn_status tn_shell_prepare(tn_arena *arena, const tn_statement *statement,
     tn_buffer *script;
     TN_NEW(script, arena, 1);
     TN_TRY(tn_buffer_init_in(script, arena));
-    char quote = '\0';
-    for (const char *at = statement->command; *at; at++) {
+    shell_state state = {0};
+    for (const char *at = statement->command; *at;) {
         tn_bytes name = reference_at(at);
-        if (name.size) {
-            TN_TRY(add_reference(arena, statement, name, quote, command, script));
-            at = name.data + name.size;
-            continue;
+        if (name.size && !state.in_comment) {
+            TN_TRY(add_reference(arena, statement, name, state, command, script));
+            at = name.data + name.size + 1;
+        } else {
+            size_t size = advance(&state, at, at == statement->command || strchr(" \t\n;", at[-1]));
+            tn_buffer_append(script, at, size);
+            at += size;
         }
-        if (*at == '\\' && quote != '\'' && at[1])
-            tn_buffer_put(script, *at++);
-        else if (*at == quote)
-            quote = '\0';
-        else if (!quote && (*at == '\'' || *at == '"'))
-            quote = *at;
-        tn_buffer_put(script, *at);
     }
     if (!tn_bytes_trim(tn_buffer_view(script)).size)
         return tn_sql_refuse(arena->cx, statement->request, statement->at, "the command is empty");

@@ -7,7 +7,7 @@
 #include "io/paths.h"
 #include "pipeline/shell.h"
 
-enum { MOST_RETRIES = 1000, MOST_SECONDS = 1000 * 1000 * 1000 };
+enum { LONGEST_COMMAND_NAME = 24, MOST_RETRIES = 1000, MOST_SECONDS = 1000 * 1000 * 1000 };
 
 static tn_status add_path(tn_step *step, tn_arena *arena, const char *name, bool is_output) {
     if (!name[0] || strchr(name, '\n'))
@@ -117,13 +117,22 @@ tn_status tn_step_init(tn_step *step, tn_arena *arena, const tn_statement *state
     *step = (tn_step){.statement = statement};
     TN_TRY(statement->kind == TN_SQL_RUN ? init_command(step, arena)
                                          : init_query(step, arena, settings));
-    const char *name = step->output_count ? step->outputs[0].name : statement->command;
-    step->name = tn_arena_printf(arena, "%s", tn_show_bare(tn_bytes_of(name)).text);
+    tn_bytes name = tn_bytes_of(step->output_count ? step->outputs[0].name : statement->command);
+    size_t size =
+        step->output_count
+            ? name.size
+            : tn_utf8_prefix((tn_bytes){name.data, tn_min(name.size, LONGEST_COMMAND_NAME)});
+    step->name = tn_arena_printf(arena, "%s%s", tn_show_bare((tn_bytes){name.data, size}).text,
+                                 size < name.size ? "..." : "");
     return tn_check(arena->cx);
 }
 
+/* A refusal of the query's text has its own line already. */
 void tn_step_blame(tn_context *cx, const tn_step *step, tn_status status, const char *message) {
     const char *file = step->statement->request->file;
-    tn_record_failure(cx, status, "step %s (%s, line %zu): %s", step->name,
-                      file ? file : "the script", step->statement->line, message);
+    if (status == TN_INVALID && tn_bytes_start_with(tn_bytes_of(message), tn_bytes_of(file)))
+        tn_record_failure(cx, status, "step %s: %s", step->name, message);
+    else
+        tn_record_failure(cx, status, "step %s (%s, line %zu): %s", step->name, file,
+                          step->statement->line, message);
 }
