@@ -1,10 +1,12 @@
 """Avro through the command: what random schemas do not reach, bad files, and `tenon schema`."""
 
 import json
+import random
 import re
 import zlib
 from decimal import Decimal
 
+import cramjam
 import pytest
 from avro_model import (
     MARKER,
@@ -19,7 +21,7 @@ from avro_model import (
     sized,
     written,
 )
-from conftest import MB, measures_memory
+from conftest import MB, ROUNDS, measures_memory
 
 CODECS = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]
 PAIR = record(n="long", text="string")
@@ -223,6 +225,41 @@ def test_the_first_bad_record_is_reported_or_all_are_skipped(tenon):
     options = ["--read", "ignore_errors=true", "--rejects", "bad.csv"]
     assert len(select(tenon, data, *options, env=knobs).rows) == 990
     assert "t.avro,950," in tenon.read("bad.csv")
+
+
+def snappy_element(random, made):
+    """Any of the format's spellings, some of which no compressor uses. Adds its bytes to `made`."""
+    kind = random.randrange(4) if made else 0
+    if kind == 0:
+        data = random.randbytes(random.choice([1, 15, 16, 17, 60, 61, 256]))
+        made += data
+        extra = random.randint(len(data) > 60, 4)
+        if not extra:
+            return bytes([len(data) - 1 << 2]) + data
+        return bytes([59 + extra << 2]) + (len(data) - 1).to_bytes(extra, "little") + data
+    size = random.randint(4, 11) if kind == 1 else random.randint(1, 64)
+    distance = random.randint(1, min(len(made), random.choice([3, 20, 2047])))
+    for _ in range(size):
+        made.append(made[-distance])
+    if kind == 1:
+        return bytes([distance >> 8 << 5 | size - 4 << 2 | 1, distance & 255])
+    return bytes([size - 1 << 2 | kind]) + distance.to_bytes(2 * kind - 2, "little")
+
+
+@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+def test_snappy_elements_of_every_kind(tenon, seed):
+    dice, made = random.Random(seed), bytearray()
+    elements = b"".join(snappy_element(dice, made) for _ in range(3000))
+    size = cramjam.snappy.compress_raw(made).read(3)
+    assert bytes(cramjam.snappy.decompress_raw(size + elements)) == made
+
+    def stored(body):
+        block = size + body + zlib.crc32(made).to_bytes(4, "big")
+        return container(record(x=fixed(len(made))), [(1, block)], "snappy")
+
+    assert records_of(select(tenon, stored(elements), "--to", "avro").stdout) == [{"x": made}]
+    for bad in (elements[:-1], elements + b"\0a", b"\1\1" + elements):
+        assert "not snappy data" in select(tenon, stored(bad), status=1).err
 
 
 def deflated(data):

@@ -4,13 +4,10 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <lzma.h>
-#include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/bytes.h"
-
-enum { SNAPPY_BEST_RATIO = 22 }; /* a copy of 64 bytes takes 3 */
+#include "format/avro/snappy.h"
 
 #define BZIP2_MEMORY (3700 * TN_KIB)
 
@@ -52,12 +49,11 @@ static tn_avro_outcome expand_snappy(tn_avro_expander *expander, tn_bytes stored
     stored.size -= sizeof checksum;
     memcpy(&checksum, stored.data + stored.size, sizeof checksum);
     size_t room = *size;
-    if (snappy_uncompressed_length(stored.data, stored.size, size) != SNAPPY_OK ||
-        *size / SNAPPY_BEST_RATIO > stored.size)
+    if (!tn_snappy_take_size(&stored, size))
         return TN_AVRO_CORRUPT;
     if (*size > room)
         return TN_AVRO_NEEDS_ROOM;
-    if (snappy_uncompress(stored.data, stored.size, into, size) != SNAPPY_OK)
+    if (!tn_snappy_expand(stored, into, *size))
         return TN_AVRO_CORRUPT;
     bool is_sound = libdeflate_crc32(0, into, *size) == __builtin_bswap32(checksum);
     return is_sound ? TN_AVRO_EXPANDED : TN_AVRO_BAD_CHECKSUM;

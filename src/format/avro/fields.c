@@ -28,11 +28,10 @@ INLINE const char *peek_sized(const char *at, const char *end, size_t *size) {
     return at && value >= 0 && value <= end - at ? at : NULL;
 }
 
-INLINE const char *read_text(const tn_avro_step *s, const char *at, const char *end,
-                             tn_value *value) {
+INLINE const char *read_bytes(const char *at, const char *end, bool is_text, tn_value *value) {
     size_t size;
     at = peek_sized(at, end, &size);
-    if (!at || (s->operation == TN_STEP_STRING && !tn_avro_is_utf8_padded(at, size)))
+    if (!at || (is_text && !tn_avro_is_utf8_padded(at, size)))
         return NULL;
     value->data = at;
     value->size = (uint32_t)size;
@@ -56,53 +55,54 @@ INLINE const char *read_enum(const tn_avro_step *s, const char *at, tn_value *va
     return at;
 }
 
-INLINE const char *read_value(const tn_avro_step *s, const char *at, const char *end,
-                              tn_value *value) {
-    float narrow;
-    size_t size;
-    *value = s->blank;
-    switch (s->operation) {
-    case TN_STEP_LONG: return tn_avro_peek_long(at, &value->integer);
-    case TN_STEP_INT:
-        at = tn_avro_peek_long(at, &value->integer);
-        return value->integer == (int32_t)value->integer ? at : NULL;
-    case TN_STEP_BOOLEAN: value->integer = (uint8_t)*at; return value->integer <= 1 ? at + 1 : NULL;
-    case TN_STEP_FLOAT:
-        memcpy(&narrow, at, sizeof narrow);
-        value->real = narrow;
-        return at + sizeof narrow;
-    case TN_STEP_DOUBLE: memcpy(&value->real, at, sizeof(double)); return at + sizeof(double);
-    case TN_STEP_STRING:
-    case TN_STEP_BYTES: return read_text(s, at, end, value);
-    case TN_STEP_ENUM: return read_enum(s, at, value);
-    case TN_STEP_DECIMAL: at = peek_sized(at, end, &size); return read_decimal(at, size, value);
-    case TN_STEP_FIXED_DECIMAL: return read_decimal(at, s->size, value);
-    default: return NULL;
-    }
+INLINE tn_value *cell(const tn_avro_step *s, size_t row) {
+    s->column[row] = s->blank;
+    return &s->column[row];
+}
+
+INLINE const char *read_null(const tn_avro_step *s, const char *at, size_t row) {
+    if ((uint8_t)*at != s->null_tag)
+        return NULL;
+    if (s->column)
+        s->column[row] = (tn_value){0};
+    return at + 1;
 }
 
 /* Returns the field's end, which may be past `end`, or NULL to give up. */
 INLINE const char *run_step(const tn_avro_step *s, const char *at, const char *end, size_t row) {
-    if (s->value_tag != TN_STEP_NO_TAG) {
-        int tag = (uint8_t)*at++;
-        if (tag == s->null_tag) {
-            if (s->column)
-                s->column[row] = (tn_value){0};
-            return at;
-        }
-        if (tag != s->value_tag)
-            return NULL;
-    }
-    if (s->column)
-        return read_value(s, at, end, &s->column[row]);
+    if (TN_UNLIKELY((*at & s->tag_mask) != s->value_tag))
+        return read_null(s, at, row);
+    at += s->tag_size;
     int64_t number;
     size_t size;
+    float narrow;
     switch (s->operation) {
+    case TN_STEP_GENERAL: return NULL;
     case TN_STEP_SKIP_NUMBER: return tn_avro_peek_long(at, &number);
     case TN_STEP_SKIP_SIZED: at = peek_sized(at, end, &size); return at ? at + size : NULL;
     case TN_STEP_SKIP_RAW: return at + s->size;
-    default: return NULL;
+    case TN_STEP_LONG: return tn_avro_peek_long(at, &cell(s, row)->integer);
+    case TN_STEP_INT:
+        at = tn_avro_peek_long(at, &number);
+        cell(s, row)->integer = number;
+        return number == (int32_t)number ? at : NULL;
+    case TN_STEP_BOOLEAN: return (cell(s, row)->integer = (uint8_t)*at) <= 1 ? at + 1 : NULL;
+    case TN_STEP_FLOAT:
+        memcpy(&narrow, at, sizeof narrow);
+        cell(s, row)->real = narrow;
+        return at + sizeof narrow;
+    case TN_STEP_DOUBLE:
+        memcpy(&cell(s, row)->real, at, sizeof(double));
+        return at + sizeof(double);
+    case TN_STEP_STRING: return read_bytes(at, end, true, cell(s, row));
+    case TN_STEP_BYTES: return read_bytes(at, end, false, cell(s, row));
+    case TN_STEP_ENUM: return read_enum(s, at, cell(s, row));
+    case TN_STEP_DECIMAL:
+        at = peek_sized(at, end, &size);
+        return read_decimal(at, size, cell(s, row));
+    case TN_STEP_FIXED_DECIMAL: return read_decimal(at, s->size, cell(s, row));
     }
+    __builtin_unreachable();
 }
 
 /* Gives the value in the reader's encoding, in bytes that last as long as the batch. */
@@ -166,34 +166,28 @@ static __attribute__((noinline)) const char *run_generally(tn_avro_fields *field
     return is_sound ? in->at : NULL;
 }
 
-bool tn_avro_fields_decode(tn_avro_fields *fields, tn_avro_in *in, size_t *row, size_t stop) {
-    const tn_avro_step *const steps = fields->steps, *const steps_end = steps + fields->step_count;
-    const char *record = in->at, *const end = in->end;
-    size_t r = *row;
-    for (; r < stop && !fields->is_full; r++) {
-        const char *at = record;
-        for (const tn_avro_step *s = steps; s < steps_end; s++) {
-            const char *next = run_step(s, at, end, r);
-            if (TN_UNLIKELY(!next || next > end)) {
-                next = run_generally(fields, s, in, at, r);
-                if (!next) {
-                    at = NULL;
-                    break;
-                }
-            }
-            at = next;
-        }
-        if (TN_UNLIKELY(!at || ((size_t)(at - record) >= TN_GIANT_RECORD &&
-                                !check_size(fields, in, (size_t)(at - record))))) {
-            in->at = record;
-            *row = r;
-            return false;
-        }
-        record = at;
+/* Returns the record's end, or NULL. */
+INLINE const char *decode_record(tn_avro_fields *fields, tn_avro_in *in, const char *start,
+                                 const char *end, size_t row) {
+    const char *at = start;
+    for (const tn_avro_step *s = fields->steps, *last = s + fields->step_count; s < last; s++) {
+        const char *next = run_step(s, at, end, row);
+        if (TN_UNLIKELY(!next || next > end) && !(next = run_generally(fields, s, in, at, row)))
+            return NULL;
+        at = next;
     }
-    in->at = record;
+    size_t size = (size_t)(at - start);
+    return TN_UNLIKELY(size >= TN_GIANT_RECORD) && !check_size(fields, in, size) ? NULL : at;
+}
+
+bool tn_avro_fields_decode(tn_avro_fields *fields, tn_avro_in *in, size_t *row, size_t stop) {
+    const char *at = in->at, *end = in->end, *next = at;
+    size_t r = *row;
+    for (; r < stop && !fields->is_full && (next = decode_record(fields, in, at, end, r)); r++)
+        at = next;
+    in->at = at;
     *row = r;
-    return true;
+    return next != NULL;
 }
 
 bool tn_avro_fields_are_full(const tn_avro_fields *fields) {
@@ -259,8 +253,7 @@ tn_status tn_avro_fields_new(tn_arena *arena, const tn_avro_view *view, const tn
     TN_NEW(made->steps, arena, made->step_count);
     for (size_t i = 0; i < made->step_count; i++)
         made->steps[i] = (tn_avro_step){.written = by_field ? writer->fields[i].node : writer,
-                                        .name = by_field ? writer->fields[i].name : NULL,
-                                        .value_tag = TN_STEP_NO_TAG};
+                                        .name = by_field ? writer->fields[i].name : NULL};
     for (size_t i = 0; i < request->pick_count; i++)
         if (request->picks[i].kind == TN_PICK_COLUMN)
             TN_TRY(add_column(made, arena, request->picks[i].column, request->batch_rows,

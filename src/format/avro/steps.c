@@ -48,6 +48,8 @@ void tn_avro_step_specialise(tn_avro_step *step) {
     const tn_avro_node *present = tn_avro_nullable_of(step->written);
     size_t branch = present && step->written->branches[1] == present;
     if (present) {
+        step->tag_size = 1;
+        step->tag_mask = UINT8_MAX;
         step->value_tag = branch ? 2 : 0;
         bool takes_null = !step->plan || read_branch_directly(step->plan, !branch);
         step->null_tag = takes_null ? 2 - step->value_tag : TN_STEP_NO_TAG;

@@ -30,8 +30,11 @@ typedef struct tn_avro_step {
     tn_value *column;
 
     tn_avro_operation operation;
-    int value_tag, null_tag; /* the first byte of a union with null, or TN_STEP_NO_TAG */
-    size_t size;             /* of raw bytes, or an enum's number of symbols */
+    /* A union with null starts with a byte, which is `value_tag` or `null_tag`. For other types the
+     * first three are 0, so that the same code passes over nothing. */
+    uint8_t tag_size, tag_mask, value_tag;
+    int null_tag; /* or TN_STEP_NO_TAG, if the reader takes no null */
+    size_t size;  /* of raw bytes, or an enum's number of symbols */
     const tn_bytes *symbols;
     tn_value blank; /* has the kind and scale of what is stored */
 } tn_avro_step;

@@ -51,10 +51,19 @@ static inline int64_t tn_avro_unzigzag(uint64_t bits) {
     return (int64_t)((bits >> 1) ^ -(bits & 1));
 }
 
-/* Reads a long with no bounds check, and returns its end, or NULL if it is past 64 bits. Up to
- * eight bytes take no branch on their number, which a column of ids would mispredict. */
+/* Reads a long with no bounds check, and returns its end, or NULL if it is past 64 bits. A field's
+ * numbers are mostly of one length, and a branch on that lets the next field start at once. */
 static inline const char *tn_avro_peek_long(const char *at, int64_t *value) {
     uint64_t bits = tn_load64(at), stops = ~bits & 0x8080808080808080;
+    uint64_t sum = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++) {
+        sum |= (bits >> i) & (0x7fULL << 7 * i);
+        if (stops & (0x80ULL << 8 * i)) {
+            *value = tn_avro_unzigzag(sum);
+            return at + i + 1;
+        }
+    }
     if (TN_UNLIKELY(!stops)) {
         int64_t wide; /* apart, so that the caller's can stay in a register */
         at = tn_avro_peek_slowly(at, TN_AVRO_LONG_SIZE, &wide);
