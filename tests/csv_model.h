@@ -5,21 +5,13 @@
  * sniffer's verdict on the dialect and the header is taken as given. */
 #pragma once
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/threads.h"
 #include "format/csv/csv.h"
 #include "format/csv/sniff.h"
-
-#define REQUIRE(condition) ((condition) ? (void)0 : give_up(#condition))
-
-static void give_up(const char *condition) {
-    fprintf(stderr, "not so: %s\n", condition);
-    abort();
-}
+#include "fuzz/support/fuzz.h"
 
 typedef struct {
     tn_bytes text;

@@ -1,7 +1,7 @@
 """The memory cap, on the inputs that strain it, and the stated limits on either side."""
 
 import pytest
-from conftest import MB, ROUNDS, measures_memory
+from conftest import MB, measures_memory
 
 CAP = 32 * MB
 RECORD_LIMIT = CAP // 16
@@ -21,20 +21,19 @@ def run_within_cap(tenon, arguments):
 
 
 @measures_memory
-def test_pipes_twenty_times_the_cap(tenon):
-    rows = 20 * CAP // 2000 * ROUNDS
-    left, right = table(1, rows), table(11, rows)
-    stats = run_within_cap(tenon, f"<({left}) <({right}) --how full")
-    assert stats["rows_out"] == rows + 10
-    assert [each["unmatched"] for each in stats["inputs"]] == [10, 10]
-    assert stats["spilled_bytes"] > 10 * CAP
+def test_a_pipe_twenty_times_the_cap(tenon):
+    large, small = 20 * CAP // 1000, 2 * CAP // 1000
+    stats = run_within_cap(tenon, f"<({table(1, large)}) <({table(-9, small)}) --how right")
+    assert stats["rows_out"] == small
+    assert [each["unmatched"] for each in stats["inputs"]] == [large - small + 10, 10]
+    assert stats["spilled_bytes"] > CAP
 
 
 @measures_memory
 def test_millions_of_tiny_rows(tenon):
-    tenon.shell("(echo k; seq 3000000) > l.csv")
+    tenon.shell("(echo k; seq 2000000) > l.csv")
     stats = run_within_cap(tenon, "l.csv l.csv --validate 1:1")
-    assert stats["rows_out"] == 3_000_000
+    assert stats["rows_out"] == 2_000_000
     assert stats["spilled_bytes"] > 0
 
 

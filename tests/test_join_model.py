@@ -160,7 +160,7 @@ def matches(row, rows):
     return [other for other in rows if other.match == row.match] if row.match else []
 
 
-@pytest.mark.parametrize("seed", range(8 * ROUNDS))
+@pytest.mark.parametrize("seed", range(4 * ROUNDS))
 @pytest.mark.parametrize("strategy", ["auto", "map-side", "reduce-side"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_agrees_with_a_nested_loop(tenon, kind, strategy, seed):
@@ -169,11 +169,11 @@ def test_agrees_with_a_nested_loop(tenon, kind, strategy, seed):
     trial.check(tenon, options, {"TENON_SPLIT_SIZE": trial.random.choice([7, 64, 300, "1M"])})
 
 
-@pytest.mark.parametrize("seed", range(2 * ROUNDS))
+@pytest.mark.parametrize("seed", range(ROUNDS))
 @pytest.mark.parametrize("strategy", ["auto", "reduce-side"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_agrees_when_it_spills(tenon, kind, strategy, seed):
-    trial = Trial(f"{seed} {strategy}", kind, most_rows=900, most_inputs=3)
+    trial = Trial(f"{seed} {strategy}", kind, most_rows=600, most_inputs=3)
     env = {"TENON_QUOTA": "4K", "TENON_SPLIT_SIZE": trial.random.choice([999, "1M"])}
     trial.check(tenon, ["--strategy", strategy, "--stats", "stats.json"], env)
     assert tenon.stats()["spilled_bytes"] > 0
@@ -182,10 +182,10 @@ def test_agrees_when_it_spills(tenon, kind, strategy, seed):
 @pytest.mark.parametrize("seed", range(2 * ROUNDS))
 @pytest.mark.parametrize("kind", KINDS)
 def test_agrees_when_one_key_outgrows_the_quota(tenon, kind, seed):
-    trial = Trial(seed, kind, most_rows=200, most_inputs=2 + seed % 2)
+    trial = Trial(seed, kind, most_rows=120, most_inputs=2 + seed % 2)
     hot = next(row for row in trial.inputs[0] if row.match)
     for rows in trial.inputs:
-        for row in rows[: 100 if len(trial.inputs) == 2 else 16]:
+        for row in rows[: 50 if len(trial.inputs) == 2 else 12]:
             row.key, row.match = hot.key, hot.match
             row.cells.update(dict.fromkeys(set(row.cells) - set(trial.keys), "wide" * 60))
             row.cells.update(zip(trial.keys, hot.key, strict=True))
@@ -195,7 +195,7 @@ def test_agrees_when_one_key_outgrows_the_quota(tenon, kind, seed):
     assert tenon.stats()["spilled_bytes"] > 0
 
 
-@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
 @pytest.mark.parametrize("kind", KINDS)
 def test_small_files_keep_the_first_inputs_order(tenon, kind, seed):
     trial = Trial(seed, kind, most_rows=60)

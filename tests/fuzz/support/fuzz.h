@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#ifndef REQUIRE
 #define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
-#endif
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
