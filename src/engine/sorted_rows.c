@@ -17,10 +17,9 @@ bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch) {
 
 tn_status tn_unpacker_init(tn_unpacker *unpacker, tn_worker *worker, size_t packed_width,
                            size_t extra_width) {
-    *unpacker = (tn_unpacker){.packed_width = packed_width,
-                              .capacity = worker->run->batch_rows,
-                              .store = tn_arena_alloc(&worker->arena, STORE_SIZE + TN_SLACK)};
-    if (!unpacker->store)
+    *unpacker = (tn_unpacker){.packed_width = packed_width, .capacity = worker->run->batch_rows};
+    TN_TRY(tn_buffer_init_in(&unpacker->store, &worker->arena));
+    if (!tn_buffer_room(&unpacker->store, STORE_SIZE))
         return TN_FAILED;
     return tn_batch_init(&unpacker->batch, &worker->arena, packed_width + extra_width,
                          unpacker->capacity);
@@ -55,9 +54,10 @@ tn_status tn_unpacker_add(tn_unpacker *unpacker, tn_bytes rows, const tn_value *
         TN_TRY(unpack(unpacker, rows.data, rows.size, extras));
         return tn_unpacker_flush(unpacker);
     }
-    if (TN_UNLIKELY(unpacker->stored + rows.size > STORE_SIZE))
+    tn_buffer *store = &unpacker->store;
+    if (TN_UNLIKELY(store->size + rows.size > STORE_SIZE))
         TN_TRY(tn_unpacker_flush(unpacker));
-    char *copy = unpacker->store + (unpacker->batch.rows ? unpacker->stored : 0);
-    unpacker->stored = (size_t)(tn_copy_padded(copy, rows.data, rows.size) - unpacker->store);
+    char *copy = store->data + (unpacker->batch.rows ? store->size : 0);
+    store->size = (size_t)(tn_copy_padded(copy, rows.data, rows.size) - store->data);
     return unpack(unpacker, copy, rows.size, extras);
 }

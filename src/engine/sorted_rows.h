@@ -28,8 +28,7 @@ typedef struct tn_unpacker {
 
     tn_batch batch; /* the rest is the unpacker's own */
     size_t packed_width, capacity;
-    char *store; /* copies of what the batch points at */
-    size_t stored;
+    tn_buffer store; /* copies of what the batch points at; it never moves */
 } tn_unpacker;
 
 /* Its rows have `packed_width` values, then `extra_width` that each call supplies. */

@@ -26,7 +26,7 @@ static tn_status put_groups_first(feed_sink *self, const tn_batch *batch) {
         if (!start)
             return TN_FAILED;
         size_t lead = (size_t)(tn_group_put(start, group) - start);
-        tn_copy_padded(start + lead, key.data, key.size);
+        tn_copy_exact(start + lead, key);
         self->keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){start, lead + key.size});
         self->tied[row] += (uint32_t)lead;
     }

@@ -5,7 +5,7 @@
  * rows share comes before that. */
 #pragma once
 
-#include "engine/sort/record.h"
+#include "engine/sort/stored.h"
 #include "ops/order.h"
 
 enum { TN_RANKINGS = TN_DENSE_RANK + 1, TN_LONG_GROUP = UINT8_MAX, TN_MOST_GROUP_LEAD = 5 };
@@ -19,7 +19,7 @@ static inline char *tn_group_put(char *to, tn_bytes key) {
     uint32_t size = (uint32_t)key.size;
     *to++ = (char)tn_min(size, TN_LONG_GROUP);
     memcpy(to, &size, sizeof size);
-    return tn_copy_padded(to + (size < TN_LONG_GROUP ? 0 : sizeof size), key.data, size);
+    return tn_copy_exact(to + (size < TN_LONG_GROUP ? 0 : sizeof size), key);
 }
 
 static inline tn_bytes tn_group_of(tn_order_shape shape, tn_bytes key) {
