@@ -22,7 +22,9 @@ static inline uint64_t tn_load64(const void *from) {
 
 /* Returns the end of the copy. */
 static inline char *tn_copy_padded(char *to, const char *from, size_t size) {
-    memcpy(to, from, 64);
+    char block[64]; /* the padding of a short text may overlap its copy */
+    memcpy(block, from, sizeof block);
+    memcpy(to, block, sizeof block);
     if (TN_UNLIKELY(size > 64))
         memcpy(to + 64, from + 64, size - 64);
     return to + size;
