@@ -112,6 +112,16 @@ def test_a_long_list_needs_little_memory(tenon):
     assert tenon("sql", query, "--memory", "32M").rows == [["1500"]]
 
 
+def test_a_long_text_that_a_join_repeats_is_not_copied_all_at_once(tenon):
+    numbers = "".join(f"1,{n},{'-' * 300}\n" for n in range(1000))
+    tenon.write({"many.csv": f"k,n,filler\n{numbers}", "one.csv": f"k,text\n1,{'x' * 100_000}\n"})
+    query = """SELECT sum(n), sum(strlen(text || n)) FROM 'many.csv' JOIN 'one.csv' USING (k)
+               WHERE text || n NOT LIKE '%7'"""
+    kept = [n for n in range(1000) if n % 10 != 7]
+    expected = [str(sum(kept)), str(sum(100_000 + len(str(n)) for n in kept))]
+    assert tenon("sql", query, "--memory", "32M").rows == [expected]
+
+
 def test_nested_fields_in_json_and_in_text(tenon):
     value = {"Name": 'é"', "tags": [1.5, {"x y": True}], "none": None}
     expressions = {

@@ -107,7 +107,7 @@ int tn_value_compare(const tn_value *a, const tn_spelling *a_spelling, const tn_
     if (a->kind == TN_TEXT && b->kind == TN_TEXT && tn_is_plainly_no_numeral(a) &&
         tn_is_plainly_no_numeral(b) && !has_dateformat(a_spelling) && !has_dateformat(b_spelling))
         return compare_texts(tn_bytes_trim(tn_value_bytes(a)), tn_bytes_trim(tn_value_bytes(b)));
-    tn_value rooms[2];
+    tn_value rooms[2] = {0};
     const tn_value *x = as_number(a, a_spelling, &rooms[0]);
     const tn_value *y = x ? as_number(b, b_spelling, &rooms[1]) : NULL;
     if (y && tn_kind_is_short_decimal(x->kind) && tn_kind_is_short_decimal(y->kind) &&
@@ -204,7 +204,7 @@ static uint8_t *put_small_number(const tn_value *number, uint8_t *to) {
 static uint8_t *put_value(const tn_order_part *part, const tn_value *value, uint8_t *to) {
     if (tn_kind_is_real(part->type.kind) && tn_kind_is_number(value->kind))
         return put_real(tn_real_of(value), to);
-    tn_value room;
+    tn_value room = {0};
     const tn_value *number = as_number(value, &part->spelling, &room);
     if (number && tn_kind_is_short_decimal(number->kind) && number->integer != 0 &&
         number->integer > -TN_EIGHT_PLACES && number->integer < TN_EIGHT_PLACES)

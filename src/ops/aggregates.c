@@ -14,8 +14,8 @@ typedef tn_status finisher(tn_builder *b, const tn_aggregate *aggregate,
 
 struct tn_aggregate_function {
     const char *name;
-    char takes;         /* what its first argument becomes, as for a tn_function */
-    size_t least, most; /* arguments */
+    char takes;          /* what its first argument becomes, as for a tn_function */
+    uint8_t least, most; /* arguments */
     binder *bind;
     finisher *finish; /* NULL if the state is the result */
     int variant;      /* tells apart the rows that share their code */

@@ -14,9 +14,13 @@ typedef struct {
 } compute_sink;
 
 static tn_status push_computed(tn_sink *sink, const tn_batch *batch) {
+    tn_evaluator *evaluator = TN_OWNER(sink, compute_sink, sink)->evaluator;
     const tn_batch *results;
-    TN_TRY(tn_evaluator_run(TN_OWNER(sink, compute_sink, sink)->evaluator, batch, &results));
-    return tn_push(sink->next, results);
+    for (size_t first = 0; first < batch->rows; first += results->rows) {
+        TN_TRY(tn_evaluator_run_part(evaluator, batch, first, &results));
+        TN_TRY(tn_push(sink->next, results));
+    }
+    return TN_OK;
 }
 
 static tn_status open_compute(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
@@ -61,14 +65,16 @@ static tn_status open_tester(tn_condition *condition, tn_worker *worker, void **
 static tn_status test(void *state, const tn_batch *batch, uint16_t *passed, size_t *count) {
     tester *self = state;
     const tn_batch *results;
-    TN_TRY(tn_evaluator_run(self->evaluator, batch, &results));
-    const tn_value *truths = results->columns[0];
     size_t found = 0;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (TN_UNLIKELY(truths[row].kind == TN_FAULT))
-            return tn_raise(self->cx, &truths[row]);
-        passed[found] = (uint16_t)row;
-        found += (truths[row].kind == TN_BOOLEAN) & (truths[row].integer != 0);
+    for (size_t first = 0; first < batch->rows; first += results->rows) {
+        TN_TRY(tn_evaluator_run_part(self->evaluator, batch, first, &results));
+        const tn_value *truths = results->columns[0];
+        for (size_t row = 0; row < results->rows; row++) {
+            if (TN_UNLIKELY(truths[row].kind == TN_FAULT))
+                return tn_raise(self->cx, &truths[row]);
+            passed[found] = (uint16_t)(first + row);
+            found += (truths[row].kind == TN_BOOLEAN) & (truths[row].integer != 0);
+        }
     }
     *count = found;
     return TN_OK;

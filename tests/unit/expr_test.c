@@ -33,7 +33,7 @@ static int tear_down(void **state) {
 
 static const tn_expr *column(size_t index, tn_type type) {
     const tn_expr *expr;
-    const char *name = (const char *[]){"a", "b"}[index];
+    const char *name = index ? "b" : "a";
     OK(tn_expr_column(&builder, &(tn_column_ref){index, {name, type, {0}}, NULL, 0}, &expr));
     return expr;
 }

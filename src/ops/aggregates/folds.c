@@ -100,19 +100,57 @@ static tn_status replace(tn_value *state, const tn_value *value, tn_arena *arena
     return TN_OK;
 }
 
+static tn_status challenge(const tn_extreme *extreme, tn_value *state, const tn_value *value,
+                           tn_arena *arena) {
+    if (is_skipped(state, value) || !(takes_over(state, value) || is_better(extreme, value, state)))
+        return TN_OK;
+    return replace(state, value, arena);
+}
+
+/* Most values do lose, and this says so at little cost. False if in doubt. */
+static inline bool surely_loses(int sign, const tn_value *value, const tn_value *state) {
+    int64_t x, y;
+    unsigned scale;
+    return tn_kind_is_short_decimal(value->kind) && tn_kind_is_short_decimal(state->kind) &&
+           tn_short_decimals_align(value, state, &x, &y, &scale) && (sign < 0 ? x > y : x < y);
+}
+
+enum { RUN = 128 };
+
+/* Reads a run's numerals, and those of its states, as columns. States only get better, so a value
+ * that loses to one as it was before the run also loses to it later. */
+static tn_status challenge_with_numerals(const tn_extreme *extreme, tn_value *const *groups,
+                                         size_t slot, const tn_value *values, size_t count,
+                                         tn_arena *arena) {
+    tn_value states[RUN], best[RUN], numbers[RUN];
+    char separator = tn_separator_of(&(tn_value){0}, &extreme->spelling);
+    for (size_t i = 0; i < count; i++)
+        states[i] = groups[i][slot];
+    tn_read_short_decimals(states, count, separator, best);
+    tn_read_short_decimals(values, count, separator, numbers);
+    for (size_t i = 0; i < count; i++)
+        if (!surely_loses(extreme->sign, &numbers[i], &best[i]))
+            TN_TRY(challenge(extreme, &groups[i][slot], &values[i], arena));
+    return TN_OK;
+}
+
+static bool is_other_text(const tn_value *value) {
+    return value->kind == TN_TEXT && tn_is_plainly_no_numeral(value);
+}
+
 tn_status tn_fold_extreme(const void *argument, tn_value *const *groups, size_t slot,
                           const tn_value *values, size_t count, tn_arena *arena) {
     const tn_extreme *extreme = argument;
     if (extreme->watch)
         tn_order_watch_values(extreme->watch, arena->cx, extreme->title, &extreme->spelling, values,
                               count);
-    for (size_t i = 0; i < count; i++) {
-        tn_value *state = &groups[i][slot];
-        const tn_value *value = &values[i];
-        if (!is_skipped(state, value) &&
-            (takes_over(state, value) || is_better(extreme, value, state)))
-            TN_TRY(replace(state, value, arena));
-    }
+    size_t i = 0;
+    for (; extreme->watch && i < count && !is_other_text(&values[i]); i += RUN)
+        TN_TRY(challenge_with_numerals(extreme, groups + i, slot, values + i,
+                                       tn_min(RUN, count - i), arena));
+    for (; i < count; i++)
+        if (!surely_loses(extreme->sign, &values[i], &groups[i][slot]))
+            TN_TRY(challenge(extreme, &groups[i][slot], &values[i], arena));
     return TN_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t input_count;
     size_t next_alike; /* in the same bucket, counted from 1 */
     bool is_result;
+    bool is_copied; /* its bytes may go into the text that a later step builds */
 } step;
 
 struct tn_program {
@@ -20,6 +21,8 @@ struct tn_program {
     size_t *results;
     size_t result_count;
     size_t most_inputs;
+    size_t *copied; /* the batch's columns for which that holds */
+    size_t copied_count;
 };
 
 struct tn_evaluator {
@@ -52,6 +55,18 @@ static tn_status add_step(tn_program *program, tn_arena *arena, size_t *buckets,
     return TN_OK;
 }
 
+static tn_status find_copied_columns(tn_program *program, tn_arena *arena) {
+    for (size_t i = program->step_count; i--;) {
+        const step *s = &program->steps[i];
+        if (s->expr->kind == TN_EXPR_COLUMN && s->is_copied)
+            TN_APPEND(arena, program->copied, program->copied_count, s->expr->column);
+        for (size_t k = 0; k < s->input_count; k++)
+            program->steps[s->inputs[k]].is_copied |=
+                s->is_copied || !tn_kind_is_scalar(s->expr->type.kind);
+    }
+    return TN_OK;
+}
+
 tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t count,
                          const tn_program **program) {
     tn_program *made;
@@ -64,7 +79,7 @@ tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t co
         made->steps[made->results[i]].is_result = true;
     }
     *program = made;
-    return TN_OK;
+    return find_copied_columns(made, arena);
 }
 
 static bool spans_batch(const step *s) {
@@ -114,12 +129,9 @@ static tn_value *slice_of(const tn_evaluator *self, size_t index, size_t start) 
     return self->columns[index] + (spans_batch(&self->program->steps[index]) ? start : 0);
 }
 
-static tn_status run_slice(tn_evaluator *self, const tn_batch *batch, size_t start) {
-    size_t rows = tn_min(self->slice_rows, batch->rows - start);
+static tn_status run_slice(tn_evaluator *self, size_t start, size_t rows) {
     for (size_t i = 0; i < self->program->step_count; i++) {
         const step *s = &self->program->steps[i];
-        if (s->expr->kind == TN_EXPR_COLUMN)
-            self->columns[i] = batch->columns[s->expr->column];
         if (s->expr->kind != TN_EXPR_CALL)
             continue;
         for (size_t k = 0; k < s->input_count; k++)
@@ -131,16 +143,42 @@ static tn_status run_slice(tn_evaluator *self, const tn_batch *batch, size_t sta
     return TN_OK;
 }
 
+static tn_status run(tn_evaluator *self, const tn_batch *batch, size_t first, size_t rows,
+                     const tn_batch **results) {
+    const tn_program *program = self->program;
+    tn_arena_reset(self->bytes);
+    for (size_t i = 0; i < program->step_count; i++)
+        if (program->steps[i].expr->kind == TN_EXPR_COLUMN)
+            self->columns[i] = batch->columns[program->steps[i].expr->column] + first;
+    for (size_t start = 0; start < rows; start += self->slice_rows)
+        TN_TRY(run_slice(self, start, tn_min(self->slice_rows, rows - start)));
+    if (self->scratch.capacity > TN_GIANT_RECORD)
+        tn_buffer_release(&self->scratch);
+    for (size_t i = 0; i < program->result_count; i++)
+        self->results.columns[i] = self->columns[program->results[i]];
+    self->results.rows = rows;
+    *results = &self->results;
+    return TN_OK;
+}
+
 tn_status tn_evaluator_run(tn_evaluator *evaluator, const tn_batch *batch,
                            const tn_batch **results) {
-    tn_arena_reset(evaluator->bytes);
-    for (size_t start = 0; start < batch->rows; start += evaluator->slice_rows)
-        TN_TRY(run_slice(evaluator, batch, start));
-    if (evaluator->scratch.capacity > TN_GIANT_RECORD)
-        tn_buffer_release(&evaluator->scratch);
-    for (size_t i = 0; i < evaluator->results.width; i++)
-        evaluator->results.columns[i] = evaluator->columns[evaluator->program->results[i]];
-    evaluator->results.rows = batch->rows;
-    *results = &evaluator->results;
-    return TN_OK;
+    return run(evaluator, batch, 0, batch->rows, results);
+}
+
+static size_t copied_bytes(const tn_program *program, const tn_batch *batch, size_t first,
+                           size_t rows) {
+    size_t total = 0;
+    for (size_t c = 0; c < program->copied_count; c++)
+        for (size_t row = first; row < first + rows; row++)
+            total += batch->columns[program->copied[c]][row].size;
+    return total;
+}
+
+tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch, size_t first,
+                                const tn_batch **results) {
+    size_t rows = batch->rows - first;
+    while (rows > 1 && copied_bytes(evaluator->program, batch, first, rows) > TN_GIANT_RECORD)
+        rows /= 2;
+    return run(evaluator, batch, first, rows, results);
 }

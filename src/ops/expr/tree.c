@@ -23,13 +23,12 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 
 static uint64_t own_hash(const tn_expr *node) {
     const tn_value *value = &node->literal;
-    switch (node->kind) {
-    case TN_EXPR_COLUMN: return node->column;
-    case TN_EXPR_CALL: return tn_name_hash(tn_bytes_of(node->function->name));
-    default:
-        return tn_kind_has_bytes(value->kind) ? tn_hash_padded(value->data, value->size, 0)
-                                              : (uint64_t)value->integer;
-    }
+    if (node->function)
+        return tn_name_hash(tn_bytes_of(node->function->name));
+    if (node->kind == TN_EXPR_COLUMN)
+        return node->column;
+    return tn_kind_has_bytes(value->kind) ? tn_hash_padded(value->data, value->size, 0)
+                                          : (uint64_t)value->integer;
 }
 
 tn_status tn_expr_seal(tn_builder *b, const tn_expr *node, const tn_expr **expr) {

@@ -141,7 +141,7 @@ static tn_status bind_pmod(tn_draft *draft) {
     return tn_expr_call(draft->builder, "%", x, 2, &draft->instead);
 }
 
-#define OPERATOR(op) "aa", TN_NULL, calculate, calculate_all, bind_operator, op
+#define OPERATOR(op) "aa", TN_NULL, calculate, calculate_all, bind_operator, .variant = (op)
 
 const tn_function tn_arithmetic_functions[] = {
     {"+", OPERATOR(ADD), .can_fault = true, .names_line = true},

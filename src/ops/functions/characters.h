@@ -37,9 +37,13 @@ static inline tn_bytes tn_take_last_character(tn_bytes *text) {
 /* The offset of `part`, or SIZE_MAX. memmem is linear whatever the texts, but builds a table for
  * each call, so it is not asked until the first byte has been found and the rest has not. */
 static inline size_t tn_find_text(tn_bytes text, tn_bytes part) {
-    const char *found = part.size ? memchr(text.data, *part.data, text.size) : text.data;
-    tn_bytes rest = tn_bytes_after(text, found ? (size_t)(found - text.data) : 0);
-    if (found && !tn_bytes_start_with(rest, part))
+    if (!part.size)
+        return 0;
+    const char *found = memchr(text.data, *part.data, text.size);
+    if (!found)
+        return SIZE_MAX;
+    tn_bytes rest = tn_bytes_after(text, (size_t)(found - text.data));
+    if (!tn_bytes_start_with(rest, part))
         found = memmem(rest.data, rest.size, part.data, part.size);
     return found ? (size_t)(found - text.data) : SIZE_MAX;
 }

@@ -54,7 +54,7 @@ static void watch_arguments(const tn_call *call) {
 static void compare(const tn_call *call, tn_value *results) {
     unsigned wanted = (unsigned)tn_call_variant(call);
     tn_type type = call->expr->arguments[0]->type;
-    bool is_by_bytes = is_equality((int)wanted) && tn_type_is_readable(type);
+    bool is_by_bytes = is_equality((int)wanted) && !tn_kind_is_scalar(type.kind);
     watch_arguments(call);
     for (size_t row = 0; row < call->rows; row++) {
         const tn_value *a = &call->arguments[0][row], *b = &call->arguments[1][row];

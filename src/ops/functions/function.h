@@ -42,11 +42,11 @@ typedef struct tn_function {
     tn_row_function *row;
     tn_batch_function *batch;           /* used if there is one; it may fall back on `row` */
     tn_status (*bind)(tn_draft *draft); /* optional: does what `takes` and `gives` cannot say */
-    int variant;                        /* tells apart the rows that share their code */
     double (*real)(double);             /* for the rows that are a call of libm */
+    const char *alias;
+    int variant; /* tells apart the rows that share their code */
     bool can_fault;
     bool names_line; /* its faults come of bad data, and say where that is */
-    const char *alias;
 } tn_function;
 
 /* Each ends with a zeroed row. */
