@@ -212,6 +212,18 @@ def test_aggregates(tenon, seed, knobs):
         assert math.isclose(float(deviation), expected, rel_tol=1e-9)
 
 
+@seeds
+def test_order(tenon, seed):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("ab\1é", k=rng.randint(1, 20))) for _ in range(500)]
+    numerals = [numeral(rng, rng.choice([9, 38])) for _ in range(3000)]
+    expected = sorted(numerals, key=lambda text: (Decimal(text), text)) + sorted(words)
+    tenon.write({"t.csv": "v\n" + "".join(f"{text}\n" for text in words + numerals)})
+    query = "SELECT v FROM 't.csv' ORDER BY v"
+    assert tenon("sql", query).out.split()[1:] == expected
+    assert tenon("sql", f"{query} DESC").out.split()[1:] == expected[::-1]
+
+
 @pytest.mark.parametrize(
     ("value", "expression", "expected"),
     [

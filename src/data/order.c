@@ -110,9 +110,11 @@ int tn_value_compare(const tn_value *a, const tn_spelling *a_spelling, const tn_
     tn_value rooms[2] = {0};
     const tn_value *x = as_number(a, a_spelling, &rooms[0]);
     const tn_value *y = x ? as_number(b, b_spelling, &rooms[1]) : NULL;
+    int64_t m, n;
+    unsigned scale;
     if (y && tn_kind_is_short_decimal(x->kind) && tn_kind_is_short_decimal(y->kind) &&
-        x->scale == y->scale)
-        return (x->integer > y->integer) - (x->integer < y->integer);
+        tn_short_decimals_align(x, y, &m, &n, &scale))
+        return (m > n) - (m < n);
     if (y && tn_kind_is_exact(x->kind) && tn_kind_is_exact(y->kind))
         return tn_decimal_compare(tn_decimal_of(x), tn_decimal_of(y));
     if (y) {
@@ -124,16 +126,19 @@ int tn_value_compare(const tn_value *a, const tn_spelling *a_spelling, const tn_
     return compare_in_general(a, a_spelling, b, b_spelling);
 }
 
-enum { NEAR_POINT = 120, MOST_FIXED_KEY = 32 };
+enum { NEAR_POINT = 120, MOST_FIXED_KEY = 40, ROOM_FOR_MORE_KEYS = 2048 };
 
 static uint8_t *put_ordered(int64_t number, size_t size, uint8_t *to) {
     uint64_t big_endian = __builtin_bswap64(((uint64_t)number << (64 - 8 * size)) ^ 1ULL << 63);
     return mempcpy(to, &big_endian, size);
 }
 
+/* May change the seven bytes after `end` too. */
 static void invert(uint8_t *from, const uint8_t *end) {
-    for (; from < end; from++)
-        *from = (uint8_t) ~*from;
+    for (; from < end; from += 8) {
+        uint64_t word = ~tn_load64(from);
+        memcpy(from, &word, sizeof word);
+    }
 }
 
 /* The place of the point, then the digits in pairs. */
@@ -229,25 +234,28 @@ static uint8_t *put_part(const tn_order_part *part, const tn_value *value, uint8
     return put_value(part, value, to);
 }
 
+/* With room for the words that are written past the end. */
 static size_t most_key_size(const tn_order_part *part, const tn_value *value) {
     if (tn_kind_is_real(value->kind) && !tn_kind_is_real(part->type.kind))
         return TN_NUMERAL_ROOM;
-    return MOST_FIXED_KEY + (tn_kind_has_bytes(value->kind) ? 4 * (size_t)value->size : 0);
+    size_t size = tn_kind_has_bytes(value->kind) ? value->size : 0;
+    return MOST_FIXED_KEY + size * (tn_kind_is_untyped(value->kind) ? 4 : 2);
 }
 
-static tn_status encode_row(const tn_order_part *parts, size_t count, const tn_batch *batch,
-                            size_t row, tn_buffer *key, uint32_t *tied) {
-    size_t most = 0;
+static tn_status measure_row(const tn_order_part *parts, size_t count, const tn_batch *batch,
+                             size_t row, tn_context *cx, size_t *most) {
+    *most = 0;
     for (size_t p = 0; p < count; p++) {
         const tn_value *value = &batch->columns[parts[p].column][row];
         if (value->kind == TN_FAULT)
-            return tn_raise(key->cx, value);
-        most += most_key_size(&parts[p], value);
+            return tn_raise(cx, value);
+        *most += most_key_size(&parts[p], value);
     }
-    key->size = 0;
-    uint8_t *start = (uint8_t *)tn_buffer_room(key, most), *to = start;
-    if (!start)
-        return TN_FAILED;
+    return TN_OK;
+}
+
+static uint8_t *put_parts(const tn_order_part *parts, size_t count, const tn_batch *batch,
+                          size_t row, uint8_t *to) {
     for (size_t p = 0; p < count; p++) {
         const tn_value *value = &batch->columns[parts[p].column][row];
         uint8_t *from = to;
@@ -255,7 +263,11 @@ static tn_status encode_row(const tn_order_part *parts, size_t count, const tn_b
         if (parts[p].descending && value->kind != TN_NULL)
             invert(from, to);
     }
-    *tied = (uint32_t)(to - start);
+    return to;
+}
+
+static uint8_t *put_tie_breakers(const tn_order_part *parts, size_t count, const tn_batch *batch,
+                                 size_t row, uint8_t *to) {
     for (size_t p = 0; p < count; p++) {
         const tn_value *value = &batch->columns[parts[p].column][row];
         uint8_t *from = to;
@@ -264,8 +276,7 @@ static tn_status encode_row(const tn_order_part *parts, size_t count, const tn_b
         if (parts[p].descending)
             invert(from, to);
     }
-    key->size = (size_t)(to - start);
-    return TN_OK;
+    return to;
 }
 
 tn_status tn_order_encode(const tn_order_part *parts, size_t count, const tn_batch *batch,
@@ -274,16 +285,22 @@ tn_status tn_order_encode(const tn_order_part *parts, size_t count, const tn_bat
         if (part->watch)
             tn_order_watch_values(part->watch, arena->cx, part->name, &part->spelling,
                                   batch->columns[part->column], batch->rows);
-    tn_buffer key;
-    tn_buffer_init(&key, arena->cx);
-    tn_status status = TN_OK;
-    for (size_t row = 0; status == TN_OK && row < batch->rows; row++) {
-        uint32_t ignored;
-        status = encode_row(parts, count, batch, row, &key, tied ? &tied[row] : &ignored);
-        keys[row] = tn_value_of_bytes(TN_BINARY, tn_buffer_view(&key));
-        if (status == TN_OK)
-            status = tn_value_keep(&keys[row], arena);
+    uint8_t *to = NULL;
+    for (size_t row = 0, room = 0; row < batch->rows; row++) {
+        size_t most;
+        TN_TRY(measure_row(parts, count, batch, row, arena->cx, &most));
+        if (!to || most > room) {
+            room = most + ROOM_FOR_MORE_KEYS;
+            to = tn_arena_alloc(arena, room);
+            if (!to)
+                return TN_FAILED;
+        }
+        uint8_t *start = to, *middle = put_parts(parts, count, batch, row, start);
+        to = put_tie_breakers(parts, count, batch, row, middle);
+        keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){(char *)start, (size_t)(to - start)});
+        room -= keys[row].size;
+        if (tied)
+            tied[row] = (uint32_t)(middle - start);
     }
-    tn_buffer_release(&key);
-    return status;
+    return TN_OK;
 }

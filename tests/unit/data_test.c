@@ -16,23 +16,10 @@
 #include "data/print.h"
 #include "data/real.h"
 
-static tn_context cx;
-static tn_arena arena;
+/* Last, so that its names shadow no parameter of those. */
+#include "arena_fixture.h"
+
 static uint64_t seed = 1;
-
-static int set_up(void **state) {
-    (void)state;
-    tn_context_init(&cx, 256 * TN_MIB);
-    tn_arena_init(&arena, &cx);
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    tn_arena_release(&arena);
-    tn_context_release(&cx);
-    return cx.allocated != 0;
-}
 
 static uint64_t next_random(void) {
     seed ^= seed << 13;

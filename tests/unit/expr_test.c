@@ -9,27 +9,14 @@
 #include "ops/aggregates.h"
 #include "ops/compute.h"
 
-static tn_context cx;
-static tn_arena arena;
+/* Last, so that its names shadow no parameter of those. */
+#include "arena_fixture.h"
+
 static tn_builder builder = {.arena = &arena};
 
 #define OK(call) assert_int_equal(call, TN_OK)
 #define CALL(name, ...) call(name, (const tn_expr *[]){__VA_ARGS__, NULL})
 #define TEXTS(...) texts((const char *[]){__VA_ARGS__, NULL})
-
-static int set_up(void **state) {
-    (void)state;
-    tn_context_init(&cx, 32 * TN_MIB);
-    tn_arena_init(&arena, &cx);
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    tn_arena_release(&arena);
-    tn_context_release(&cx);
-    return cx.allocated != 0;
-}
 
 static const tn_expr *column(size_t index, tn_type type) {
     const tn_expr *expr;

@@ -122,7 +122,7 @@ enum { RUN = 128 };
 static tn_status challenge_with_numerals(const tn_extreme *extreme, tn_value *const *groups,
                                          size_t slot, const tn_value *values, size_t count,
                                          tn_arena *arena) {
-    tn_value states[RUN], best[RUN], numbers[RUN];
+    tn_value states[RUN] = {0}, best[RUN], numbers[RUN];
     char separator = tn_separator_of(&(tn_value){0}, &extreme->spelling);
     for (size_t i = 0; i < count; i++)
         states[i] = groups[i][slot];

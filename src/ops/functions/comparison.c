@@ -31,13 +31,12 @@ static bool are_equal_texts(const tn_call *call, const tn_value *a, const tn_val
     return tn_bytes_equal(tn_value_bytes(&x), tn_value_bytes(&y));
 }
 
-static int compare_values(const tn_call *call, const tn_value *a, const tn_value *b) {
+static inline int compare_values(const tn_call *call, const tn_value *a, const tn_value *b) {
+    int64_t x, y;
+    unsigned scale;
     if (tn_kind_is_short_decimal(a->kind) && tn_kind_is_short_decimal(b->kind) &&
-        a->scale <= TN_MOST_SHORT_DIGITS && b->scale <= TN_MOST_SHORT_DIGITS) {
-        tn_int128 x = (tn_int128)a->integer * tn_powers_of_ten[b->scale];
-        tn_int128 y = (tn_int128)b->integer * tn_powers_of_ten[a->scale];
+        tn_short_decimals_align(a, b, &x, &y, &scale))
         return (x > y) - (x < y);
-    }
     if (a->kind == b->kind && a->scale == b->scale && tn_kind_is_instant(a->kind))
         return (a->integer > b->integer) - (a->integer < b->integer);
     const tn_expr *const *sides = call->expr->arguments;
