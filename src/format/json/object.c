@@ -4,6 +4,9 @@
 
 #define NO_LEAD UINT64_MAX
 
+/* Each load waits for the one before, and later stages push the text out of the nearest cache. */
+enum { READ_AHEAD = 512 };
+
 void tn_json_object_init(tn_json_object *object, tn_arena *arena) {
     *object = (tn_json_object){.start.lead_bits = NO_LEAD, .arena = arena};
     tn_names_init(&object->numbers, arena);
@@ -95,6 +98,7 @@ const char *tn_json_object_parse(tn_json_object *object, tn_json_parser *parser,
     const uint64_t record = ++object->record;
     tn_json_field *field = &object->start;
     for (size_t count = 0; at; count++) {
+        __builtin_prefetch(at + READ_AHEAD);
         if (has_lead(field, at)) {
             at += field->lead_size;
             parser->line += field->lead_lines;

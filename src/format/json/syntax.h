@@ -45,8 +45,7 @@ static inline const char *tn_json_skip_plain_string(const char *at) {
 
 /* or a number that fits a vector and has no exponent. */
 static inline const char *tn_json_skip_plain_number(const char *at) {
-    tn_lanes bytes = tn_lanes_load(at);
-    uint64_t others = ~(uint64_t)tn_lanes_bits((bytes > '0' - 1) & ~(bytes > '9'));
+    uint64_t others = ~(uint64_t)tn_lanes_bits(tn_lanes_digits(tn_lanes_load(at)));
     size_t sign = *at == '-';
     others -= sign;
     size_t point = (size_t)__builtin_ctzll(others), size = point;

@@ -39,3 +39,9 @@ static inline size_t tn_lanes_first(tn_lanes truths) {
 static inline tn_lanes tn_lanes_special(tn_lanes bytes) {
     return ((bytes ^ 2) <= ('"' ^ 2)) | (bytes == '\\');
 }
+
+/* Adding moves the digits to the top of the signed range, where one comparison finds them. */
+static inline tn_lanes tn_lanes_digits(tn_lanes bytes) {
+    typedef uint8_t wrapping __attribute__((vector_size(TN_LANES)));
+    return (tn_lanes)((wrapping)bytes + (INT8_MAX - '9')) > INT8_MAX - 10;
+}
