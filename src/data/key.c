@@ -273,6 +273,32 @@ static tn_bytes take_part(tn_bytes *rest) {
     return part;
 }
 
+static tn_value read_part(const tn_key_part *part, tn_bytes spelt) {
+    if (spelt.size && spelt.data[0] == NULL_MARK)
+        return spelt.size > 1 ? tn_value_of_bytes(TN_TEXT, tn_bytes_after(spelt, 1))
+                              : (tn_value){0};
+    if (part->match != TN_MATCH_IDENTICAL || spelt.data[0] != KIND_MARK)
+        return tn_value_of_bytes(TN_TEXT, spelt);
+    tn_kind kind = (tn_kind)spelt.data[1];
+    tn_bytes body = tn_bytes_after(spelt, 3);
+    if (tn_kind_has_bytes(kind))
+        return tn_value_of_bytes(kind, body);
+    return (tn_value){
+        .integer = (int64_t)tn_load64(body.data), .kind = kind, .scale = (uint8_t)spelt.data[2]};
+}
+
+void tn_keys_decode(const tn_key_part *parts, size_t count, const tn_value *keys, size_t rows,
+                    tn_value *const *columns) {
+    for (size_t row = 0; row < rows; row++) {
+        tn_bytes rest = tn_value_bytes(&keys[row]);
+        for (size_t p = 0; p < count; p++) {
+            tn_bytes spelt = p + 1 < count ? take_part(&rest) : rest;
+            if (columns[p])
+                columns[p][row] = read_part(&parts[p], spelt);
+        }
+    }
+}
+
 tn_shown tn_key_show(size_t part_count, const tn_value *key) {
     tn_shown shown = {"NULL"};
     tn_bytes rest = tn_value_bytes(key);

@@ -38,5 +38,10 @@ TN_MUST_USE tn_status tn_keys_encode(const tn_key_part *parts, size_t count, con
 /* The key of one value that is neither NULL nor a fault. It is no TN_BINARY if nothing matches. */
 tn_value tn_key_spell(const tn_key_part *part, const tn_value *value, tn_arena *arena);
 
+/* Reads the parts of keys back, as views of them, into those `columns` that are not NULL. Such a
+ * part has `null_matches`, and is TN_MATCH_IDENTICAL or else was made of TN_TEXT values alone. */
+void tn_keys_decode(const tn_key_part *parts, size_t count, const tn_value *keys, size_t rows,
+                    tn_value *const *columns);
+
 /* A key for a message, each part in quotes. */
 tn_shown tn_key_show(size_t part_count, const tn_value *key);

@@ -1,0 +1,55 @@
+#include "ops/unkey.h"
+
+typedef struct {
+    tn_stage stage;
+    size_t width;
+    const tn_key_part *parts;
+    const bool *wanted;
+    size_t part_count;
+} unkey_stage;
+
+typedef struct {
+    tn_sink sink;
+    const unkey_stage *stage;
+    tn_value **by_part;
+    tn_batch out;
+} unkey_sink;
+
+static tn_status push(tn_sink *sink, const tn_batch *batch) {
+    unkey_sink *self = TN_OWNER(sink, unkey_sink, sink);
+    const unkey_stage *stage = self->stage;
+    for (size_t c = 0; c < stage->width; c++)
+        self->out.columns[c] = batch->columns[c];
+    tn_keys_decode(stage->parts, stage->part_count, batch->columns[stage->width], batch->rows,
+                   self->by_part);
+    self->out.rows = batch->rows;
+    return tn_push(sink->next, &self->out);
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    const unkey_stage *def = TN_OWNER(stage, unkey_stage, stage);
+    unkey_sink *self;
+    TN_NEW(self, &worker->arena, 1);
+    *self = (unkey_sink){.sink.push = push, .stage = def};
+    TN_NEW(self->by_part, &worker->arena, def->part_count);
+    TN_TRY(tn_batch_init(&self->out, &worker->arena, def->width + stage->width, 0));
+    for (size_t p = 0, c = def->width; p < def->part_count; p++) {
+        if (!def->wanted[p])
+            continue;
+        TN_NEW(self->by_part[p], &worker->arena, worker->run->batch_rows);
+        self->out.columns[c++] = self->by_part[p];
+    }
+    *sink = &self->sink;
+    return TN_OK;
+}
+
+tn_status tn_unkey_stage_new(tn_arena *arena, size_t width, const tn_key_part *parts,
+                             const bool *wanted, size_t part_count, tn_stage **stage) {
+    unkey_stage *self;
+    TN_NEW(self, arena, 1);
+    *self = (unkey_stage){{.open = open_sink}, width, parts, wanted, part_count};
+    for (size_t p = 0; p < part_count; p++)
+        self->stage.width += wanted[p];
+    *stage = &self->stage;
+    return TN_OK;
+}
