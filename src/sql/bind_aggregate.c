@@ -70,6 +70,16 @@ static tn_status choose_distinct(tn_scope *scope, const bound_aggregate *bound,
     return choose(p, bound, once, aggregate);
 }
 
+/* An aggregate of two parts is a mean. */
+static const char *name_state(tn_planner *p, const bound_aggregate *bound, size_t part_count,
+                              size_t part) {
+    const char *function = part_count == 1 ? bound->call->text : part ? "count" : "sum";
+    const char *of = bound->arguments.count ? tn_spell_out(p, bound->arguments.items[0]) : "*";
+    return of ? tn_arena_printf(p->arena, "%s(%s%s)", function,
+                                bound->call->is_distinct ? "DISTINCT " : "", of)
+              : NULL;
+}
+
 static tn_status add_slots(tn_scope *scope, bound_aggregate *bound) {
     tn_planner *p = &scope->binder->planner;
     tn_aggregate aggregate;
@@ -80,6 +90,7 @@ static tn_status add_slots(tn_scope *scope, bound_aggregate *bound) {
     const tn_expr *states[TN_MOST_AGGREGATE_PARTS];
     for (size_t i = 0; i < aggregate.part_count; i++) {
         tn_slot slot = {.value = aggregate.parts[i].input,
+                        .name = name_state(p, bound, aggregate.part_count, i),
                         .fold = aggregate.parts[i].fold,
                         .ignores_repeats = aggregate.ignores_repeats,
                         .is_distinct = is_distinct};

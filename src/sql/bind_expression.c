@@ -71,6 +71,10 @@ static tn_status bind_name(const tn_place *place, const tn_syntax *name, const t
     if (item != TN_NO_COLUMN)
         return bind_alias(place, item, expr);
     const tn_place *outer = is_column ? NULL : find_outer_owner(place, name);
+    if (outer && name->names.count == 1) { /* a field of its own would come first, however late */
+        TN_TRY(tn_scope_learn_columns(place->scope));
+        outer = tn_names_a_column(place, name) ? NULL : outer;
+    }
     if (outer && (outer != place->scope->outer || !(place->allows & TN_OUTER_COLUMNS)))
         return tn_binder_refuse(b, name->at,
                                 "a column of the outer query is supported only in the WHERE of "
@@ -83,11 +87,12 @@ static tn_status bind_name(const tn_place *place, const tn_syntax *name, const t
 }
 
 static tn_status refuse_function(tn_binder *b, const tn_syntax *call) {
+    enum { LONG_NAME = 6 };
     size_t distance, to_aggregate;
     const char *nearest = tn_function_nearest(call->text, &distance);
     const char *aggregate = tn_aggregate_nearest(call->text, &to_aggregate);
     nearest = to_aggregate <= distance ? aggregate : nearest;
-    bool is_near = tn_min(distance, to_aggregate) <= strlen(call->text) / 3 + 1;
+    bool is_near = tn_min(distance, to_aggregate) <= (strlen(nearest) < LONG_NAME ? 1 : 2);
     return tn_binder_refuse(b, call->at, "the function %s is not supported%s%s%s",
                             tn_show(tn_bytes_of(call->text)).text, is_near ? "; did you mean " : "",
                             is_near ? nearest : "", is_near ? "?" : "");

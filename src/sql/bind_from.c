@@ -1,8 +1,8 @@
 #include "sql/binder.h"
 
 static bool is_hinted(const tn_name_list *names, const char *alias) {
-    for (size_t i = 0; alias && i < names->count; i++)
-        if (tn_same_name(tn_bytes_of(names->items[i].text), tn_bytes_of(alias)))
+    for (size_t i = 0; i < names->count; i++)
+        if (tn_is_called(alias, names->items[i].text))
             return true;
     return false;
 }
@@ -20,6 +20,8 @@ static tn_status open_scan(tn_binder *b, const tn_from_syntax *from, const tn_gu
         plan->dataset_count--;
         TN_TRY(tn_plan_open_dataset(plan, from->path, &from->options, &scan->dataset));
     }
+    if (plan->dataset_count > 1)
+        TN_TRY(tn_dataset_follow(scan->dataset, plan->datasets[plan->dataset_count - 2]));
     return tn_dataset_read_headers(scan->dataset);
 }
 
@@ -129,8 +131,24 @@ static tn_status bind_tree(tn_scope *scope, const tn_from_syntax *from, const tn
     return tn_binder_locate(scope->binder, from->at, status);
 }
 
+static bool has_alias(const tn_from_syntax *from, const char *alias) {
+    if (from && from->kind == TN_FROM_JOIN)
+        return has_alias(from->left, alias) || has_alias(from->right, alias);
+    return from && tn_is_called(from->alias, alias);
+}
+
+static void check_hint(const tn_scope *scope, const char *hint, const tn_name_list *names) {
+    for (size_t i = 0; i < names->count; i++)
+        if (!has_alias(scope->select->from, names->items[i].text))
+            tn_notice(scope->binder->planner.arena->cx, TN_WARNING,
+                      "%s names %s, which is no table or alias of its SELECT", hint,
+                      tn_show(tn_bytes_of(names->items[i].text)).text);
+}
+
 tn_status tn_bind_from(tn_scope *scope) {
     const tn_select_syntax *select = scope->select;
+    check_hint(scope, "MAPJOIN", &select->broadcast);
+    check_hint(scope, "STREAMTABLE", &select->streamed);
     if (select->from)
         return bind_tree(scope, select->from, &(tn_guard){.clause = select->where}, &scope->rows);
     TN_TRY(tn_relation_wrap(&scope->binder->planner, TN_RELATION_CONSTANT, &scope->rows));

@@ -2,46 +2,6 @@
 #include "ops/limit.h"
 #include "sql/binder.h"
 
-static tn_status add_union_column(tn_planner *p, tn_relation *all, size_t number, const char *name,
-                                  const tn_expr **column) {
-    const tn_expr **values;
-    TN_NEW(values, p->arena, all->arm_count);
-    for (size_t i = 0; i < all->arm_count; i++)
-        values[i] = all->arms[i].items[number];
-    TN_TRY(tn_expr_unify(&p->builder, values, all->arm_count));
-    tn_column_ref ref = {.column.name = name, .origin = TN_NO_COLUMN};
-    bool may_fault = false;
-    for (size_t i = all->arm_count; i--;) {
-        all->arms[i].items[number] = values[i];
-        may_fault |= tn_may_fault(p, values[i]);
-        if (values[i]->type.kind == TN_NULL)
-            continue;
-        ref.column.type = values[i]->type;
-        ref.column.spelling = values[i]->spelling;
-    }
-    TN_TRY(tn_column_new(p, all, ref, column));
-    p->columns[(*column)->column].may_fault = may_fault;
-    return tn_exprs_add(p, &all->columns, *column);
-}
-
-/* Makes the first of the parts the union of them all. */
-static tn_status unite(tn_planner *p, tn_result *parts, size_t count) {
-    tn_relation *all = NULL;
-    TN_TRY(tn_relation_wrap(p, TN_RELATION_UNION, &all));
-    for (size_t i = 0; i < count; i++) {
-        TN_APPEND(p->arena, all->inputs, all->input_count, parts[i].relation);
-        TN_APPEND(p->arena, all->arms, all->arm_count, parts[i].values);
-    }
-    parts->relation = all;
-    parts->values = (tn_exprs){0};
-    for (size_t c = 0; c < parts->names.count; c++) {
-        const tn_expr *column;
-        TN_TRY(add_union_column(p, all, c, parts->names.columns[c].name, &column));
-        TN_TRY(tn_exprs_add(p, &parts->values, column));
-    }
-    return TN_OK;
-}
-
 static tn_status bind_parts(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
                             tn_result *result) {
     tn_result *parts;
@@ -58,7 +18,7 @@ static tn_status bind_parts(tn_binder *b, const tn_query_syntax *query, const tn
                                     part->values.count, parts->values.count);
         bool ends_distinct = i + 1 == query->distinct_parts;
         if (count > 1 && (ends_distinct || i + 1 == query->part_count)) {
-            TN_TRY(tn_binder_locate(b, at, unite(&b->planner, parts, count)));
+            TN_TRY(tn_binder_locate(b, at, tn_unite(&b->planner, parts, count)));
             count = 1;
         }
         if (ends_distinct)

@@ -7,15 +7,12 @@ typedef struct {
     bool *has_excluded; /* for each name after EXCLUDE */
 } expansion;
 
-static bool is_same(const char *a, const char *b) {
-    return a && tn_same_name(tn_bytes_of(a), tn_bytes_of(b));
-}
-
 static bool is_excluded(const expansion *e, const tn_table *table, size_t number) {
     bool is = false;
     for (size_t i = 0; i < e->star->arguments.count; i++) {
         const tn_name_list *name = &e->star->arguments.items[i]->names;
-        if (name->count > 2 || (name->count == 2 && !is_same(table->alias, name->items[0].text)) ||
+        if (name->count > 2 ||
+            (name->count == 2 && !tn_is_called(table->alias, name->items[0].text)) ||
             tn_schema_find(table->names, name->items[name->count - 1].text) != number)
             continue;
         is = e->has_excluded[i] = true;
@@ -55,7 +52,7 @@ static tn_status expand_star(tn_scope *scope, const tn_syntax *star, tn_item ite
     TN_NEW(e.has_excluded, scope->binder->planner.arena, star->arguments.count);
     size_t tables = 0;
     for (size_t i = 0; i < scope->table_count; i++) {
-        if (star->text && !is_same(scope->tables[i].alias, star->text))
+        if (star->text && !tn_is_called(scope->tables[i].alias, star->text))
             continue;
         TN_TRY(expand_table(&e, &scope->tables[i], item, items));
         tables++;
@@ -68,6 +65,8 @@ static tn_status expand_star(tn_scope *scope, const tn_syntax *star, tn_item ite
     for (size_t i = 0; i < star->arguments.count; i++)
         if (!e.has_excluded[i])
             return refuse_exclusion(&e, star->arguments.items[i]);
+    if (star->arguments.count && !items->count && item.number + 1 == scope->select->item_count)
+        return tn_binder_refuse(scope->binder, star->at, "EXCLUDE leaves no column");
     return TN_OK;
 }
 

@@ -70,6 +70,12 @@ typedef struct tn_place {
 
 /* ---- scope.c ---- */
 
+/* Whether `name`, which may be NULL, is the one that was typed. */
+bool tn_is_called(const char *name, const char *typed);
+
+/* Makes every column of the scope's tables known. For JSON this costs a pass over the data. */
+TN_MUST_USE tn_status tn_scope_learn_columns(const tn_scope *scope);
+
 TN_MUST_USE tn_status tn_table_column_at(tn_binder *b, tn_table *table, size_t number,
                                          tn_table_column **column);
 

@@ -17,7 +17,7 @@ static bool is_taken_over(const pruner *self, const char *name) {
         if (!join || (join->join != TN_JOIN_FULL && step->side == (join->join == TN_JOIN_RIGHT)))
             continue;
         for (size_t i = 0; i < join->using.count; i++)
-            if (tn_same_name(tn_bytes_of(join->using.items[i].text), tn_bytes_of(name)))
+            if (tn_is_called(join->using.items[i].text, name))
                 return true;
     }
     return false;

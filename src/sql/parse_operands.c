@@ -103,13 +103,47 @@ static tn_status parse_window(tn_parser *p, tn_syntax *call) {
     return tn_parser_expect(p, ")");
 }
 
+/* trim([BOTH | LEADING | TRAILING] [characters] FROM text), besides the plain call. */
+static tn_status parse_trim(tn_parser *p, tn_syntax *call) {
+    tn_token next = tn_parser_peek(p);
+    if (!tn_token_is(&next, tn_bytes_of(")")) && !tn_token_is(&next, tn_bytes_of(",")) &&
+        !tn_parser_accept(p, "both"))
+        call->text = tn_parser_accept(p, "leading")    ? "ltrim"
+                     : tn_parser_accept(p, "trailing") ? "rtrim"
+                                                       : "trim";
+    tn_syntax *first = NULL;
+    if (!tn_parser_sees(p, "from"))
+        TN_TRY(tn_parse_expression(p, &first));
+    if (tn_parser_accept(p, "from"))
+        TN_TRY(add_expression(p, call));
+    if (first)
+        TN_TRY(tn_syntax_add(p, call, first));
+    while (tn_parser_accept(p, ","))
+        TN_TRY(add_expression(p, call));
+    return tn_parser_expect(p, ")");
+}
+
+static tn_status add_argument(tn_parser *p, tn_syntax *call) {
+    bool is_added = !strcmp(call->text, "date_add");
+    if ((is_added || !strcmp(call->text, "date_sub")) && tn_parser_sees_interval(p))
+        return tn_parse_interval(p, !is_added, call);
+    if (call->arguments.count || strcmp(call->text, "position") != 0)
+        return add_expression(p, call);
+    tn_syntax *sought; /* position(sought IN text) */
+    TN_TRY(tn_parse_concatenation(p, &sought));
+    TN_TRY(tn_syntax_add(p, call, sought));
+    return tn_parser_accept(p, "in") ? add_expression(p, call) : TN_OK;
+}
+
 static tn_status parse_arguments(tn_parser *p, tn_syntax *call) {
     if (tn_parser_accept(p, ")") || (!strcmp(call->text, "count") && tn_parser_accept(p, "* )")))
         return TN_OK;
+    if (!strcmp(call->text, "trim"))
+        return parse_trim(p, call);
     call->is_distinct = !tn_parser_accept(p, "all") && tn_parser_accept(p, "distinct");
     bool takes_keywords = !strncmp(call->text, "substr", strlen("substr"));
     do {
-        TN_TRY(add_expression(p, call));
+        TN_TRY(add_argument(p, call));
     } while (tn_parser_accept(p, ",") ||
              (takes_keywords && tn_parser_accept(p, call->arguments.count == 1 ? "from" : "for")));
     if (tn_parser_accept(p, "order by"))

@@ -159,6 +159,10 @@ tn_status tn_parse_expression(tn_parser *p, tn_syntax **syntax) {
     return parse_above(p, 0, syntax);
 }
 
+tn_status tn_parse_concatenation(tn_parser *p, tn_syntax **syntax) {
+    return parse_above(p, MEMBERSHIP, syntax);
+}
+
 tn_status tn_parse_expressions(tn_parser *p, tn_syntax_list *list) {
     do {
         tn_syntax *item;

@@ -71,6 +71,7 @@ TN_MUST_USE tn_status tn_syntax_wrap(tn_parser *p, const char *name, size_t at,
                                      tn_syntax **operand);
 
 TN_MUST_USE tn_status tn_parse_expression(tn_parser *p, tn_syntax **syntax);
+TN_MUST_USE tn_status tn_parse_concatenation(tn_parser *p, tn_syntax **syntax); /* stops at IN */
 TN_MUST_USE tn_status tn_parse_operand(tn_parser *p, tn_syntax **syntax);
 TN_MUST_USE tn_status tn_parse_expressions(tn_parser *p, tn_syntax_list *list);
 TN_MUST_USE tn_status tn_parse_order(tn_parser *p, tn_order_list *order);

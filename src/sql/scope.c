@@ -4,7 +4,7 @@
 
 #include "sql/binder.h"
 
-static bool is_called(const char *name, const char *typed) {
+bool tn_is_called(const char *name, const char *typed) {
     return name && tn_same_name(tn_bytes_of(name), tn_bytes_of(typed));
 }
 
@@ -17,6 +17,13 @@ tn_status tn_table_column_at(tn_binder *b, tn_table *table, size_t number,
         return TN_OK;
     return tn_scan_pick(&b->planner, table->scan, (tn_pick){TN_PICK_COLUMN, number, 1},
                         table->origin, &(*column)->own);
+}
+
+tn_status tn_scope_learn_columns(const tn_scope *scope) {
+    for (size_t i = 0; i < scope->table_count; i++)
+        if (scope->tables[i].scan)
+            TN_TRY(tn_dataset_learn_columns(scope->tables[i].scan->dataset));
+    return TN_OK;
 }
 
 /* Values are computed here, beneath any outer join that must make them NULL. */
@@ -70,7 +77,7 @@ typedef struct {
 } search;
 
 static bool is_searched(const search *s, const tn_table *table) {
-    return !s->qualifier || is_called(table->alias, s->qualifier);
+    return !s->qualifier || tn_is_called(table->alias, s->qualifier);
 }
 
 static bool find_known(search *s) {
@@ -94,7 +101,8 @@ static tn_dataset *open_ended(const search *s, size_t number) {
     return is_open ? table->scan->dataset : NULL;
 }
 
-/* One table may be trusted to have the name. Among several, only their data can tell. */
+/* One table may be trusted to have the name. Among several, only their data can tell. What is left
+ * open after that is a table without a header, or one with pruned files. */
 static tn_status find_unseen(search *s) {
     size_t count = 0, number;
     for (size_t i = s->tables.first; i < s->tables.end; i++)
@@ -128,9 +136,9 @@ static tn_status refuse_missing(const search *s, size_t item_count) {
     for (size_t i = 0; !s->qualifier && i < item_count; i++)
         TN_TRY(offer(&known, b->planner.arena, s->scope->select->items[i].alias));
     bool is_quoted = b->request->text.data[s->name.at] == '"' && !s->qualifier;
-    return tn_binder_refuse(b, s->name.at, "%s has no column %s%s; %s",
-                            s->qualifier ? tn_show(tn_bytes_of(s->qualifier)).text : "FROM",
-                            tn_show(tn_bytes_of(s->name.text)).text,
+    return tn_binder_refuse(b, s->name.at, "%s %s no column %s%s; %s",
+                            s->qualifier ? tn_show(tn_bytes_of(s->qualifier)).text : "there",
+                            s->qualifier ? "has" : "is", tn_show(tn_bytes_of(s->name.text)).text,
                             is_quoted ? " (text goes in single quotes)" : "",
                             tn_schema_suggest(&known, s->name.text).text);
 }
@@ -145,7 +153,7 @@ static tn_shown show_qualified(const tn_table *table, const char *name) {
 static tn_status refuse_ambiguous(const search *s) {
     tn_shown name = tn_show(tn_bytes_of(s->name.text));
     const char *first = s->table->alias, *second = s->rival->alias;
-    if (!first || !second || is_called(first, second))
+    if (!first || !second || tn_is_called(first, second))
         return tn_binder_refuse(s->scope->binder, s->name.at,
                                 "the column %s is ambiguous; give each table an alias of its own",
                                 name.text);
@@ -176,7 +184,7 @@ static search start_search(const tn_place *place, const tn_syntax *name) {
                    .tables = {place->first_table, place->scope->table_count},
                    .name = parts[0]};
     for (size_t i = bare.tables.first; name->names.count > 1 && i < bare.tables.end; i++) {
-        if (!is_called(place->scope->tables[i].alias, parts[0].text))
+        if (!tn_is_called(place->scope->tables[i].alias, parts[0].text))
             continue;
         search qualified = bare;
         qualified.qualifier = parts[0].text;
@@ -193,7 +201,7 @@ bool tn_names_a_column(const tn_place *place, const tn_syntax *name) {
 
 size_t tn_find_alias(const tn_place *place, const tn_syntax *name) {
     for (size_t i = 0; name->names.count == 1 && i < place->item_count; i++)
-        if (is_called(place->scope->select->items[i].alias, name->names.items[0].text))
+        if (tn_is_called(place->scope->select->items[i].alias, name->names.items[0].text))
             return i;
     return TN_NO_COLUMN;
 }

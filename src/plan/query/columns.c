@@ -97,6 +97,15 @@ bool tn_may_fault(const tn_planner *p, const tn_expr *expr) {
     return search.may_fault && !tn_expr_is(expr, "may hold");
 }
 
+bool tn_is_plain_text(const tn_planner *p, const tn_expr *expr) {
+    if (expr->kind == TN_EXPR_COLUMN)
+        return p->columns[expr->column].is_plain_text;
+    bool is = tn_expr_is(expr, "coalesce");
+    for (size_t i = 0; is && i < expr->count; i++)
+        is = tn_is_plain_text(p, expr->arguments[i]);
+    return is;
+}
+
 tn_status tn_value_without_row(tn_planner *p, const tn_expr *expr, tn_value *value) {
     size_t *all_first;
     tn_batch nulls;
@@ -139,6 +148,21 @@ tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_column_ref r
     return TN_OK;
 }
 
+tn_status tn_column_like(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
+                         const tn_exprs *values, const tn_expr **column) {
+    tn_planned_column made = {.maker = maker, .is_origin = true, .is_plain_text = true};
+    for (size_t i = 0; i < values->count; i++) {
+        const tn_expr *value = values->items[i];
+        made.may_fault |= tn_may_fault(p, value);
+        made.is_origin &= value->kind == TN_EXPR_COLUMN && p->columns[value->column].is_origin;
+        made.is_plain_text &= tn_is_plain_text(p, value);
+    }
+    TN_TRY(tn_column_new(p, maker, ref, &made.expr));
+    p->columns[made.expr->column] = made;
+    *column = made.expr;
+    return TN_OK;
+}
+
 const char *tn_spell_out(tn_planner *p, const tn_expr *expr) {
     if (expr->kind == TN_EXPR_COLUMN)
         return expr->name;
@@ -159,10 +183,7 @@ tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *
         .origin = TN_NO_COLUMN};
     if (!ref.column.name)
         return TN_FAILED;
-    bool may_fault = tn_may_fault(p, value);
-    TN_TRY(tn_column_new(p, maker, ref, column));
-    p->columns[(*column)->column].may_fault = may_fault;
-    return TN_OK;
+    return tn_column_like(p, maker, ref, &(tn_exprs){&value, 1}, column);
 }
 
 tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick, const tn_expr *origin,
@@ -177,5 +198,7 @@ tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick, con
     TN_TRY(tn_column_new(p, scan, ref, column));
     p->columns[(*column)->column].pick = pick;
     p->columns[(*column)->column].is_origin = is_origin;
+    p->columns[(*column)->column].is_plain_text =
+        ref.column.type.kind == TN_TEXT && !tn_dataset_has_json(scan->dataset);
     return TN_OK;
 }

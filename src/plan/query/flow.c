@@ -2,6 +2,7 @@
 
 #include "ops/compute.h"
 #include "ops/reshape.h"
+#include "plan/query/summary.h"
 
 tn_status tn_column_set_init(tn_planner *p, tn_column_set *set, const tn_column_set *from) {
     TN_NEW(set->has, p->arena, p->column_count);
@@ -104,17 +105,6 @@ tn_status tn_flow_provide(tn_planner *p, tn_flow *flow, const tn_exprs *values,
     return are_columns ? TN_OK : tn_flow_select(p, flow, values);
 }
 
-/* A test that runs early is told as the test itself. */
-static const char *summarise_filter(tn_planner *p, const tn_exprs *tests) {
-    tn_exprs told = {0};
-    for (size_t i = 0; i < tests->count; i++) {
-        const tn_expr *test = tests->items[i];
-        if (tn_exprs_add(p, &told, tn_expr_is(test, "may hold") ? test->arguments[0] : test))
-            return NULL;
-    }
-    return tn_summarise(p, "keep rows where ", &told, " and ");
-}
-
 tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
                          const tn_column_set *wanted) {
     if (!tests->count)
@@ -128,7 +118,8 @@ tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
     TN_TRY(tn_flow_list(p, flow, wanted, &kept));
     TN_TRY(tn_flow_provide(p, flow, &kept, &positions));
     TN_TRY(tn_filter_stage_new(p->arena, compiled[0], positions, kept.count, &stage));
-    stage->summary = summarise_filter(p, tests);
+    stage->summary = NULL;
+    tn_tell_tests(p, &stage->summary, "keep rows where ", tests);
     TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, stage));
     return rename_columns(p, flow, &kept);
 }
@@ -152,19 +143,4 @@ tn_key_part tn_grouping_part(const tn_expr *value) {
     tn_key_part part = {.spelling = value->spelling, .null_matches = true};
     (void)tn_match_for(&value->type, 1, &part.match);
     return part;
-}
-
-const char *tn_summarise(tn_planner *p, const char *lead, const tn_exprs *exprs,
-                         const char *between) {
-    enum { MOST_TOLD = 8 };
-    const char *text = lead;
-    for (size_t i = 0; text && i < tn_min(exprs->count, MOST_TOLD); i++) {
-        const char *name = tn_spell_out(p, exprs->items[i]);
-        text = name ? tn_arena_printf(p->arena, "%s%s%s", text, i ? between : "",
-                                      tn_show_bare(tn_bytes_of(name)).text)
-                    : NULL;
-    }
-    if (text && exprs->count > MOST_TOLD)
-        return tn_arena_printf(p->arena, "%s and %zu more", text, exprs->count - MOST_TOLD);
-    return text;
 }

@@ -72,7 +72,3 @@ TN_MUST_USE tn_status tn_flow_key(tn_planner *p, tn_flow *flow, const tn_exprs *
 
 /* The part of a key that groups by this value. */
 tn_key_part tn_grouping_part(const tn_expr *value);
-
-/* For --explain: `lead`, then the expressions with `between` them. NULL on failure. */
-TN_MUST_USE const char *tn_summarise(tn_planner *p, const char *lead, const tn_exprs *exprs,
-                                     const char *between);

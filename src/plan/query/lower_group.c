@@ -1,36 +1,71 @@
+/* A group shows a value for each of its keys. Where the key's own bytes tell that value, it is read
+ * back from them. Otherwise the first one seen is kept, in one more slot. */
 #include "ops/constant_rows.h"
+#include "ops/unkey.h"
 #include "plan/query/key_chain.h"
+#include "plan/query/summary.h"
 
-/* What a group's rows carry: a value for each wanted slot, then one for each wanted key. */
 typedef struct {
-    tn_exprs values, columns;
-    tn_fold *folds;
-    size_t state_count;
-} payload;
+    tn_planner *planner;
+    const tn_relation *group;
 
-static tn_status carry(tn_planner *p, payload *load, const tn_expr *column, const tn_expr *value,
-                       tn_fold fold) {
-    size_t count = load->values.count;
-    TN_APPEND(p->arena, load->folds, count, fold);
-    TN_TRY(tn_exprs_add(p, &load->columns, column));
-    return tn_exprs_add(p, &load->values, value);
+    tn_exprs key;
+    tn_key_part *parts;
+    bool *is_read_back; /* for each part */
+
+    tn_exprs inputs, states; /* for each slot: the aggregates, then the keys that are kept */
+    tn_fold *folds;
+    size_t aggregate_count;
+    tn_exprs told; /* the states that --explain names */
+} grouping;
+
+static tn_status add_slot(grouping *g, const tn_expr *state, const tn_expr *input, tn_fold fold) {
+    size_t count = g->inputs.count;
+    TN_APPEND(g->planner->arena, g->folds, count, fold);
+    TN_TRY(tn_exprs_add(g->planner, &g->states, state));
+    return tn_exprs_add(g->planner, &g->inputs, input);
 }
 
-static tn_status list_payload(tn_planner *p, const tn_relation *group, const tn_column_set *wanted,
-                              payload *load) {
-    *load = (payload){0};
-    for (size_t i = 0; i < group->group.slot_count; i++) {
-        const tn_slot *slot = &group->group.slots[i];
-        if (wanted->has[slot->column->column])
-            TN_TRY(carry(p, load, slot->column, slot->value, slot->fold));
+static tn_status list_aggregates(grouping *g, const tn_column_set *wanted) {
+    for (size_t i = 0; i < g->group->group.slot_count; i++) {
+        const tn_slot *slot = &g->group->group.slots[i];
+        if (!wanted->has[slot->column->column])
+            continue;
+        TN_TRY(add_slot(g, slot->column, slot->value, slot->fold));
+        if (slot->name)
+            TN_TRY(tn_exprs_add(g->planner, &g->told, slot->column));
     }
-    load->state_count = load->values.count;
-    for (size_t i = 0; i < group->group.keys.count; i++) {
-        const tn_definition *key = &group->group.keys.items[i];
-        if (wanted->has[key->column->column])
-            TN_TRY(carry(p, load, key->column, key->value, (tn_fold){tn_fold_any, NULL}));
+    g->aggregate_count = g->states.count;
+    return TN_OK;
+}
+
+static tn_status list_keys(grouping *g, const tn_column_set *wanted) {
+    const tn_definitions *keys = &g->group->group.keys;
+    const bool is_exact = g->group->group.is_exact;
+    TN_NEW(g->parts, g->planner->arena, keys->count);
+    TN_NEW(g->is_read_back, g->planner->arena, keys->count);
+    for (size_t i = 0; i < keys->count; i++) {
+        const tn_definition *key = &keys->items[i];
+        TN_TRY(tn_exprs_add(g->planner, &g->key, key->value));
+        g->parts[i] = tn_grouping_part(key->value);
+        if (is_exact)
+            g->parts[i].match = TN_MATCH_IDENTICAL;
+        if (!wanted->has[key->column->column])
+            continue;
+        g->is_read_back[i] = is_exact || tn_is_plain_text(g->planner, key->value);
+        if (!g->is_read_back[i])
+            TN_TRY(add_slot(g, key->column, key->value, (tn_fold){tn_fold_any, NULL}));
     }
     return TN_OK;
+}
+
+static tn_status lower_input(const grouping *g, tn_flow *flow) {
+    tn_column_set used;
+    TN_TRY(tn_column_set_init(g->planner, &used, NULL));
+    tn_column_set_add_all(&used, &g->inputs);
+    tn_column_set_add_all(&used, &g->key);
+    TN_TRY(tn_lower(g->planner, g->group->inputs[0], &used, flow));
+    return tn_flow_key(g->planner, flow, &g->inputs, &g->key, g->parts);
 }
 
 /* Without GROUP BY there is one group even of no rows, so a row of empty states is added. */
@@ -42,74 +77,66 @@ static tn_status make_empty_row(tn_planner *p, size_t width, tn_job_input *input
     tn_flow flow;
     TN_TRY(tn_constant_rows_new(p->arena, row, 1, width + 1, &reducer));
     TN_TRY(tn_flow_from_job(p, &flow, NULL, 0, reducer));
-    reducer->summary = "an empty row, in case there is no other";
+    reducer->summary = "make an empty row, in case there is no other";
     *input = flow.input;
     return TN_OK;
 }
 
-static const char *summarise(tn_planner *p, const tn_relation *group, const tn_exprs *key,
-                             bool follows_join_key) {
-    if (!key->count)
-        return "aggregate all rows";
-    const char *text = tn_summarise(
-        p, group->group.is_partial ? "aggregate before the join, by " : "group by ", key, ", ");
-    if (!text || !follows_join_key)
-        return text;
-    return tn_arena_printf(p->arena, "%s, in the join's job, since that includes its key", text);
+static const char *summarise(const grouping *g, bool follows_join_key) {
+    const char *line = g->group->group.is_partial ? "before the join, combine rows"
+                       : follows_join_key         ? "in the join's reducer, group"
+                       : g->key.count             ? "group"
+                                                  : "aggregate all rows";
+    tn_tell(g->planner, &line, " by ", &g->key);
+    tn_tell(g->planner, &line, ", for ", &g->told);
+    return line;
 }
 
-static tn_status show_labels(tn_planner *p, const payload *load, tn_flow *flow) {
-    tn_exprs shown = {0};
-    for (size_t i = 0; i < load->columns.count; i++) {
-        const tn_expr *value = load->columns.items[i];
-        if (i >= load->state_count)
+static tn_status make_job(const grouping *g, tn_flow *flow) {
+    tn_planner *p = g->planner;
+    tn_job_input inputs[2] = {flow->input};
+    if (!g->key.count)
+        TN_TRY(make_empty_row(p, g->states.count, &inputs[1]));
+    tn_grouping_def def = {.folds = g->folds, .fold_count = g->states.count};
+    def.follows_join_key = flow->chain && tn_key_chain_is_fixed_by(flow->chain, &g->key);
+    tn_reducer *reducer;
+    TN_TRY(tn_grouping_reducer_new(p->arena, &def, &reducer));
+    reducer->summary = summarise(g, def.follows_join_key);
+    p->plan->job_count += !def.follows_join_key && !g->group->group.is_partial;
+    return tn_flow_from_job(p, flow, inputs, g->key.count ? 1 : 2, reducer);
+}
+
+static tn_status name_columns(const grouping *g, tn_flow *flow) {
+    tn_planner *p = g->planner;
+    tn_exprs columns = {0}, shown = {0};
+    for (size_t i = 0; i < g->states.count; i++)
+        TN_TRY(tn_exprs_add(p, &columns, g->states.items[i]));
+    for (size_t i = 0; i < g->key.count; i++)
+        if (g->is_read_back[i])
+            TN_TRY(tn_exprs_add(p, &columns, g->group->group.keys.items[i].column));
+    for (size_t i = 0; i < columns.count; i++) {
+        const tn_expr *value = columns.items[i];
+        TN_TRY(tn_flow_name_next(p, flow, value));
+        if (i >= g->aggregate_count && i < g->states.count)
             TN_TRY(tn_expr_group_label(&p->builder, value, &value));
         TN_TRY(tn_exprs_add(p, &shown, value));
     }
     TN_TRY(tn_flow_select(p, flow, &shown));
-    for (size_t i = 0; i < shown.count; i++)
-        flow->columns[i] = load->columns.items[i]->column;
+    for (size_t i = 0; i < columns.count; i++)
+        flow->columns[i] = columns.items[i]->column;
     return TN_OK;
-}
-
-static tn_status lower_input(tn_planner *p, const tn_relation *group, const payload *load,
-                             tn_exprs *key, tn_flow *flow) {
-    tn_key_part *parts;
-    TN_NEW(parts, p->arena, group->group.keys.count);
-    for (size_t i = 0; i < group->group.keys.count; i++) {
-        TN_TRY(tn_exprs_add(p, key, group->group.keys.items[i].value));
-        parts[i] = tn_grouping_part(key->items[i]);
-        if (group->group.is_exact)
-            parts[i].match = TN_MATCH_IDENTICAL;
-    }
-    tn_column_set used;
-    TN_TRY(tn_column_set_init(p, &used, NULL));
-    tn_column_set_add_all(&used, &load->values);
-    tn_column_set_add_all(&used, key);
-    TN_TRY(tn_lower(p, group->inputs[0], &used, flow));
-    return tn_flow_key(p, flow, &load->values, key, parts);
 }
 
 tn_status tn_lower_group(tn_planner *p, const tn_relation *group, const tn_column_set *wanted,
                          tn_flow *flow) {
-    payload load;
-    tn_exprs key = {0};
-    TN_TRY(list_payload(p, group, wanted, &load));
-    TN_TRY(lower_input(p, group, &load, &key, flow));
-    tn_job_input inputs[2] = {flow->input};
-    if (!key.count)
-        TN_TRY(make_empty_row(p, load.values.count, &inputs[1]));
-
-    tn_grouping_def def = {.folds = load.folds, .fold_count = load.values.count};
-    def.follows_join_key = flow->chain && tn_key_chain_is_fixed_by(flow->chain, &key);
-    tn_reducer *reducer;
-    TN_TRY(tn_grouping_reducer_new(p->arena, &def, &reducer));
-    reducer->summary = summarise(p, group, &key, def.follows_join_key);
-    p->plan->job_count += !def.follows_join_key && !group->group.is_partial;
-
-    TN_TRY(tn_flow_from_job(p, flow, inputs, key.count ? 1 : 2, reducer));
-    for (size_t i = 0; i < load.columns.count; i++)
-        TN_TRY(tn_flow_name_next(p, flow, load.columns.items[i]));
-    TN_TRY(tn_flow_name_next(p, flow, NULL));
-    return group->group.is_exact ? TN_OK : show_labels(p, &load, flow);
+    grouping g = {.planner = p, .group = group};
+    tn_stage *unkey;
+    TN_TRY(list_aggregates(&g, wanted));
+    TN_TRY(list_keys(&g, wanted));
+    TN_TRY(lower_input(&g, flow));
+    TN_TRY(make_job(&g, flow));
+    TN_TRY(
+        tn_unkey_stage_new(p->arena, g.states.count, g.parts, g.is_read_back, g.key.count, &unkey));
+    TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, unkey));
+    return name_columns(&g, flow);
 }

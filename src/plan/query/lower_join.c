@@ -1,5 +1,6 @@
 #include "ops/compute.h"
 #include "plan/query/key_chain.h"
+#include "plan/query/summary.h"
 
 typedef struct {
     tn_planner *planner;
@@ -30,9 +31,9 @@ static tn_status lower_side(joining *j, size_t number, const tn_column_set *carr
     TN_TRY(tn_lower(p, link->relation, &used, &flow));
     TN_TRY(tn_flow_list(p, &flow, carried, &j->kept[number]));
     TN_TRY(tn_flow_key(p, &flow, &j->kept[number], &link->key, link->parts));
-    if (link->key.count)
-        flow.input.mappers[flow.input.mapper_count - 1]->summary =
-            tn_summarise(p, "key: ", &link->key, ", ");
+    const char **summary = &flow.input.mappers[flow.input.mapper_count - 1]->summary;
+    tn_tell(p, summary, "key: ", &link->key);
+    tn_tell_tests(p, summary, *summary ? "; a match needs " : "a match needs ", &link->conditions);
     j->job.sides[number] = (tn_join_side){
         .name = link->relation->name ? link->relation->name : "an earlier result",
         .bytes = tn_relation_estimate(link->relation),
@@ -78,11 +79,6 @@ static tn_status compile_conditions(joining *j, const tn_flow *flow) {
         TN_TRY(tn_exprs_all(p, conditions, &all));
         TN_TRY(tn_flow_compile(p, flow, &(tn_exprs){&all, 1}, &compiled));
         TN_TRY(tn_condition_new(p->arena, compiled[0], &side->condition));
-        tn_stage *key = side->input.mappers[side->input.mapper_count - 1];
-        const char *lead =
-            tn_arena_printf(p->arena, "%s%smatch only where ", key->summary ? key->summary : "",
-                            key->summary ? "; " : "");
-        key->summary = tn_summarise(p, lead, conditions, " and ");
     }
     return tn_check(p->arena->cx);
 }

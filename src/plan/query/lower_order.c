@@ -1,4 +1,5 @@
 #include "plan/query/flow.h"
+#include "plan/query/summary.h"
 
 static tn_status describe_keys(tn_planner *p, const tn_relation *order, const size_t *positions,
                                tn_order_def *def) {
@@ -20,16 +21,13 @@ static tn_status describe_keys(tn_planner *p, const tn_relation *order, const si
 static const char *summarise(tn_planner *p, const tn_relation *order, const tn_exprs *keys) {
     const tn_exprs *partition = &order->order.partition;
     const tn_exprs sorted = {keys->items + partition->count, keys->count - partition->count};
-    const char *lead = !order->order.rank_count ? "sort by "
-                       : sorted.count           ? "rank by "
-                                                : "number the rows";
-    const char *text = tn_summarise(p, lead, &sorted, ", ");
-    if (text && partition->count)
-        text = tn_summarise(p, tn_arena_printf(p->arena, "%s for each ", text), partition, ", ");
-    if (text && order->order.best)
-        text = tn_arena_printf(p->arena, "%s, keeping only the first %s", text,
-                               tn_show_count(order->order.best).text);
-    return text;
+    const char *line = order->order.rank_count ? "rank rows" : "sort";
+    tn_tell(p, &line, " by ", &sorted);
+    tn_tell(p, &line, ", for each ", partition);
+    if (!line || !order->order.best)
+        return line;
+    return tn_arena_printf(p->arena, "%s, keeping only the first %s", line,
+                           tn_show_count(order->order.best).text);
 }
 
 static tn_status list_keys(tn_planner *p, const tn_relation *order, tn_exprs *values) {

@@ -45,19 +45,18 @@ static tn_status step_down(tn_planner *p, tn_relation *relation, const tn_expr *
 static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test, bool is_past_join,
                       const tn_expr **rest);
 
-static tn_status sink_or_filter(tn_planner *p, tn_relation **relation, const tn_expr *test) {
-    const tn_expr *rest;
-    TN_TRY(sink(p, relation, test, false, &rest));
-    return rest ? tn_relation_filter(p, relation, rest) : TN_OK;
+/* The test in other columns. It only drops rows early, so it leaves faults to the original. */
+static tn_status copy_test(tn_planner *p, const tn_expr **test, const tn_definitions *definitions) {
+    TN_TRY(tn_substitute(p, *test, definitions, test));
+    return tn_may_fault(p, *test) ? tn_call(p, test, "may hold", *test) : TN_OK;
 }
 
-/* Lets an input drop rows early by a copy of the test. */
 static tn_status sink_copy(tn_planner *p, tn_relation **input, const tn_expr *test,
                            const tn_definitions *definitions) {
-    TN_TRY(tn_substitute(p, test, definitions, &test));
-    if (tn_may_fault(p, test))
-        TN_TRY(tn_call(p, &test, "may hold", test));
-    return sink_or_filter(p, input, test);
+    const tn_expr *rest;
+    TN_TRY(copy_test(p, &test, definitions));
+    TN_TRY(sink(p, input, test, false, &rest));
+    return rest ? tn_relation_filter(p, input, rest) : TN_OK;
 }
 
 static tn_status sink_into_union(tn_planner *p, tn_relation *all, const tn_expr *test) {
@@ -148,6 +147,45 @@ static tn_status settle_at_join(tn_planner *p, tn_relation *join, const tn_expr 
     return tn_exprs_add(p, &join->conditions, test);
 }
 
+/* The column of `column = literal` and the like, which hold alike for all texts with one key. An
+ * order between texts is left out, since it may warn of what it sees. */
+static const tn_expr *compared_text(const tn_expr *test) {
+    test = tn_expr_is(test, "may hold") ? test->arguments[0] : test;
+    for (size_t i = 1; i < test->count; i++)
+        if (test->arguments[i]->kind != TN_EXPR_LITERAL)
+            return NULL;
+    const tn_expr *text = test->count ? test->arguments[0] : test;
+    if (tn_expr_is(text, "compare as"))
+        text = text->arguments[0];
+    else if (!tn_expr_is(test, "=") && !tn_expr_is(test, "in"))
+        return NULL;
+    return text;
+}
+
+static bool are_texts_alike(const tn_expr *a, const tn_expr *b) {
+    return a->kind == TN_EXPR_COLUMN && a->type.kind == TN_TEXT && b->kind == TN_EXPR_COLUMN &&
+           b->type.kind == TN_TEXT && a->spelling.dateformat == b->spelling.dateformat &&
+           a->spelling.decimal_separator == b->spelling.decimal_separator;
+}
+
+/* A test of one side's key drops the other side's rows too, since they could match only rows that
+ * are dropped. */
+static tn_status mirror(tn_planner *p, tn_relation *join, size_t side, const tn_expr *test) {
+    const tn_expr *text = compared_text(test), *null, *rest;
+    for (size_t i = 0; text && i < join->conditions.count; i++) {
+        tn_equality key;
+        if (!tn_equality_between(p, join->inputs[side], join->inputs[!side],
+                                 join->conditions.items[i], &key) ||
+            !tn_expr_equal(key.sides[0], text) || !are_texts_alike(text, key.sides[1]))
+            continue;
+        TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
+        tn_definition swaps[] = {{text, key.sides[1]}, {text->origin, null}};
+        TN_TRY(copy_test(p, &test, &(tn_definitions){swaps, text->origin ? 2 : 1}));
+        return sink(p, &join->inputs[!side], test, false, &rest);
+    }
+    return TN_OK;
+}
+
 /* Sets `*rest` to what the caller must still test, or to NULL. */
 static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test, bool is_past_join,
                       const tn_expr **rest) {
@@ -156,7 +194,10 @@ static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test
         TN_TRY(step_down(p, *relation, test, &input));
         if (!input)
             break;
-        is_past_join |= (*relation)->kind == TN_RELATION_JOIN;
+        if ((*relation)->kind == TN_RELATION_JOIN) {
+            is_past_join = true;
+            TN_TRY(mirror(p, *relation, (size_t)(input - (*relation)->inputs), test));
+        }
         if ((*relation)->kind != TN_RELATION_FILTER)
             spot = input;
     }
@@ -171,6 +212,7 @@ static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test
     if (!is_past_join)
         return TN_OK;
     TN_TRY(tn_relation_compute(p, spot, test, NULL, rest));
+    p->columns[(*rest)->column].is_verdict = true;
     TN_TRY(tn_call(p, &test, "may hold", *rest));
     return tn_relation_filter(p, spot, test);
 }

@@ -9,6 +9,9 @@ typedef struct tn_result {
     tn_exprs values;
 } tn_result;
 
+/* Makes the first of the parts, which have as many columns each, the UNION ALL of them all. */
+TN_MUST_USE tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count);
+
 /* Starts an empty plan, which lives as long as `arena`. */
 TN_MUST_USE tn_status tn_planner_init(tn_planner *p, tn_arena *arena,
                                       const tn_plan_options *options);

@@ -61,9 +61,10 @@ tn_status tn_group_add_slot(tn_planner *p, tn_relation *group, tn_slot slot,
             return TN_OK;
         }
     }
-    TN_TRY(tn_column_for(p, group, slot.value, NULL, &slot.column));
+    TN_TRY(tn_column_for(p, group, slot.value, slot.name, &slot.column));
     bool may_overflow = !slot.ignores_repeats && slot.fold.function != tn_fold_tally;
     p->columns[slot.column->column].may_fault |= may_overflow;
+    p->columns[slot.column->column].is_plain_text &= slot.fold.function == tn_fold_any;
     TN_APPEND(p->arena, group->group.slots, group->group.slot_count, slot);
     *column = slot.column;
     return TN_OK;
@@ -78,11 +79,10 @@ tn_status tn_group_add_key(tn_planner *p, tn_relation *group, const tn_expr *val
         tn_slot first_seen = {
             .value = value->origin, .fold = {tn_fold_any, NULL}, .ignores_repeats = true};
         TN_TRY(tn_group_add_slot(p, group, first_seen, &origin));
-        p->columns[origin->column].is_origin = true;
         tn_column_ref ref = {.column = {value->name, value->type, value->spelling},
                              .dataset = value->dataset,
                              .origin = origin->column};
-        TN_TRY(tn_column_new(p, group, ref, column));
+        TN_TRY(tn_column_like(p, group, ref, &(tn_exprs){&value, 1}, column));
     } else {
         TN_TRY(tn_column_for(p, group, value, NULL, column));
     }

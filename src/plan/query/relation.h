@@ -31,6 +31,7 @@ typedef struct tn_definitions {
 /* A group's state for one part of an aggregate. */
 typedef struct tn_slot {
     const tn_expr *column, *value;
+    const char *name; /* for --explain; NULL if no aggregate asked for it */
     tn_fold fold;
     bool ignores_repeats;
     bool is_distinct; /* `value` is in terms of the group's `distinct` columns */
@@ -107,7 +108,8 @@ typedef struct tn_planned_column {
     const tn_expr *expr;
     const tn_relation *maker;
     tn_pick pick; /* if a scan makes it */
-    bool may_fault, is_origin;
+    bool may_fault, is_origin, is_plain_text;
+    bool is_verdict; /* of a test that has dropped rows already, and can now only raise a fault */
 } tn_planned_column;
 
 /* As with the builder alone, TN_INVALID may come with nothing recorded but its complaint. */
@@ -154,6 +156,9 @@ TN_MUST_USE const char *tn_spell_out(tn_planner *p, const tn_expr *expr);
 /* Whether a call in it, or one behind its columns, may give a fault. */
 bool tn_may_fault(const tn_planner *p, const tn_expr *expr);
 
+/* Whether its values can only be TN_TEXT or NULL, and never the JSON kinds. */
+bool tn_is_plain_text(const tn_planner *p, const tn_expr *expr);
+
 /* Its value where all its columns are NULL. */
 TN_MUST_USE tn_status tn_value_without_row(tn_planner *p, const tn_expr *expr, tn_value *value);
 
@@ -164,6 +169,10 @@ TN_MUST_USE tn_status tn_substitute(tn_planner *p, const tn_expr *from,
 /* The planner picks the `index`. */
 TN_MUST_USE tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
                                     const tn_expr **column);
+
+/* The same for one whose rows come from any of these values. */
+TN_MUST_USE tn_status tn_column_like(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
+                                     const tn_exprs *values, const tn_expr **column);
 
 /* A column that holds `value`. Without a name, it is shown as that expression. */
 TN_MUST_USE tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,

@@ -1,0 +1,51 @@
+#include "plan/query/query_plan.h"
+
+static tn_status add_column(tn_planner *p, tn_relation *all, tn_column_ref ref,
+                            const tn_exprs *values, const tn_expr **column) {
+    for (size_t i = 0; i < values->count; i++) {
+        TN_TRY(tn_exprs_add(p, &all->arms[i], values->items[i]));
+        if (values->items[i]->type.kind != TN_NULL) {
+            ref.column.type = values->items[i]->type;
+            ref.column.spelling = values->items[i]->spelling;
+        }
+    }
+    TN_TRY(tn_column_like(p, all, ref, values, column));
+    return tn_exprs_add(p, &all->columns, *column);
+}
+
+/* Where every value has an origin, the union's column does too. The latest dataset can tell the
+ * origins of all the others. */
+static tn_status add_origin(tn_planner *p, tn_relation *all, const tn_exprs *values,
+                            tn_column_ref *ref) {
+    tn_exprs origins = {0};
+    for (size_t i = 0; i < values->count; i++) {
+        if (values->items[i]->kind != TN_EXPR_COLUMN || !values->items[i]->origin)
+            return TN_OK;
+        TN_TRY(tn_exprs_add(p, &origins, values->items[i]->origin));
+    }
+    const tn_expr *origin;
+    TN_TRY(add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins, &origin));
+    ref->dataset = p->plan->datasets[p->plan->dataset_count - 1];
+    ref->origin = origin->column;
+    return TN_OK;
+}
+
+tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count) {
+    tn_relation *all = NULL;
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_UNION, &all));
+    TN_NEW(all->arms, p->arena, all->arm_count = count);
+    for (size_t i = 0; i < count; i++)
+        TN_APPEND(p->arena, all->inputs, all->input_count, parts[i].relation);
+    parts->relation = all;
+    tn_exprs values = {.count = count};
+    TN_NEW(values.items, p->arena, count);
+    for (size_t c = 0; c < parts->names.count; c++) {
+        tn_column_ref ref = {.column.name = parts->names.columns[c].name, .origin = TN_NO_COLUMN};
+        for (size_t i = 0; i < count; i++)
+            values.items[i] = parts[i].values.items[c];
+        TN_TRY(tn_expr_unify(&p->builder, values.items, count));
+        TN_TRY(add_origin(p, all, &values, &ref));
+        TN_TRY(add_column(p, all, ref, &values, &parts->values.items[c]));
+    }
+    return TN_OK;
+}
