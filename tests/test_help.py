@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -38,17 +37,6 @@ def test_each_option_in_the_help_is_taken_and_documented(tenon, command):
 def test_a_mistyped_or_missing_command(tenon):
     assert "did you mean join?" in tenon("jion", status=2).err
     assert tenon(status=2).err == OVERVIEW
-
-
-@pytest.mark.parametrize("page", ["join.md", "csv.md"])
-def test_the_examples_in_the_docs_are_true(tenon, page):
-    shutil.copytree(ROOT / "examples" / "data", tenon.folder, dirs_exist_ok=True)
-    text = (ROOT / "docs" / page).read_text()
-    examples = re.findall(r"```console\n\$ (.*?)\n(.*?)```", text, re.DOTALL)
-    assert examples
-    for command, expected in examples:
-        result = tenon.shell(command, status=None)
-        assert result.out + result.err == expected
 
 
 def test_man_pages_say_all_that_the_help_does(tenon):

@@ -1,0 +1,37 @@
+"""Every `console` block of the docs shows what its commands print, when run in examples/data."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import ROOT
+
+BLOCK = re.compile(r"```console\n(.*?)```", re.DOTALL)
+PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if BLOCK.search(page.read_text())]
+
+
+def is_complete(command):
+    """Whether it ends with no quote open and no backslash."""
+    try:
+        shlex.split(command.removesuffix("\n"))
+    except ValueError:
+        return False
+    return True
+
+
+def examples(block):
+    for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+        lines = example.splitlines(keepends=True)
+        count = next(n for n in range(1, len(lines) + 1) if is_complete("".join(lines[:n])))
+        yield "".join(lines[:count]), "".join(lines[count:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_are_true(tenon, page):
+    shutil.copytree(ROOT / "examples" / "data", tenon.folder, dirs_exist_ok=True)
+    for block in BLOCK.findall(page.read_text()):
+        assert block.startswith("$ ")
+        for command, expected in examples(block):
+            result = tenon.shell(command, status=None)
+            assert result.out + result.err == expected, command
