@@ -113,6 +113,22 @@ static tn_status index_entries(const loader *self, side_table *table) {
     return TN_OK;
 }
 
+static tn_status fill(side_table *table, tn_arena *arena, tn_execution *execution, size_t *memory) {
+    size_t for_sort = *memory / 4;
+    loader *self;
+    TN_NEW(self, arena, 1);
+    *self = (loader){
+        .job = execution->job, .arena = tn_arena_child(arena), .memory = *memory - for_sort};
+    tn_arena *scratch = tn_arena_child(arena);
+    if (!self->arena || !scratch)
+        return TN_FAILED;
+    TN_TRY(load(self, scratch, execution, for_sort));
+    tn_arena_release(scratch);
+    TN_TRY(index_entries(self, table));
+    *memory -= tn_min(self->arena->held, self->memory);
+    return TN_OK;
+}
+
 tn_status tn_side_table_load(tn_arena *arena, tn_execution *execution, size_t *memory) {
     const tn_job *job = execution->job;
     side_table *table;
@@ -123,17 +139,8 @@ tn_status tn_side_table_load(tn_arena *arena, tn_execution *execution, size_t *m
         if (input->is_side)
             has_any = table->has_tag[input->tag] = true;
 
-    if (has_any) {
-        size_t for_sort = *memory / 4;
-        loader self = {.job = job, .arena = tn_arena_child(arena), .memory = *memory - for_sort};
-        tn_arena *scratch = tn_arena_child(arena);
-        if (!self.arena || !scratch)
-            return TN_FAILED;
-        TN_TRY(load(&self, scratch, execution, for_sort));
-        tn_arena_release(scratch);
-        TN_TRY(index_entries(&self, table));
-        *memory -= tn_min(self.arena->held, self.memory);
-    }
+    if (has_any)
+        TN_TRY(fill(table, arena, execution, memory));
     execution->sides = table;
     return TN_OK;
 }
