@@ -6,10 +6,11 @@ tn_status tn_lines_add(tn_buffer *lines, tn_bytes key, tn_bytes value) {
     char *start = tn_buffer_room(lines, key.size + value.size + 2);
     if (!start)
         return TN_FAILED;
-    char *end = tn_copy_exact(start, key);
+    char *end = key.data ? tn_copy_exact(start, key) : start;
     if (key.data && value.data)
         *end++ = '\t';
-    end = tn_copy_exact(end, value);
+    if (value.data)
+        end = tn_copy_exact(end, value);
     *end++ = '\n';
     lines->size += (size_t)(end - start);
     return TN_OK;

@@ -45,11 +45,11 @@ static tn_status check_all_used(tn_job *job, const char *const *settings, size_t
     return TN_OK;
 }
 
-static tn_status plan_options_of(tn_job *job, tn_output_options output, tn_plan_options *options) {
-    *options = (tn_plan_options){.run = job->run_options, .output = output};
-    if (output.path && !*output.path)
-        return tn_invalid(&job->cx, "the output's path is empty");
-    return TN_OK;
+static tn_plan_options writing(const tn_job *job, const char *path, const char *format,
+                               bool overwrite, bool sync) {
+    return (tn_plan_options){
+        .run = job->run_options,
+        .output = {.path = path, .format = format, .overwrite = overwrite, .sync = sync}};
 }
 
 static tn_status find_join_kind(tn_job *job, const char *how, tn_join_kind *kind) {
@@ -89,17 +89,11 @@ static tn_status plan_join(tn_job *job, tn_arena *arena, const void *given, tn_p
                                  .validate = join->validate,
                                  .numeric = join->numeric,
                                  .ignore_case = join->ignore_case};
-    if (request->source_count < 2 || !join->on || !join->output)
+    if (request->source_count < 2 || !join->on || !join->output || !*join->output)
         return tn_invalid(&job->cx, "a join needs two `inputs` or more, `on` and `output`");
     TN_TRY(find_join_kind(job, join->how, &request->kind));
     TN_TRY(name_sources(job, arena, join, request));
-    tn_plan_options options;
-    TN_TRY(plan_options_of(job,
-                           (tn_output_options){.path = join->output,
-                                               .format = join->format,
-                                               .overwrite = join->overwrite,
-                                               .sync = join->sync},
-                           &options));
+    tn_plan_options options = writing(job, join->output, join->format, join->overwrite, join->sync);
     return tn_join_plan_new(arena, request, &options, plan);
 }
 
@@ -127,7 +121,7 @@ static tn_status name_parameters(tn_job *job, tn_arena *arena, const char *const
     request->parameter_count = length_of(list);
     TN_NEW(parameters, arena, request->parameter_count);
     request->parameters = parameters;
-    for (size_t i = 0; i < request->parameter_count; i++) {
+    for (size_t i = 0; list && list[i]; i++) {
         char *name;
         TN_TRY(tn_job_split(job, "a parameter", list[i], &name, &parameters[i].value));
         parameters[i].name = name;
@@ -144,15 +138,11 @@ static tn_status plan_query(tn_job *job, tn_arena *arena, const void *given, tn_
     tn_sql_request request = {.text = tn_bytes_of(text)};
     TN_TRY(name_tables(job, arena, query, &request));
     TN_TRY(name_parameters(job, arena, query->parameters, &request));
-    tn_plan_options options;
-    TN_TRY(plan_options_of(job,
-                           (tn_output_options){.path = query->output,
-                                               .format = query->format,
-                                               .overwrite = query->overwrite,
-                                               .sync = query->sync},
-                           &options));
+    tn_plan_options options =
+        writing(job, query->output, query->format, query->overwrite, query->sync);
     TN_TRY(tn_sql_plan_new(arena, &request, &options, plan, NULL));
-    if (!(*plan)->options.output.path)
+    const char *output = (*plan)->options.output.path;
+    if (!output || !*output)
         return tn_invalid(&job->cx, "a query needs `output`, unless it is a COPY");
     return TN_OK;
 }

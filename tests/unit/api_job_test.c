@@ -170,6 +170,47 @@ TEST(a_job_can_be_cancelled_before_its_run_in_a_reducer_or_on_a_stalled_pipe) {
     close(writer);
 }
 
+static tn_status use_everything(tn_task *task, const tn_record *row) {
+    tn_values found = tn_lookup(task, 1, tn_field(row, 0));
+    TN_TRY(tn_count(task, "rows", 1));
+    TN_TRY(tn_emit_to(task, "seen", tn_fields(row, 0, 2), TN_NOTHING));
+    return tn_emitf(task, tn_printf(task, "%" PRIu64, found.count), "%s", "");
+}
+
+/* Takes all of a job's budget but `room` bytes, and gives how much that was. */
+static size_t leave_only(tn_job *job, size_t room) {
+    size_t taken = 0;
+    for (size_t step = SIZE_MAX / 4 + 1; step; step /= 2)
+        taken += tn_charge(&job->cx, step) == TN_OK ? step : 0;
+    job->cx.status = TN_OK;
+    tn_refund(&job->cx, room);
+    return taken - room;
+}
+
+TEST(memory_that_runs_out_at_any_point_is_a_clean_error) {
+    write_numbered("a.csv", 2000, 200);
+    tn_status status = TN_FAILED;
+    size_t failures = 0;
+    for (size_t room = 0; status != TN_OK; room += room / 64 + 512, failures++) {
+        tn_job *job = new_small_job(1, 256 * TN_KIB);
+        size_t taken = leave_only(job, room);
+        tn_job_add_side_input(job, &(tn_input){.path = "a.csv", .tag = 1});
+        tn_job_add_input(job, &(tn_input){.path = "a.csv", .map = use_everything});
+        tn_job_set_combiner(job, &(tn_callbacks){.reduce = emit_all});
+        tn_job_set_reducer(job, &(tn_callbacks){.reduce = count_values});
+        tn_job_set_output(job, &(tn_destination){.folder = "out"});
+        tn_job_add_named_output(job, "seen");
+        status = tn_job_run(job);
+        assert_listing("*", status == TN_OK ? "a.csv out " : "a.csv ");
+        assert_true(status == TN_OK || strstr(tn_job_error(job), "out of memory"));
+        tn_arena_release(&job->arena);
+        assert_int_equal(job->cx.allocated, taken);
+        tn_job_free(job);
+    }
+    assert_file("out/part-r-00000", "10\t2000\n");
+    assert_true(failures > 50);
+}
+
 /* Each job's first record waits for the other jobs', so all are surely running at once. */
 static tn_status meet(tn_task *task, const tn_record *row) {
     if (tn_record_line(row) == 2)
@@ -219,6 +260,7 @@ int main(void) {
         IN_SCRATCH(a_description_is_copied),
         IN_SCRATCH(progress_and_notices_reach_the_program),
         IN_SCRATCH(a_job_can_be_cancelled_before_its_run_in_a_reducer_or_on_a_stalled_pipe),
+        IN_SCRATCH(memory_that_runs_out_at_any_point_is_a_clean_error),
         IN_SCRATCH(jobs_run_at_once_and_fail_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

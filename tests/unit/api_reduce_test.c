@@ -259,7 +259,7 @@ TEST(many_compressed_named_outputs_fit_the_least_memory) {
     tn_job *job = tn_job_new(&(tn_settings){.memory = TN_LEAST_MEMORY});
     tn_job_add_input(job, &(tn_input){.path = "a.csv", .map = deal_by_key});
     for (int key = 0; key < 50; key++) {
-        char name[8];
+        char name[16];
         snprintf(name, sizeof name, "k%d", key);
         tn_job_add_named_output(job, name);
     }

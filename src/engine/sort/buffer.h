@@ -26,7 +26,7 @@ void tn_sort_buffer_init(tn_sort_buffer *buffer, tn_context *cx, const tn_sort_o
                          size_t capacity);
 
 /* Takes a tn_sort_buffer, in a form that suits tn_arena_defer. It can be used again. */
-void tn_sort_buffer_release(void *buffer);
+void tn_sort_buffer_release(void *object);
 
 /* Whether there is room for a key and a value of `size` bytes together. */
 static inline bool tn_sort_buffer_fits(const tn_sort_buffer *buffer, size_t size) {

@@ -35,7 +35,7 @@ static inline int tn_collate(const tn_collation *collation, tn_bytes a, tn_bytes
 
 /* A place in the input, as a number of 48 bits that sorts. */
 static inline uint64_t tn_origin_of(uint16_t tag, uint32_t unit) {
-    return (uint64_t)tag << 32 | unit;
+    return tag * (UINT64_C(1) << 32) + unit;
 }
 
 static inline tn_bytes tn_stored_key(const tn_stored *stored) {
