@@ -5,6 +5,9 @@ import json
 import random
 from collections import Counter, defaultdict
 
+import pytest
+from conftest import BUILD, ROOT, SANITIZED
+
 
 def table(rows):
     return "".join(",".join(map(str, row)) + "\n" for row in rows)
@@ -96,3 +99,18 @@ def test_reconcile(tenon):
     assert tenon.program(["reconcile", "old.csv", "new.json", "out"]).out == "1 unchanged\n"
     parts = [tenon.read(f"out/{name}-r-00000") for name in ("part", "added", "removed")]
     assert parts == ["2\t7\n", "4\t1\n", "3\t9\n"]
+
+
+@pytest.mark.skipif(SANITIZED, reason="it is built without the sanitizer")
+def test_the_guides_first_job(tenon):
+    program = (ROOT / "docs/library.md").read_text().split("```c\n")[1].split("```")[0]
+    tenon.write(
+        {
+            "totals.c": program,
+            "customers.csv": "id,name\n2,Bo\n1,Ann\n",
+            "orders.csv": "customer_id,amount\n1,2.50\n1,4\n",
+        }
+    )
+    library = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-ltenon"]
+    tenon.program(["cc", "-Wall", "-Werror", f"-I{ROOT}/include", "totals.c", *library])
+    assert tenon.program(["./a.out"]).out == "1\tAnn\t650\n2\tBo\t0\n"
