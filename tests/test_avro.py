@@ -301,6 +301,27 @@ def test_computed_numbers_are_written_exactly_or_not_at_all(tenon):
     assert "out.avro" not in tenon.listing()
 
 
+def test_nested_values_keep_their_shape_through_a_join(tenon):
+    old = record(id="int", home=record("Address", zip="int", raw="bytes"))
+    new = record(id="int", home=record("Address", zip="string", raw="bytes"))
+    first, second = {"zip": 1, "raw": b"\xff"}, {"zip": "1", "raw": b""}
+    tenon.write({"in/a": written(old, [{"id": 1, "home": first}])})
+    tenon.write({"in/b": written(new, [{"id": 1, "home": second}])})
+
+    def avro(*arguments):
+        return records_of(tenon(*arguments, "--to", "avro", "--threads", 1).stdout)
+
+    assert avro("join", "in/a", "in/b", "--on", "id") == [
+        {"id": 1, "home": first, "home_2": second}
+    ]
+    joined = "FROM 'in/a' a JOIN 'in/b' b USING (id)"
+    assert avro("sql", f"SELECT h FROM (SELECT b.home AS h {joined}) ORDER BY 1") == [{"h": second}]
+    as_json = ['{"zip":1,"raw":"/w=="}', '{"zip":"1","raw":""}']
+    assert avro("sql", "SELECT home FROM 'in'") == [{"home": text} for text in as_json]
+    either = f"SELECT CASE WHEN id = 0 THEN a.home ELSE b.home END AS h {joined}"
+    assert avro("sql", either) == [{"h": as_json[1]}]
+
+
 def test_each_part_of_a_folder_is_a_whole_file(tenon):
     query = "SELECT n % 3 AS k, text FROM t"
     options = ["-o", "out/", "--to", "avro", "--partition-by", "k"]

@@ -3,6 +3,7 @@
 import json
 import random
 import uuid
+from decimal import Decimal
 
 import pytest
 from avro_model import Model, agree, parse_jsonl, records_of, written
@@ -23,7 +24,6 @@ def sample(tenon, seed):
 
 
 def select(tenon, model, columns, *options):
-    """In the file's order, though several threads read it."""
     query = f"SELECT {columns} FROM t"
     knobs = {"TENON_SPLIT_SIZE": model.random.choice([1, 500, 1 << 20])}
     return tenon("sql", query, "-t", "t=t.avro", "--threads", 1, *options, env=knobs)
@@ -59,23 +59,35 @@ def test_resolves_a_later_schema_as_fastavro_does(tenon, seed):
 
 def is_kept(got, value):
     """What has no Avro type of its own in the output is a string, as tenon would print it."""
-    if repr(got) == repr(value) or (type(got) is type(value) and got == value):
-        return True
-    if isinstance(value, dict | list) or type(value).__name__ == "Decimal":
-        return agree(parse_jsonl(got)[0], value)
-    return isinstance(got, str) and not isinstance(value, int | float | bytes) and agree(got, value)
+    if isinstance(got, dict) and isinstance(value, dict):
+        return list(got) == list(value) and all(is_kept(got[key], value[key]) for key in value)
+    if isinstance(got, list) and isinstance(value, list):
+        return len(got) == len(value) and all(map(is_kept, got, value))
+    if isinstance(got, str) and not isinstance(value, str | int | float | bytes | None):
+        is_json = isinstance(value, dict | list | Decimal)
+        return agree(parse_jsonl(got)[0] if is_json else got, value)
+    return repr(got) == repr(value) or (isinstance(value, Decimal) and got == value)
+
+
+def has_choice(model, schema, seen=()):
+    """Whether it holds a union of more than null and one other."""
+    if isinstance(schema, str):
+        known = schema in model.named and schema not in seen
+        return known and has_choice(model, model.named[schema], (*seen, schema))
+    if isinstance(schema, list):
+        others = [branch for branch in schema if branch != "null"]
+        return len(others) > 1 or any(has_choice(model, branch, seen) for branch in others)
+    parts = [f["type"] for f in schema.get("fields", [])]
+    parts += [schema[key] for key in ("items", "values") if key in schema]
+    return any(has_choice(model, part, seen) for part in parts)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_fastavro_reads_what_tenon_wrote(tenon, seed):
     model, schema, data = sample(tenon, seed)
     copies = records_of(select(tenon, model, "*", "--to", "avro").stdout)
+    plain = [field["name"] for field in schema["fields"] if not has_choice(model, field["type"])]
     for copy, record in zip(copies, records_of(data), strict=True):
-        assert list(copy) == list(record)
-        for field in schema["fields"]:
-            got, value = copy[field["name"]], record[field["name"]]
-            assert is_kept(got, value), f"{field}: {got!r}, {value!r}"
-            if not isinstance(field["type"], list) and not isinstance(
-                value, dict | list | uuid.UUID
-            ):
-                assert type(got) is type(value)
+        assert is_kept(copy, record), f"{copy}\n{record}"
+        for name in plain:
+            assert type(copy[name]) is type(record[name]) or isinstance(record[name], uuid.UUID)

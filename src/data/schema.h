@@ -18,11 +18,16 @@ typedef struct tn_type {
 typedef struct tn_spelling {
     char decimal_separator;
     const char *dateformat;
+    const char *shape; /* of a TN_NESTED column, if known: an Avro schema that its JSON keeps to */
 } tn_spelling;
 
 static inline bool tn_spelling_equal(tn_spelling a, tn_spelling b) {
     return a.decimal_separator == b.decimal_separator &&
            !strcmp(a.dateformat ? a.dateformat : "", b.dateformat ? b.dateformat : "");
+}
+
+static inline bool tn_same_shape(tn_spelling a, tn_spelling b) {
+    return a.shape && b.shape ? strcmp(a.shape, b.shape) == 0 : a.shape == b.shape;
 }
 
 typedef struct tn_column {

@@ -1,8 +1,8 @@
 /* tn_values as Avro values. */
-#include "data/calendar.h"
 #include "data/cast.h"
 #include "data/print.h"
 #include "format/avro/columns.h"
+#include "format/avro/shape.h"
 #include "format/avro/wire.h"
 
 /* Rounding is left to the user, who can ask for it. */
@@ -42,7 +42,7 @@ static bool is_of_kind(const tn_value *value, tn_kind kind) {
     return value->kind == kind || (kind == TN_STRING && tn_kind_is_text(value->kind));
 }
 
-static bool put_present(const tn_avro_node *node, const tn_value *value, tn_arena *scratch,
+bool tn_avro_put_scalar(const tn_avro_node *node, const tn_value *value, tn_arena *scratch,
                         tn_buffer *out) {
     tn_value cast;
     tn_kind kind = node->type.kind;
@@ -69,6 +69,12 @@ static size_t choose_branch(const tn_avro_node *node, tn_kind kind) {
         if (node->branches[branch]->type.kind == kind)
             return branch;
     return kind != TN_NULL;
+}
+
+static bool put_present(const tn_avro_node *node, const tn_value *value, tn_arena *scratch,
+                        tn_buffer *out) {
+    return node->type.kind == TN_NESTED ? tn_avro_put_shaped(node, value, scratch, out)
+                                        : tn_avro_put_scalar(node, value, scratch, out);
 }
 
 static tn_status refuse(tn_context *cx, const tn_avro_field *field, const tn_avro_node *node,

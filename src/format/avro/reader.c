@@ -4,6 +4,10 @@
 #include "format/avro/avro.h"
 #include "format/avro/container.h"
 #include "format/avro/fields.h"
+#include "format/avro/shape.h"
+
+/* Many columns can name one large type, and each gets its own copy. */
+enum { SHAPING_EFFORT = 1 << 15 };
 
 typedef struct {
     tn_reader base;
@@ -134,6 +138,19 @@ static tn_status resolve_schema(avro_reader *reader, tn_arena *arena,
     return TN_OK;
 }
 
+static tn_status add_column(tn_schema *schema, tn_arena *arena, const char *name,
+                            const tn_avro_node *node, size_t *effort) {
+    tn_column column = {.name = name, .type = node->type};
+    if (tn_avro_nullable_of(node))
+        node = tn_avro_nullable_of(node);
+    bool is_nested = node->type.kind == TN_NESTED && node->kind != TN_AVRO_UNION;
+    json_t *shape = is_nested ? tn_avro_shape_of(arena, node, "shape", effort) : NULL;
+    if (shape)
+        column.spelling.shape = tn_avro_json_text(arena, shape);
+    json_decref(shape);
+    return tn_schema_add(schema, arena, column);
+}
+
 static tn_status list_columns(avro_reader *reader, tn_arena *arena, bool wants_encoded) {
     tn_schema *schema = &reader->base.schema;
     const tn_avro_node *node = reader->view.plan->reader;
@@ -143,15 +160,12 @@ static tn_status list_columns(avro_reader *reader, tn_arena *arena, bool wants_e
     }
     if (node->kind != TN_AVRO_RECORD || reader->header.schema->kind != TN_AVRO_RECORD) {
         reader->view.shape = TN_AVRO_AS_VALUE;
-        return tn_schema_add(schema, arena, (tn_column){.name = "value", .type = node->type});
+        return add_column(schema, arena, "value", node, &(size_t){SHAPING_EFFORT});
     }
     reader->view.shape = TN_AVRO_BY_FIELD;
-    for (size_t i = 0; i < node->count; i++) {
-        const tn_avro_field *field = &node->fields[i];
-        TN_TRY(tn_schema_add(
-            schema, arena,
-            (tn_column){.name = tn_avro_column_name(field), .type = field->node->type}));
-    }
+    size_t effort = SHAPING_EFFORT;
+    for (const tn_avro_field *field = node->fields; field < node->fields + node->count; field++)
+        TN_TRY(add_column(schema, arena, tn_avro_column_name(field), field->node, &effort));
     return TN_OK;
 }
 

@@ -2,7 +2,10 @@
 #include "format/dataset/state.h"
 
 static tn_status add_column(tn_dataset *dataset, tn_bytes field, tn_column column) {
+    const char *shape = column.spelling.shape;
     column.spelling = dataset->options.spelling;
+    if (shape && !(column.spelling.shape = tn_arena_copy(dataset->arena, tn_bytes_of(shape))))
+        return TN_FAILED;
     size_t number = dataset->schema.count, count = number;
     TN_APPEND(dataset->arena, dataset->facts, count, (tn_column_facts){.partition = TN_NO_COLUMN});
     TN_TRY(tn_schema_add(&dataset->schema, dataset->arena, column));
@@ -81,6 +84,9 @@ static tn_status stack_header(tn_dataset *dataset, tn_open_file *file) {
     for (size_t c = 0; c < header->count; c++) {
         if (columns[c] != TN_NO_COLUMN) {
             widen(dataset, columns[c], header->columns[c].type);
+            tn_spelling *spelling = &dataset->schema.columns[columns[c]].spelling;
+            if (!tn_same_shape(*spelling, header->columns[c].spelling))
+                spelling->shape = NULL;
             continue;
         }
         columns[c] = dataset->schema.count;

@@ -78,6 +78,10 @@ tn_status tn_json_member(tn_bytes nested, tn_bytes name, tn_arena *arena, tn_val
     return read_value(json, arena, found);
 }
 
+tn_status tn_json_take(tn_bytes *inside, tn_arena *arena, tn_value *found) {
+    return read_value(take(inside), arena, found);
+}
+
 tn_status tn_json_item(tn_bytes nested, int64_t position, tn_arena *arena, tn_value *found) {
     tn_bytes items = inside_of(nested, '['), json = {0};
     if (position < 0) {

@@ -119,7 +119,8 @@ static tn_spelling shared_spelling(const tn_expr *const *exprs, size_t count) {
         shared.dateformat = own.dateformat ? own.dateformat : shared.dateformat;
         is_first = false;
     }
-    return (tn_spelling){shared.decimal_separator, formats_differ ? NULL : shared.dateformat};
+    shared.dateformat = formats_differ ? NULL : shared.dateformat;
+    return shared;
 }
 
 tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count) {
@@ -129,6 +130,10 @@ tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count) {
             return tn_complain(b, "%.100s is of type %s, which does not mix with %s; CAST one",
                                tn_expr_show(exprs[i], b->arena->cx).text,
                                tn_type_name(exprs[i]->type).text, tn_type_name(type).text);
+    for (size_t i = 1; i < count && type.kind == TN_NESTED; i++)
+        if (exprs[i]->type.kind == TN_NESTED &&
+            !tn_same_shape(exprs[0]->spelling, exprs[i]->spelling))
+            type.kind = TN_TEXT;
     tn_spelling spelling = shared_spelling(exprs, count);
     for (size_t i = 0; i < count; i++) {
         const tn_expr *own = exprs[i];

@@ -75,7 +75,9 @@ tn_status tn_planner_finish(tn_planner *p, tn_result *result) {
     plan->keeps_order = flow.is_ordered;
     plan->job_count = tn_max(plan->job_count, 1);
     plan->layout.schema = result->names;
-    for (size_t c = 0; c < result->names.count; c++)
+    for (size_t c = 0; c < result->names.count; c++) {
         plan->layout.schema.columns[c].type = result->values.items[c]->type;
+        plan->layout.schema.columns[c].spelling = result->values.items[c]->spelling;
+    }
     return tn_check(p->arena->cx);
 }
