@@ -1,83 +1,75 @@
 """Times tenon and its peers on the same files, and checks that their results agree."""
 
 import argparse
-import json
 import sys
-from dataclasses import asdict
+import time
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
-from bench import data, machine
-from bench.race import Outcome, Race, Score
-from bench.workloads import WORKLOADS
-
-MB = 1 << 20
+from bench import chart, machine, results
+from bench.race import Race, Rules
+from bench.workloads import GROUPS, WORKLOADS
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     add = parser.add_argument
-    add("work", nargs="*", help=f"any of {', '.join(WORKLOADS)}; by default all")
+    known = "; ".join(f"{name} ({', '.join(group)})" for name, group in GROUPS.items())
+    add("work", nargs="*", help=f"groups and workloads, by default all: {known}")
     add("--scale", type=float, default=1, help="a factor for the numbers of rows")
-    add("--repeats", type=int, default=3, help="timed runs of each program")
+    add("--repeats", type=int, default=3, help="the most timed runs of each program")
+    add("--patience", type=float, default=8, help="seconds after which a program is not repeated")
     add("--seed", type=int, default=1)
     add("--data", type=Path, default=machine.BUILD / "bench", help="where inputs are kept")
-    add("--json", type=Path, default=machine.BUILD / "bench.json", help="where results go")
+    add("--results", type=Path, default=machine.BUILD / "bench", help="where results go")
     add("--tenon-only", action="store_true", help="run no peers, and so check no results")
     options = parser.parse_args()
+    options.work = [name for word in options.work or GROUPS for name in GROUPS.get(word, [word])]
     if unknown := [name for name in options.work if name not in WORKLOADS]:
-        parser.error(f"there is no workload {unknown[0]}; there are {', '.join(WORKLOADS)}")
+        parser.error(f"there is no workload {unknown[0]}; there are {known}")
     if options.scale <= 0 or options.repeats < 1:
         parser.error("--scale and --repeats must be above 0")
     return options
 
 
-def show_score(score: Score) -> str:
-    if score.failure:
-        return f"{'did not run' if score.may_fail else 'FAILED'}: {score.failure}"
-    verdict = {None: "", True: "agrees", False: "GIVES ANOTHER RESULT"}[score.agrees]
-    if not score.seconds:
-        return f"{'not timed':>9}{'':30}{verdict}"
-    spread = f"({min(score.seconds):.2f}-{max(score.seconds):.2f})"
-    return f"{median(score.seconds):7.2f} s  {spread:15}{score.peak_rss / MB:7.0f} MB   {verdict}"
-
-
-def show(outcome: Outcome) -> None:
-    for score in outcome.scores:
-        print(f"  {score.name:14}{show_score(score)}".rstrip())
-    floor = median(outcome.floor_seconds)
-    print(f"  {'floor':14}{floor:7.2f} s  to read, and write {outcome.output_bytes / MB:.0f} MB")
-    if speedup := outcome.speedup():
-        print(f"  tenon is {speedup[0]:.2f} times as fast as {speedup[1]}")
+def write_reports(folder: Path, outcomes: dict[str, results.Outcome]) -> None:
+    groups = {
+        title: {name: outcomes[name] for name in group if name in outcomes}
+        for title, group in GROUPS.items()
+    }
+    tables = (
+        f"## {name}\n\n{results.as_markdown(group)}" for name, group in groups.items() if group
+    )
+    (folder / "results.md").write_text("\n".join(tables))
+    (folder / "chart.svg").write_text(chart.draw(groups["main"], machine.describe()))
 
 
 def main() -> int:
+    started = time.monotonic()
     options = parse_arguments()
-    folder = options.data.resolve() / f"scale-{options.scale:g}-seed-{options.seed}"
+    chosen = {name: getattr(options, name) for name in ("scale", "seed", "repeats", "patience")}
+    rules = Rules(data=options.data.resolve(), tenon_only=options.tenon_only, **chosen)
     setting = {
         "machine": machine.describe(),
-        "duckdb": version("duckdb"),
-        "polars": version("polars"),
-        **{name: getattr(options, name) for name in ("scale", "seed", "repeats")},
+        "tenon": sha256((machine.BUILD / "tenon").read_bytes()).hexdigest()[:12],
+        **{peer: version(peer) for peer in ("duckdb", "polars")},
+        **chosen,
     }
     print(", ".join(f"{name}: {value}" for name, value in setting.items()))
-    print("Median wall time, its range, and the peak RSS of the largest process.")
+    print("Median wall time, the peak RSS of the largest process, and each run's time.")
 
-    results = {}
-    is_sound = True
-    for name in options.work or WORKLOADS:
-        workload = WORKLOADS[name]
-        print(f"\n{name}: {workload.summary}", flush=True)
-        contenders = [workload.tenon, *([] if options.tenon_only else workload.peers)]
-        files = workload.inputs + [file for c in contenders for file in c.also_reads]
-        data.provide(folder, files, data.Dice(options.scale, options.seed))
-        outcome = Race(workload, contenders, folder).run(options.repeats)
-        show(outcome)
-        is_sound &= outcome.is_sound()
-        results[name] = {**asdict(outcome), "speedup": outcome.speedup()}
-        options.json.write_text(json.dumps({**setting, "workloads": results}, indent=2) + "\n")
-    return 0 if is_sound else 1
+    options.results.mkdir(parents=True, exist_ok=True)
+    saved = options.results / "results.json"
+    outcomes = results.load(saved, setting)
+    for name in options.work:
+        print(f"\n{name}: {WORKLOADS[name].summary}", flush=True)
+        outcomes[name] = Race(WORKLOADS[name], rules).run()
+        print(*(f"  {line}" for line in outcomes[name].lines()), sep="\n")
+        results.save(saved, setting, outcomes)
+        write_reports(options.results, outcomes)
+    print(f"\nDone in {time.monotonic() - started:.0f} s. Tables and a chart: {options.results}")
+    return 0 if all(outcomes[name].is_sound() for name in options.work) else 1
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ class Contender:
     may_fail: bool = False  # it may lack the memory or a reader
     is_timed: bool = True  # False: it runs once, for a result to compare with
     is_compared: bool = True  # False: it does other work, whose time is the yardstick
-    also_reads: Sequence[str] = ()  # besides the inputs of its workload
+    other_inputs: Sequence[str] = ()  # in place of its workload's
+    scale: float = 1  # of its inputs, beside its workload's
 
 
 def built(program: str, *arguments: str) -> Contender:
@@ -41,9 +42,14 @@ def duckdb(query: str, memory: str = "") -> Contender:
     )
 
 
-def polars(query: str, left: str, right: str) -> Contender:
-    peer = [sys.executable, str(BENCH / "polars_peer.py"), query, OUTPUT, left, right]
+def polars(query: str, *arguments: str) -> Contender:
+    peer = [sys.executable, str(BENCH / "polars_peer.py"), OUTPUT, query, *arguments]
     return Contender("Polars", lambda _: peer, prints_seconds=True)
+
+
+def over_and_over(name: str, times: int, *command: str) -> Contender:
+    script = f'for _ in $(seq {times}); do "$@" || exit; done > "$0"'
+    return Contender(name, lambda _: ["sh", "-c", script, OUTPUT, *command])
 
 
 def sort_and_join(left: str, right: str, megabytes: int) -> Contender:

@@ -1,4 +1,4 @@
-"""The input files, made from a seed. Keys are shuffled, so no file is in its key's order."""
+"""The input files, made from a seed. Keys are shuffled, except in the files named `sorted`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -140,6 +140,46 @@ def salaries(dice: Dice) -> pl.DataFrame:
     return pl.select(id=dice.integers(1, dice.scaled(EMPLOYEES)), amount=dice.integers(500, 20_000))
 
 
+def as_uuid(column: str) -> pl.Expr:
+    """36 bytes, distinct for distinct ids."""
+    digits = pl.concat_str(pl.col(column).hash(n).cast(pl.String).str.zfill(20) for n in (1, 2))
+    cuts = [(2, 8), (10, 4), (14, 4), (22, 4), (26, 12)]
+    return pl.concat_str((digits.str.slice(*cut) for cut in cuts), separator="-").alias(column)
+
+
+def dated(table: pl.DataFrame) -> pl.DataFrame:
+    """Spreads the key over two columns, neither of which is enough alone."""
+    key = pl.col("order_id")
+    return table.with_columns(order_id=key // 1000, day=(key % 1000 + 19_000).cast(pl.Date))
+
+
+def key_last(table: pl.DataFrame, key: str) -> pl.DataFrame:
+    return table.select(pl.exclude(key), key)
+
+
+def wide_orders(dice: Dice) -> pl.DataFrame:
+    table = orders(dice).head(dice.scaled(ORDERS // 10))
+    dice.start("wide_orders", ORDERS // 10)
+    kinds = [lambda: dice.integers(0, 9999), lambda: dice.words(3), dice.dates]
+    return table.with_columns(kinds[n % 3]().alias(f"field{n}") for n in range(60))
+
+
+def h2o(dice: Dice, keys: int, is_left: bool = False) -> pl.DataFrame:
+    """A table of the db-benchmark's joins. The left one has three keys, and the right ones one, two
+    or three. The last is distinct, and a tenth of each key's values are on one side only."""
+    sizes = [10, dice.scaled(10_000), dice.scaled(10_000_000)][:keys]
+    pools = [np.random.default_rng([dice.seed, n]).permutation(n + n // 10) + 1 for n in sizes]
+    dice.start(f"h2o {keys} {is_left}", 0)
+    dice.rows = sizes[-1]
+    ids = {}
+    for number, (size, pool) in enumerate(zip(sizes, pools, strict=True), 1):
+        values = pool[:size] if is_left else pool[-size:]
+        ids[f"id{number}"] = dice.random.permutation(np.resize(values, dice.rows))
+    texts = {f"id{n + 3}": "id" + pl.col(f"id{n}").cast(pl.String) for n in range(1, keys + 1)}
+    value = dice.decimals(0, 100, 6).alias("v1" if is_left else "v2")
+    return pl.DataFrame(ids).with_columns(**texts).with_columns(value)
+
+
 TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
     "orders.csv": orders,
     "customers.csv": customers,
@@ -149,6 +189,22 @@ TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
     "quoted_customers.csv": quoted_customers,
     "cities.csv": lambda dice: all_cities(dice).head(CITIES),
     "readings.csv": readings,
+    "x.csv": lambda dice: h2o(dice, 3, is_left=True),
+    "small.csv": lambda dice: h2o(dice, 1),
+    "medium.csv": lambda dice: h2o(dice, 2),
+    "large.csv": lambda dice: h2o(dice, 3),
+    "uuid_orders.csv": lambda dice: orders(dice).with_columns(as_uuid("customer_id")),
+    "uuid_customers.csv": lambda dice: customers(dice).with_columns(as_uuid("id")),
+    "dated_orders.csv": lambda dice: dated(orders(dice)),
+    "dated_shipments.csv": lambda dice: dated(shipments(dice)),
+    "reversed_orders.csv": lambda dice: key_last(orders(dice), "customer_id"),
+    "reversed_customers.csv": lambda dice: key_last(customers(dice), "id"),
+    "few_customers.csv": lambda dice: customers(dice).gather_every(20),
+    "sorted_orders.csv": lambda dice: orders(dice).sort("order_id"),
+    "sorted_shipments.csv": lambda dice: shipments(dice).sort("order_id"),
+    "wide_orders.csv": wide_orders,
+    "tiny_orders.csv": lambda dice: orders(Dice(10 / ORDERS, dice.seed)),
+    "tiny_customers.csv": lambda dice: customers(Dice(10 / CUSTOMERS, dice.seed)),
     "employees.dat": employees,
     "salaries.dat": salaries,
     "orders.avro": plain_orders,

@@ -52,19 +52,24 @@ def files_of(output: Path) -> list[Path]:
     return sorted(output.glob("part-*")) if output.is_dir() else [output]
 
 
-def rows_of(output: Path) -> pl.DataFrame:
-    """The rows in a fixed order, each as a hash, and the fractions that may differ in spelling.
+def digest_of(output: Path) -> pl.DataFrame:
+    """The number of rows, and a sum of their hashes, which is the same in any order.
 
-    A file is CSV. A folder has Hadoop's part files, and a line must be in the right one.
+    A file is CSV, whose columns go by position. A folder has Hadoop's part files, and a line must
+    be in the right one.
     """
     if output.is_dir():
-        parts = [
-            pl.scan_lines(path).with_columns(part=n) for n, path in enumerate(files_of(output))
-        ]
-        rows = pl.concat(parts)
+        files = enumerate(files_of(output))
+        rows = pl.concat(pl.scan_lines(path).with_columns(part=n) for n, path in files)
     else:
-        rows = pl.scan_csv(output)
-    rows = rows.select(pl.struct(~cs.float()).hash().alias("hash"), cs.float())
+        rows = pl.scan_csv(output, has_header=False, skip_rows=1, infer_schema=False)
+    hashes = rows.select(pl.struct(pl.all()).hash().alias("hash"))
+    return hashes.select(pl.len(), pl.col("hash").sum()).collect(engine="streaming")
+
+
+def rows_of(output: Path) -> pl.DataFrame:
+    """The rows in a fixed order, each as a hash, and the fractions that may differ in spelling."""
+    rows = pl.scan_csv(output).select(pl.struct(~cs.float()).hash().alias("hash"), cs.float())
     return rows.sort(pl.all()).collect(engine="streaming")
 
 

@@ -1,7 +1,8 @@
-"""polars_peer.py QUERY OUTPUT LEFT RIGHT: runs a query of this file, and prints its seconds."""
+"""polars_peer.py OUTPUT QUERY ARGUMENTS: runs a query of this file, and prints its seconds."""
 
 import sys
 import time
+from collections.abc import Callable
 
 import polars as pl
 
@@ -12,20 +13,20 @@ def scan(path: str) -> pl.LazyFrame:
     return pl.scan_ndjson(path) if path.endswith(".jsonl") else pl.scan_csv(path)
 
 
-def scan_for_join(path: str, key: str) -> pl.LazyFrame:
+def scan_for_join(path: str, keys: tuple[str, ...]) -> pl.LazyFrame:
     """Columns that only pass through are fastest as text, and a key as an integer if it is one."""
-    key_type = pl.scan_csv(path).collect_schema()[key]
-    return pl.scan_csv(path, infer_schema=False, schema_overrides={key: key_type})
+    types = pl.scan_csv(path).collect_schema()
+    return pl.scan_csv(path, infer_schema=False, schema_overrides={k: types[k] for k in keys})
 
 
-def enrich(orders: str, customers: str) -> pl.LazyFrame:
-    left, right = scan_for_join(orders, "customer_id"), scan_for_join(customers, "id")
-    return left.join(right, left_on="customer_id", right_on="id")
-
-
-def big(orders: str, shipments: str) -> pl.LazyFrame:
-    left, right = scan_for_join(orders, "order_id"), scan_for_join(shipments, "order_id")
-    return left.join(right, on="order_id")
+def join(left: str, right: str, how: str, *pairs: str) -> pl.LazyFrame:
+    left_on, right_on = zip(*(pair.split("=") for pair in pairs), strict=True)
+    return scan_for_join(left, left_on).join(
+        scan_for_join(right, right_on),
+        left_on=left_on,
+        right_on=right_on,
+        how="left" if how == "left" else "inner",
+    )
 
 
 def total(orders: str, customers: str) -> pl.LazyFrame:
@@ -41,13 +42,12 @@ def mean(readings: str, cities: str) -> pl.LazyFrame:
     return joined.select("city", "country", "mean")
 
 
-QUERIES = {query.__name__: query for query in (enrich, big, total, mean)}
+QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {"join": join, "total": total, "mean": mean}
 
 
-def main(query: str, output: str, left: str, right: str) -> None:
+def main(output: str, query: str, *arguments: str) -> None:
     start = time.perf_counter()
-    rows = QUERIES[query](left, right)
-    rows.sink_csv(output, maintain_order=False, engine="streaming")
+    QUERIES[query](*arguments).sink_csv(output, maintain_order=False, engine="streaming")
     print(time.perf_counter() - start)
 
 

@@ -1,74 +1,66 @@
 """One workload: its contenders run in turn, round after round, and their results are compared."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from bench import measure
+from bench import data, measure
 from bench.contenders import Contender
+from bench.results import Outcome, Score
 from bench.workloads import Workload
 
 
-@dataclass
-class Score:
-    name: str
-    seconds: list[float] = field(default_factory=list)
-    peak_rss: int = 0
-    agrees: bool | None = None  # with tenon; None if that was not checked
-    failure: str = ""
-    may_fail: bool = False
-
-
-@dataclass
-class Outcome:
-    scores: list[Score]  # tenon's first
-    rows: int = 0
-    output_bytes: int = 0
-    floor_seconds: list[float] = field(default_factory=list)
-
-    def speedup(self) -> tuple[float, str] | None:
-        """The time of the fastest peer over tenon's, and that peer."""
-        ours, *peers = self.scores
-        times = [(median(peer.seconds), peer.name) for peer in peers if peer.seconds]
-        if not times or not ours.seconds:
-            return None
-        seconds, name = min(times)
-        return seconds / median(ours.seconds), name
-
-    def is_sound(self) -> bool:
-        return all(s.agrees is not False and (s.may_fail or not s.failure) for s in self.scores)
+@dataclass(frozen=True)
+class Rules:
+    data: Path
+    scale: float
+    seed: int
+    repeats: int
+    patience: float  # a program that has used this many seconds is not run again
+    tenon_only: bool
 
 
 class Race:
     """Each run has a new folder, so none pays for replacing an older output."""
 
-    def __init__(self, workload: Workload, contenders: list[Contender], data: Path) -> None:
-        self.inputs = [data / name for name in workload.inputs]
-        self.contenders = contenders
-        self.data = data
-        self.outcome = Outcome([Score(c.name, may_fail=c.may_fail) for c in contenders])
+    def __init__(self, workload: Workload, rules: Rules) -> None:
+        self.workload = workload
+        self.rules = rules
+        self.contenders = [workload.tenon, *([] if rules.tenon_only else workload.peers)]
+        scores = [Score(c.name, may_fail=c.may_fail) for c in self.contenders]
+        self.outcome = Outcome(workload.summary, scores)
         self.our_rows: pl.DataFrame | None = None
 
-    def run(self, rounds: int) -> Outcome:
-        self.time_floor()  # brings the inputs into the page cache
-        for number in range(rounds):
+    def inputs(self, contender: Contender) -> list[Path]:
+        """Makes them, the first time."""
+        scale = self.rules.scale * self.workload.scale * contender.scale
+        folder = self.rules.data / f"scale-{scale:g}-seed-{self.rules.seed}"
+        names = contender.other_inputs or self.workload.inputs
+        data.provide(folder, names, data.Dice(scale, self.rules.seed))
+        return [folder / name for name in names]
+
+    def run(self) -> Outcome:
+        for inputs in {tuple(self.inputs(contender)) for contender in self.contenders}:
+            self.time_floor(list(inputs))  # brings them into the page cache
+        for number in range(self.rules.repeats):
             for contender, score in zip(self.contenders, self.outcome.scores, strict=True):
-                if not score.failure and (contender.is_timed or number == 0):
+                is_worth_repeating = score.seconds and sum(score.seconds) < self.rules.patience
+                if number == 0 or (is_worth_repeating and not score.failure):
                     self.time(contender, score, is_first=number == 0)
-            self.outcome.floor_seconds.append(self.time_floor())
+            if self.workload.has_floor:
+                self.outcome.floor_seconds.append(self.time_floor(self.inputs(self.workload.tenon)))
         return self.outcome
 
-    def time_floor(self) -> float:
-        with TemporaryDirectory(dir=self.data) as scratch:
-            return measure.floor(self.inputs, self.outcome.output_bytes, Path(scratch))
+    def time_floor(self, inputs: list[Path]) -> float:
+        with TemporaryDirectory(dir=self.rules.data) as scratch:
+            return measure.floor(inputs, self.outcome.output_bytes, Path(scratch))
 
     def time(self, contender: Contender, score: Score, is_first: bool) -> None:
-        with TemporaryDirectory(dir=self.data) as scratch:
+        with TemporaryDirectory(dir=self.rules.data) as scratch:
             try:
-                sample = measure.run(contender, self.data, Path(scratch))
+                sample = measure.run(contender, self.inputs(contender)[0].parent, Path(scratch))
             except measure.RunError as error:
                 score.failure = str(error)
                 return
@@ -79,10 +71,10 @@ class Race:
                 self.examine(Path(scratch) / "output", score)
 
     def examine(self, output: Path, score: Score) -> None:
+        read = measure.rows_of if self.workload.has_fractions else measure.digest_of
         if score is self.outcome.scores[0]:
             self.outcome.output_bytes = sum(f.stat().st_size for f in measure.files_of(output))
-            if len(self.contenders) > 1:
-                self.our_rows = measure.rows_of(output)
-                self.outcome.rows = len(self.our_rows)
+            if any(peer.is_compared for peer in self.contenders[1:]):
+                self.our_rows = read(output)
         elif self.our_rows is not None:
-            score.agrees = measure.agree(self.our_rows, measure.rows_of(output))
+            score.agrees = measure.agree(self.our_rows, read(output))

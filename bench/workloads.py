@@ -2,9 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-from bench.contenders import OUTPUT, Contender, built, duckdb, hadoop, polars, sort_and_join, tenon
+from bench.contenders import (
+    OUTPUT,
+    Contender,
+    built,
+    duckdb,
+    hadoop,
+    over_and_over,
+    polars,
+    sort_and_join,
+    tenon,
+)
 from bench.hadoop import STREAMING
-from bench.machine import BENCH, CORES
+from bench.machine import BENCH, BUILD, CORES
 
 
 @dataclass(frozen=True)
@@ -13,21 +23,30 @@ class Workload:
     inputs: list[str]
     tenon: Contender
     peers: list[Contender]
+    scale: float = 1  # of its inputs, beside the usual sizes
+    has_fractions: bool = False  # computed ones, whose last digits may differ
+    has_floor: bool = True
 
 
-def for_join(path: str) -> str:
+def duckdb_join(left: str, right: str, on: str, how: str = "inner") -> str:
     """DuckDB joins fastest if it parses integers, and leaves the other columns as text."""
-    return f"read_csv('{path}', auto_type_candidates=['BIGINT'])"
+    pairs = [pair.split("=") for pair in on.split(",")]
+    return f"""SELECT l.*, r.* EXCLUDE ({", ".join(theirs for _, theirs in pairs)})
+        FROM read_csv('{left}', auto_type_candidates=['BIGINT']) l
+        {how} JOIN read_csv('{right}', auto_type_candidates=['BIGINT']) r
+        ON {" AND ".join(f"l.{ours} = r.{theirs}" for ours, theirs in pairs)}"""
 
 
-def enrich(summary: str, orders: str, customers: str) -> Workload:
-    query = f"""SELECT * EXCLUDE (id)
-        FROM {for_join(orders)} JOIN {for_join(customers)} ON customer_id = id"""
+def join(summary: str, left: str, right: str, on: str, how: str = "inner") -> Workload:
+    """`on` is LEFT=RIGHT, or a comma list of such."""
     return Workload(
         summary,
-        [orders, customers],
-        tenon("join", orders, customers, "--on", "customer_id=id"),
-        [duckdb(query), polars("enrich", orders, customers)],
+        [left, right],
+        tenon("join", left, right, "--on", on, "--how", how),
+        [
+            duckdb(duckdb_join(left, right, on, how)),
+            polars("join", left, right, how, *on.split(",")),
+        ],
     )
 
 
@@ -43,16 +62,20 @@ def total(summary: str, orders: str, reader: str) -> Workload:
         [orders, "customers.csv"],
         tenon("sql", plain),
         [duckdb(tuned), polars("total", orders, "customers.csv")],
+        has_fractions=True,
     )
 
 
-def shipped(orders: str) -> str:
-    return f"SELECT * FROM {for_join(orders)} JOIN {for_join('shipments.csv')} USING (order_id)"
+def given(contender: Contender, *arguments: str) -> Contender:
+    return replace(contender, command=lambda scratch: [*contender.command(scratch), *arguments])
 
 
-BIG = ["orders.csv", "shipments.csv"]
-SKEWED = ["skewed_orders.csv", "shipments.csv"]
-TIGHT = tenon("join", *BIG, "--on", "order_id", "--memory", "64M")
+BY_CUSTOMER, BY_ORDER = "customer_id=id", "order_id=order_id"
+BIG = join("10M orders joined to 9M shipments", "orders.csv", "shipments.csv", BY_ORDER)
+SKEW = join(
+    "tight, with half of the orders on one key", "skewed_orders.csv", "shipments.csv", BY_ORDER
+)
+TIGHT = given(BIG.tenon, "--memory", "64M")
 
 MEAN = """SELECT city, country, avg(temperature) AS mean
     FROM 'readings.csv' FULL JOIN 'cities.csv' USING (city) GROUP BY city, country"""
@@ -67,33 +90,23 @@ STAFF = ["employees.dat", "salaries.dat"]
 # One reducer gives the one sorted file that tenon does. Short splits let all cores map.
 SHORT_SPLITS = ["-D", f"mapreduce.input.fileinputformat.split.maxsize={32 << 20}"]
 
-WORKLOADS = {
-    "enrich": enrich("10M orders joined to 1M customers", "orders.csv", "customers.csv"),
-    "big": Workload(
-        "10M orders joined to 9M shipments",
-        BIG,
-        tenon("join", *BIG, "--on", "order_id"),
-        [duckdb(shipped("orders.csv")), polars("big", *BIG)],
-    ),
+MAIN = {
+    "enrich": join("10M orders joined to 1M customers", "orders.csv", "customers.csv", BY_CUSTOMER),
+    "big": BIG,
     "tight": Workload(
         "big, in 64 MB",
-        BIG,
+        BIG.inputs,
         TIGHT,
-        [sort_and_join(BIG[0], BIG[1], 64), duckdb(shipped("orders.csv"), memory="64MiB")],
+        [
+            sort_and_join("orders.csv", "shipments.csv", 64),
+            duckdb(duckdb_join("orders.csv", "shipments.csv", BY_ORDER), memory="64MiB"),
+        ],
     ),
-    "quoted": enrich(
+    "quoted": join(
         "enrich, with text keys, and quoted commas and line breaks",
         "quoted_orders.csv",
         "quoted_customers.csv",
-    ),
-    "skew": Workload(
-        "tight, with half of the orders on one key",
-        SKEWED,
-        tenon("join", *SKEWED, "--on", "order_id", "--memory", "64M"),
-        [
-            replace(TIGHT, name="tenon's tight", is_compared=False, also_reads=["orders.csv"]),
-            replace(duckdb(shipped("skewed_orders.csv")), is_timed=False),
-        ],
+        BY_CUSTOMER,
     ),
     "sum": total("the total of 10M orders for each customer", "orders.csv", "read_csv"),
     "avg": Workload(
@@ -101,6 +114,7 @@ WORKLOADS = {
         ["readings.csv", "cities.csv"],
         tenon("sql", MEAN),
         [duckdb(TUNED_MEAN), polars("mean", "readings.csv", "cities.csv")],
+        has_fractions=True,
     ),
     "avro": total("sum, with the orders as snappy Avro", "orders.avro", "read_avro"),
     "jsonl": total("sum, with the orders as JSON Lines", "orders.jsonl", "read_json"),
@@ -117,3 +131,76 @@ WORKLOADS = {
         [hadoop(STREAMING, *CAT_JOB)],
     ),
 }
+
+# The join queries of the H2O db-benchmark, but from file to file.
+H2O = {
+    "h2o-1": join("10M rows and 10, on an integer", "x.csv", "small.csv", "id1=id1"),
+    "h2o-2": join("10M rows and 10,000, on an integer", "x.csv", "medium.csv", "id2=id2"),
+    "h2o-3": join("h2o-2 as a left join", "x.csv", "medium.csv", "id2=id2", "left"),
+    "h2o-4": join("10M rows and 10,000, on text", "x.csv", "medium.csv", "id5=id5"),
+    "h2o-5": join("10M rows and 10M, on an integer", "x.csv", "large.csv", "id3=id3"),
+}
+
+VARIATIONS = {
+    name: replace(join(f"a fifth of {summary}", *arguments), scale=0.2)
+    for name, (summary, *arguments) in {
+        "uuid": ("enrich, on 36-byte keys", "uuid_orders.csv", "uuid_customers.csv", BY_CUSTOMER),
+        "composite": (
+            "big, on a number and a date",
+            *("dated_orders.csv", "dated_shipments.csv", f"{BY_ORDER},day=day"),
+        ),
+        "reordered": (
+            "enrich, with the customers first and the keys last",
+            *("reversed_customers.csv", "reversed_orders.csv", "id=customer_id"),
+        ),
+        "sparse": ("enrich, where 1 in 20 match", "orders.csv", "few_customers.csv", BY_CUSTOMER),
+        "outer": ("sparse, as a left join", "orders.csv", "few_customers.csv", BY_CUSTOMER, "left"),
+        "sorted": ("big, both in key order", "sorted_orders.csv", "sorted_shipments.csv", BY_ORDER),
+        "wide": ("1M orders of 65 columns", "wide_orders.csv", "customers.csv", BY_CUSTOMER),
+    }.items()
+}
+
+
+def yardstick(contender: Contender, name: str) -> Contender:
+    return replace(contender, name=name, is_compared=False)
+
+
+def on_two_threads(name: str) -> Workload:
+    work = MAIN[name]
+    one = yardstick(given(work.tenon, "--threads", "1"), "1 thread")
+    return Workload(
+        f"{name}, on 2 threads", work.inputs, given(work.tenon, "--threads", "2"), [one]
+    )
+
+
+LEAST = given(BIG.tenon, "--memory", "32M")
+TINY = ["tiny_orders.csv", "tiny_customers.csv"]
+
+# tenon beside itself.
+SCALING = {
+    "skew": replace(
+        SKEW,
+        tenon=given(SKEW.tenon, "--memory", "64M"),
+        peers=[
+            replace(yardstick(TIGHT, "tight"), other_inputs=BIG.inputs),
+            replace(SKEW.peers[0], is_timed=False),
+        ],
+    ),
+    **{f"threads-{name}": on_two_threads(name) for name in ("enrich", "big", "sum")},
+    "rows": Workload(
+        "big, in 32 MB",
+        BIG.inputs,
+        LEAST,
+        [replace(yardstick(LEAST, "a tenth of it"), scale=0.1)],
+    ),
+    "tiny": Workload(
+        "1,000 joins of two files of 10 rows",
+        TINY,
+        over_and_over("tenon", 1000, str(BUILD / "tenon"), "join", *TINY, "--on", BY_CUSTOMER),
+        [yardstick(over_and_over("cat", 1000, "cat", *TINY), "cat")],
+        has_floor=False,
+    ),
+}
+
+GROUPS = {"main": MAIN, "h2o": H2O, "variations": VARIATIONS, "scaling": SCALING}
+WORKLOADS = {name: work for group in GROUPS.values() for name, work in group.items()}
