@@ -4,9 +4,9 @@
 #include "io/filter.h"
 
 #define INPUT_SIZE (32 * TN_KIB)
-#define MOST_STEP                                                                                  \
-    (4 * TN_MIB) /* the libraries count in 32 bits, and a step cannot be cancelled                 \
-                  */
+
+/* The libraries count in 32 bits, and a step cannot be cancelled. */
+#define MOST_STEP (4 * TN_MIB)
 
 typedef struct {
     tn_filter base;
