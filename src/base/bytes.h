@@ -20,13 +20,17 @@ static inline uint64_t tn_load64(const void *from) {
     return word;
 }
 
-/* Returns the end of the copy. */
+/* Returns the end of the copy. Up to 64 bytes take no branch, and yet the second move stops at the
+ * end, so as not to wait for a cache line that nobody has fetched. */
 static inline char *tn_copy_padded(char *to, const char *from, size_t size) {
-    char block[64]; /* the padding of a short text may overlap its copy */
-    memcpy(block, from, sizeof block);
-    memcpy(to, block, sizeof block);
     if (TN_UNLIKELY(size > 64))
-        memcpy(to + 64, from + 64, size - 64);
+        return mempcpy(to, from, size);
+    size_t second = tn_max(size, 32) - 32;
+    char head[32], tail[32]; /* the padding of a short text may overlap its copy */
+    memcpy(head, from, 32);
+    memcpy(tail, from + second, 32);
+    memcpy(to, head, 32);
+    memcpy(to + second, tail, 32);
     return to + size;
 }
 

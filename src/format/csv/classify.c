@@ -19,10 +19,33 @@ static void classify_portable(const char *text, size_t blocks, char separator, c
     }
 }
 
+/* It goes by sixes whatever the number of bits: junk is cheaper than a mispredicted branch. */
+__attribute__((always_inline)) static inline uint32_t *
+flatten_by_steps(const uint64_t *masks, size_t count, uint32_t base, uint32_t *offsets) {
+    for (; count--; base += TN_BLOCK) {
+        uint64_t bits = *masks++;
+        uint32_t *end = offsets + __builtin_popcountll(bits);
+        for (int round = 0; round < 2 || bits; round++) {
+#pragma GCC unroll 6
+            for (int i = 0; i < 6; i++) {
+                *offsets++ = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+                bits &= bits - 1;
+            }
+        }
+        offsets = end;
+    }
+    return offsets;
+}
+
+static uint32_t *flatten_portable(const uint64_t *masks, size_t count, uint32_t base,
+                                  uint32_t *offsets) {
+    return flatten_by_steps(masks, count, base, offsets);
+}
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2")))
+#define AVX2 __attribute__((target("avx2,bmi")))
 #define AVX512 __attribute__((target("avx512bw")))
 
 AVX2 static uint64_t top_bits(__m256i low, __m256i high) {
@@ -43,6 +66,27 @@ AVX2 static void classify_avx2(const char *text, size_t blocks, char separator, 
                                        equal_avx2(low, high, quote), equal_avx2(low, high, '\r'),
                                        equal_avx2(low, high, '\n'), top_bits(low, high)};
     }
+}
+
+AVX2 static uint32_t *flatten_avx2(const uint64_t *masks, size_t count, uint32_t base,
+                                   uint32_t *offsets) {
+    return flatten_by_steps(masks, count, base, offsets);
+}
+
+AVX512 static uint32_t *flatten_avx512(const uint64_t *masks, size_t count, uint32_t base,
+                                       uint32_t *offsets) {
+    __m512i places =
+        _mm512_add_epi32(_mm512_set1_epi32((int)base),
+                         _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4 * count; i++) {
+        uint16_t bits;
+        memcpy(&bits, (const char *)masks + 2 * i, sizeof bits);
+        _mm512_storeu_si512(offsets, _mm512_mask_compress_epi32(places, bits, places));
+        offsets += __builtin_popcount(bits);
+        places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
+    }
+    return offsets;
 }
 
 AVX512 static uint64_t equal_avx512(__m512i bytes, char byte) {
@@ -90,23 +134,36 @@ static void classify_neon(const char *text, size_t blocks, char separator, char 
 }
 #endif
 
-tn_csv_classifier *tn_csv_pick_classifier(void) {
-    const struct {
-        const char *name;
-        bool runs;
-        tn_csv_classifier *classify;
-    } widest_first[] = {
+typedef struct {
+    const char *name;
+    bool runs;
+    tn_csv_classifier *classify;
+    tn_csv_flattener *flatten;
+} variant;
+
+static variant pick(void) {
+    const variant widest_first[] = {
 #if defined(__x86_64__)
-        {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512},
-        {"avx2", __builtin_cpu_supports("avx2"), classify_avx2},
+        {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512, flatten_avx512},
+        {"avx2", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"), classify_avx2,
+         flatten_avx2},
 #elif defined(__aarch64__)
-        {"neon", true, classify_neon},
+        {"neon", true, classify_neon, flatten_portable},
 #endif
-        {"portable", true, classify_portable},
+        {"portable", true, classify_portable, flatten_portable},
     };
     const char *wanted = getenv("TENON_SCANNER");
-    for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++)
-        if (widest_first[i].runs && (!wanted || strcmp(wanted, widest_first[i].name) == 0))
-            return widest_first[i].classify;
-    return classify_portable;
+    size_t i = 0;
+    while (i + 1 < sizeof widest_first / sizeof *widest_first &&
+           !(widest_first[i].runs && (!wanted || strcmp(wanted, widest_first[i].name) == 0)))
+        i++;
+    return widest_first[i];
+}
+
+tn_csv_classifier *tn_csv_pick_classifier(void) {
+    return pick().classify;
+}
+
+tn_csv_flattener *tn_csv_pick_flattener(void) {
+    return pick().flatten;
 }

@@ -1,4 +1,4 @@
-/* The only code that differs by processor: bytes in, bit masks out. */
+/* The only code that differs by processor: bytes in, bit masks out, and masks to offsets. */
 #pragma once
 
 #include <stddef.h>
@@ -15,6 +15,14 @@ typedef void tn_csv_classifier(const char *text, size_t blocks, char separator, 
 
 /* The widest that this processor runs, or, for tests, the one that TENON_SCANNER names. */
 tn_csv_classifier *tn_csv_pick_classifier(void);
+
+/* Writes the offset of each set bit, counted from `base`, and up to TN_BLOCK of junk after the
+ * last. Returns the end. */
+typedef uint32_t *tn_csv_flattener(const uint64_t *masks, size_t count, uint32_t base,
+                                   uint32_t *offsets);
+
+/* The twin of the classifier. */
+tn_csv_flattener *tn_csv_pick_flattener(void);
 
 /* The bits that have an odd number of set bits at or below them. */
 static inline uint64_t tn_prefix_xor(uint64_t bits) {

@@ -39,27 +39,31 @@ static size_t guess(const tn_framing *framing, tn_bytes text) {
     return start;
 }
 
+static uint64_t count_breaks(const tn_csv_stretch *stretch, size_t first_block, int first_bit) {
+    uint64_t count = 0;
+    for (size_t i = first_block; stretch->has_quoting && i < stretch->count; i++, first_bit = 0)
+        count += (uint64_t)__builtin_popcountll(stretch->quoting[i].breaks >> first_bit);
+    return count;
+}
+
 static tn_frame frame(const tn_framing *framing, tn_bytes text) {
     if (text.size && text.data[text.size - 1] == '\r')
         text.size--;
     tn_csv_scanner scanner;
     tn_csv_scanner_init(&scanner, dialect_of(framing), text);
-    tn_csv_block blocks[TN_CSV_MOST_BLOCKS];
+    tn_csv_stretch stretch;
     tn_frame found = {0};
     uint64_t lines = 0;
-    for (size_t at = 0, count; (count = tn_csv_scan(&scanner, blocks)); at = scanner.at) {
-        for (size_t i = 0; i < count; i++)
-            lines += (uint64_t)__builtin_popcountll(blocks[i].ends | blocks[i].breaks);
-        for (uint64_t later_breaks = 0; count--;) {
-            const tn_csv_block *block = &blocks[count];
-            int last_end = block->ends ? 63 - __builtin_clzll(block->ends) : 0;
-            later_breaks += (uint64_t)__builtin_popcountll(block->breaks >> last_end);
-            if (block->ends) {
-                size_t end = at + count * TN_BLOCK + (size_t)last_end;
-                found = (tn_frame){tn_csv_after_line_end(text, end), lines - later_breaks};
-                break;
-            }
-        }
+    for (size_t at = 0; tn_csv_scan(&scanner, &stretch); at = scanner.at) {
+        lines += stretch.end_count + count_breaks(&stretch, 0, 0);
+        if (!stretch.end_count)
+            continue;
+        size_t block = stretch.count - 1;
+        while (!stretch.ends[block])
+            block--;
+        int bit = 63 - __builtin_clzll(stretch.ends[block]);
+        found = (tn_frame){tn_csv_after_line_end(text, at + block * TN_BLOCK + (size_t)bit),
+                           lines - count_breaks(&stretch, block, bit)};
     }
     return found;
 }

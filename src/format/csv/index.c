@@ -9,20 +9,9 @@ tn_status tn_csv_index_init(tn_csv_index *index, tn_arena *arena, size_t columns
                             .wanted_records = records - records / 8,
                             .wanted_cuts = tn_min(columns * records, 32768) + columns + 2};
     index->records = tn_arena_alloc(arena, (records + SCAN_BYTES + 1) * sizeof *index->records);
-    index->cuts = tn_arena_alloc(arena, (index->wanted_cuts + SCAN_BYTES + 16) * sizeof(uint32_t));
+    index->cuts =
+        tn_arena_alloc(arena, (index->wanted_cuts + SCAN_BYTES + TN_BLOCK) * sizeof(uint32_t));
     return index->records && index->cuts ? TN_OK : TN_FAILED;
-}
-
-/* Writes the offsets of the set bits. It goes by eights, and so writes junk past the last one:
- * that is cheaper than a branch that depends on their number. */
-static inline void flatten(uint64_t bits, uint32_t base, uint32_t *offsets) {
-    do {
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++) {
-            *offsets++ = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
-            bits &= bits - 1;
-        }
-    } while (bits);
 }
 
 /* The index while it is filled. */
@@ -32,52 +21,97 @@ typedef struct {
     uint32_t cut_count, line;
 } progress;
 
-/* Charges the open record with the quoting events among the bytes of `part`, and clears them. */
-static inline void note_quoting(progress *so_far, tn_csv_block *block, uint64_t part) {
-    so_far->open.marks |= (block->oddities & part ? TN_CSV_ODD : 0) |
-                          (block->needless & part ? TN_CSV_NEEDLESS : 0) |
-                          (block->breaks & part ? TN_CSV_BROKEN : 0);
-    so_far->line += (uint32_t)__builtin_popcountll(block->breaks & part);
-    block->oddities &= ~part;
-    block->needless &= ~part;
-    block->breaks &= ~part;
-}
-
 static inline void close_record(progress *so_far, uint32_t end, uint32_t next_cut) {
     so_far->open.end = end;
     so_far->open.fields = next_cut - so_far->open.first_cut;
     *so_far->next_record++ = so_far->open;
-    so_far->open = (tn_csv_record){.first_cut = next_cut, .line = ++so_far->line};
+    so_far->open = (tn_csv_record){.start = (uint32_t)tn_csv_after_line_end(so_far->text, end),
+                                   .first_cut = next_cut,
+                                   .line = ++so_far->line};
 }
 
-static inline void add_block(progress *so_far, tn_csv_block block, uint32_t base, uint32_t *cuts) {
-    bool has_quoting = block.oddities | block.needless | block.breaks;
-    flatten(block.cuts, base, cuts + so_far->cut_count);
-    for (uint64_t ends = block.ends; ends; ends &= ends - 1) {
-        uint64_t through_end = ends ^ (ends - 1);
-        uint32_t end = base + (uint32_t)__builtin_ctzll(ends);
-        if (has_quoting)
-            note_quoting(so_far, &block, through_end);
-        close_record(so_far, end,
-                     so_far->cut_count + (uint32_t)__builtin_popcountll(block.cuts & through_end));
-        so_far->open.start = (uint32_t)tn_csv_after_line_end(so_far->text, end);
+/* Bets that every record has just the file's columns, which takes no branch for each block. If each
+ * such cut is a line end, and there are as many as the stretch has, there can be no others. */
+static bool close_regular_records(progress *so_far, const tn_csv_index *index, char separator,
+                                  size_t count, uint32_t cut_count) {
+    progress bet = *so_far;
+    const uint32_t columns = (uint32_t)index->columns, *cuts = index->cuts;
+    if (count && bet.open.first_cut + count * columns > cut_count)
+        return false;
+    while (count--) {
+        uint32_t next_cut = bet.open.first_cut + columns, end = cuts[next_cut - 1];
+        if (TN_UNLIKELY(bet.text.data[end] == separator))
+            return false;
+        close_record(&bet, end, next_cut);
     }
-    if (has_quoting)
-        note_quoting(so_far, &block, UINT64_MAX);
-    so_far->cut_count += (uint32_t)__builtin_popcountll(block.cuts);
+    *so_far = bet;
+    return true;
 }
 
-/* Newer processors find and clear the lowest bit in one step each. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-__attribute__((target_clones("arch=x86-64-v3", "default")))
-#endif
-static void
-fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_bytes text) {
+static void close_any_records(progress *so_far, const tn_csv_stretch *stretch, uint32_t base) {
+    uint32_t cuts_before = so_far->cut_count;
+    for (size_t i = 0; i < stretch->count; i++, base += TN_BLOCK) {
+        for (uint64_t ends = stretch->ends[i]; ends; ends &= ends - 1)
+            close_record(so_far, base + (uint32_t)__builtin_ctzll(ends),
+                         cuts_before + (uint32_t)__builtin_popcountll(stretch->cuts[i] &
+                                                                      (ends ^ (ends - 1))));
+        cuts_before += (uint32_t)__builtin_popcountll(stretch->cuts[i]);
+    }
+}
+
+/* Charges a record with the quoting events among the bytes of `part`, and gives its line breaks. */
+static inline uint32_t note_quoting(tn_csv_record *record, const tn_csv_quoting *block,
+                                    uint64_t part) {
+    record->marks |= (block->oddities & part ? TN_CSV_ODD : 0) |
+                     (block->needless & part ? TN_CSV_NEEDLESS : 0) |
+                     (block->breaks & part ? TN_CSV_BROKEN : 0);
+    return (uint32_t)__builtin_popcountll(block->breaks & part);
+}
+
+/* For the records from `first` on, which the stretch closed, and for the one that it left open. */
+static void add_quoting(progress *so_far, const tn_csv_stretch *stretch, tn_csv_record *first) {
+    *so_far->next_record = so_far->open;
+    tn_csv_record *record = first, *numbered = first + 1;
+    uint32_t breaks = 0;
+    for (size_t i = 0; i < stretch->count; i++) {
+        const tn_csv_quoting *block = &stretch->quoting[i];
+        uint64_t ends = stretch->ends[i];
+        for (uint64_t events = block->breaks | block->oddities | block->needless; events;) {
+            uint64_t before = (events & -events) - 1, later_ends = ends & ~before;
+            uint64_t part = ~before & (later_ends ^ (later_ends - 1));
+            tn_csv_record *owner = record + __builtin_popcountll(ends & before);
+            for (; numbered <= owner; numbered++)
+                numbered->line += breaks;
+            breaks += note_quoting(owner, block, part);
+            events &= ~part;
+        }
+        record += __builtin_popcountll(ends);
+    }
+    for (; numbered <= so_far->next_record; numbered++)
+        numbered->line += breaks;
+    so_far->line += breaks;
+    so_far->open = *so_far->next_record;
+}
+
+/* A last record that has no line end, and maybe no closing quote. */
+static void close_last_record(progress *so_far, uint32_t *cuts) {
+    const uint32_t end = (uint32_t)so_far->text.size;
+    if (so_far->open.start == end)
+        return;
+    so_far->open.marks |= TN_CSV_ODD;
+    so_far->open.end = cuts[so_far->cut_count] = end;
+    so_far->open.fields = so_far->cut_count + 1 - so_far->open.first_cut;
+    *so_far->next_record++ = so_far->open;
+    so_far->open = (tn_csv_record){.start = end, .line = so_far->line + 1};
+}
+
+void tn_csv_index_fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_bytes text) {
     tn_csv_scanner scanner;
     tn_csv_scanner_init(&scanner, dialect, text);
-    tn_csv_block blocks[TN_CSV_MOST_BLOCKS];
+    tn_csv_flattener *flatten = tn_csv_pick_flattener();
+    tn_csv_stretch stretch;
     progress so_far = {.text = text, .next_record = index->records};
-    uint64_t high = 0;
+    index->is_ascii = true;
 
     while (so_far.next_record < index->records + index->wanted_records) {
         if (so_far.cut_count >= index->wanted_cuts) {
@@ -85,28 +119,23 @@ fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_bytes text) {
                 break;
             so_far.cut_count = (uint32_t)index->columns + 1; /* one record: forget its surplus */
         }
-        uint32_t base = (uint32_t)scanner.at;
-        size_t count = tn_csv_scan(&scanner, blocks);
-        if (count == 0) {
-            if (so_far.open.start < text.size) { /* no line end, and maybe no closing quote */
-                so_far.open.marks |= TN_CSV_ODD;
-                index->cuts[so_far.cut_count] = (uint32_t)text.size;
-                close_record(&so_far, (uint32_t)text.size, so_far.cut_count + 1);
-                so_far.open.start = (uint32_t)text.size;
-            }
+        const uint32_t base = (uint32_t)scanner.at;
+        if (!tn_csv_scan(&scanner, &stretch)) {
+            close_last_record(&so_far, index->cuts);
             break;
         }
-        for (size_t i = 0; i < count; i++, base += TN_BLOCK) {
-            high |= blocks[i].high;
-            add_block(&so_far, blocks[i], base, index->cuts);
-        }
+        uint32_t *end = flatten(stretch.cuts, stretch.count, base, index->cuts + so_far.cut_count);
+        const uint32_t cut_count = (uint32_t)(end - index->cuts);
+        tn_csv_record *first = so_far.next_record;
+        if (!close_regular_records(&so_far, index, dialect->separator, stretch.end_count,
+                                   cut_count))
+            close_any_records(&so_far, &stretch, base);
+        if (stretch.has_quoting)
+            add_quoting(&so_far, &stretch, first);
+        so_far.cut_count = cut_count;
+        index->is_ascii &= stretch.is_ascii;
     }
     index->text = (tn_bytes){text.data, so_far.open.start};
     index->count = (size_t)(so_far.next_record - index->records);
     index->lines = so_far.open.line;
-    index->is_ascii = !high;
-}
-
-void tn_csv_index_fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_bytes text) {
-    fill(index, dialect, text);
 }

@@ -2,8 +2,6 @@
 
 #include "base/bytes.h"
 
-enum { BLOCK_SIZE = 64 };
-
 void tn_csv_fields_init(tn_csv_fields *walk, const tn_csv_dialect *dialect, tn_bytes text) {
     *walk = (tn_csv_fields){.ends_line = true};
     tn_csv_scanner_init(&walk->scanner, dialect, text);
@@ -11,14 +9,13 @@ void tn_csv_fields_init(tn_csv_fields *walk, const tn_csv_dialect *dialect, tn_b
 
 /* The end of the text counts as a cut. */
 static size_t next_cut(tn_csv_fields *walk) {
-    for (;; walk->block++, walk->block_start += BLOCK_SIZE) {
-        if (walk->block == walk->block_count) {
-            walk->block = 0;
-            walk->block_count = tn_csv_scan(&walk->scanner, walk->blocks);
-            if (!walk->block_count)
+    for (;; walk->block++, walk->block_start += TN_BLOCK) {
+        if (walk->block == walk->stretch.count) {
+            if (!tn_csv_scan(&walk->scanner, &walk->stretch))
                 return walk->scanner.text.size;
+            walk->block = 0;
         }
-        uint64_t *cuts = &walk->blocks[walk->block].cuts;
+        uint64_t *cuts = &walk->stretch.cuts[walk->block];
         if (*cuts) {
             size_t cut = walk->block_start + (size_t)__builtin_ctzll(*cuts);
             *cuts &= *cuts - 1;

@@ -7,8 +7,8 @@
 /* Hands out the fields of a text one by one. */
 typedef struct tn_csv_fields {
     tn_csv_scanner scanner;
-    tn_csv_block blocks[TN_CSV_MOST_BLOCKS];
-    size_t block, block_count, block_start;
+    tn_csv_stretch stretch;
+    size_t block, block_start;
     size_t at;      /* where the next field starts */
     bool ends_line; /* whether the last field given did */
 } tn_csv_fields;

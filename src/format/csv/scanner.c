@@ -24,9 +24,10 @@ static bool follows_spaced_separator(const tn_csv_scanner *scanner, uint64_t bit
            text[at - 2] == scanner->dialect->separator;
 }
 
-/* `bounds` are the bytes that end a field unless quoted, and `starts` the bytes after them. */
-static void apply_quotes(tn_csv_scanner *scanner, uint64_t quotes, uint64_t bounds, uint64_t starts,
-                         tn_csv_block *block) {
+/* Gives the bytes that are inside quotes. `bounds` are the bytes that end a field unless quoted,
+ * and `starts` the bytes after them. */
+static uint64_t find_inside(tn_csv_scanner *scanner, uint64_t quotes, uint64_t bounds,
+                            uint64_t starts, tn_csv_quoting *block) {
     uint64_t inside, strays = 0;
     for (;;) {
         inside = tn_prefix_xor(quotes) ^ scanner->inside;
@@ -51,38 +52,72 @@ static void apply_quotes(tn_csv_scanner *scanner, uint64_t quotes, uint64_t boun
     block->needless = advance(carried & closing, &scanner->closed_needlessly) & ~quotes;
 
     block->oddities = strays | (after_closing & ~(bounds | quotes));
-    block->breaks = block->ends & inside;
-    block->ends &= ~inside;
-    block->cuts &= ~inside;
     scanner->inside = -(inside >> 63);
+    return inside;
 }
 
-size_t tn_csv_scan(tn_csv_scanner *scanner, tn_csv_block blocks[TN_CSV_MOST_BLOCKS]) {
-    if (scanner->at >= scanner->text.size)
-        return 0;
+static void apply_quotes(tn_csv_scanner *scanner, const tn_byte_classes *classes,
+                         tn_csv_stretch *stretch) {
     tn_csv_scanner state = *scanner; /* a copy can live in registers */
-    size_t left = state.text.size - state.at;
-    size_t count = tn_min((left + TN_BLOCK - 1) / TN_BLOCK, TN_CSV_MOST_BLOCKS);
-    tn_byte_classes classes[TN_CSV_MOST_BLOCKS];
-    state.classify(state.text.data + state.at, count, state.dialect->separator,
-                   state.dialect->quote, classes);
+    uint64_t events = 0;
+    for (size_t i = 0; i < stretch->count; i++, state.at += TN_BLOCK) {
+        const tn_byte_classes *is = &classes[i];
+        uint64_t bounds = is->separator | is->cr | is->lf;
+        tn_csv_quoting *quoting = &stretch->quoting[i];
+        uint64_t inside =
+            find_inside(&state, is->quote, bounds, advance(bounds, &state.may_open), quoting);
+        quoting->breaks = stretch->ends[i] & inside;
+        stretch->end_count -= (size_t)__builtin_popcountll(quoting->breaks);
+        stretch->ends[i] &= ~inside;
+        stretch->cuts[i] &= ~inside;
+        events |= quoting->breaks | quoting->oddities | quoting->needless;
+    }
+    stretch->has_quoting = events;
+    state.at = scanner->at;
+    *scanner = state;
+}
+
+static void classify(const tn_csv_scanner *scanner, size_t count, tn_byte_classes *classes) {
+    const size_t left = scanner->text.size - scanner->at;
+    scanner->classify(scanner->text.data + scanner->at, count, scanner->dialect->separator,
+                      scanner->dialect->quote, classes);
     if (left < count * TN_BLOCK) {
         uint64_t real = ((uint64_t)1 << left % TN_BLOCK) - 1;
         tn_byte_classes *last = &classes[count - 1];
         *last = (tn_byte_classes){last->separator & real, last->quote & real, last->cr & real,
                                   last->lf & real, last->high & real};
     }
+}
 
-    uint64_t quoting = state.dialect->quote ? UINT64_MAX : 0;
-    for (size_t i = 0; i < count; i++, state.at += TN_BLOCK) {
+bool tn_csv_scan(tn_csv_scanner *scanner, tn_csv_stretch *stretch) {
+    if (scanner->at >= scanner->text.size)
+        return false;
+    const size_t count =
+        tn_min((scanner->text.size - scanner->at + TN_BLOCK - 1) / TN_BLOCK, TN_CSV_MOST_BLOCKS);
+    tn_byte_classes classes[TN_CSV_MOST_BLOCKS];
+    classify(scanner, count, classes);
+
+    uint64_t after_cr = scanner->after_cr, quotes = 0, high = 0;
+    size_t end_count = 0;
+    for (size_t i = 0; i < count; i++) {
         const tn_byte_classes *is = &classes[i];
-        uint64_t ends = is->cr | (is->lf & ~advance(is->cr, &state.after_cr));
-        uint64_t bounds = is->separator | is->cr | is->lf, quotes = is->quote & quoting;
-        uint64_t starts = advance(bounds, &state.may_open);
-        blocks[i] = (tn_csv_block){.cuts = is->separator | ends, .ends = ends, .high = is->high};
-        if (quotes | state.inside | state.closed)
-            apply_quotes(&state, quotes, bounds, starts, &blocks[i]);
+        uint64_t ends = is->cr | (is->lf & ~advance(is->cr, &after_cr));
+        stretch->cuts[i] = is->separator | ends;
+        stretch->ends[i] = ends;
+        end_count += (size_t)__builtin_popcountll(ends);
+        quotes |= is->quote;
+        high |= is->high;
     }
-    *scanner = state;
-    return count;
+    stretch->count = count;
+    stretch->end_count = end_count;
+    stretch->is_ascii = !high;
+    stretch->has_quoting = false;
+
+    const tn_byte_classes *last = &classes[count - 1];
+    if (scanner->dialect->quote && (quotes | scanner->inside | scanner->closed))
+        apply_quotes(scanner, classes, stretch);
+    scanner->may_open = (last->separator | last->cr | last->lf) >> 63;
+    scanner->after_cr = after_cr;
+    scanner->at += count * TN_BLOCK;
+    return true;
 }

@@ -5,15 +5,25 @@
 #include "format/csv/classify.h"
 #include "format/csv/dialect.h"
 
+enum { TN_CSV_MOST_BLOCKS = 32 };
+
 /* One bit for each byte of a block. */
-typedef struct tn_csv_block {
-    uint64_t cuts;     /* separators and record ends, outside quotes; of a CRLF, the CR */
-    uint64_t ends;     /* the record ends among the cuts */
+typedef struct tn_csv_quoting {
     uint64_t breaks;   /* line ends inside quotes */
     uint64_t oddities; /* a stray quote, or text after a closing one */
     uint64_t needless; /* just after a field whose quotes guard nothing */
-    uint64_t high;     /* bytes that are not ASCII */
-} tn_csv_block;
+} tn_csv_quoting;
+
+/* Some blocks in a row. */
+typedef struct tn_csv_stretch {
+    size_t count;
+    uint64_t cuts[TN_CSV_MOST_BLOCKS]; /* separators and record ends, outside quotes; of a CRLF, the
+                                          CR */
+    uint64_t ends[TN_CSV_MOST_BLOCKS]; /* the record ends among the cuts */
+    tn_csv_quoting quoting[TN_CSV_MOST_BLOCKS]; /* unset unless `has_quoting` */
+    size_t end_count;
+    bool has_quoting, is_ascii;
+} tn_csv_stretch;
 
 typedef struct tn_csv_scanner {
     const tn_csv_dialect *dialect;
@@ -27,10 +37,8 @@ typedef struct tn_csv_scanner {
 /* `text` is padded, and starts at a record. */
 void tn_csv_scanner_init(tn_csv_scanner *scanner, const tn_csv_dialect *dialect, tn_bytes text);
 
-enum { TN_CSV_MOST_BLOCKS = 32 };
-
-/* Describes the next blocks, and returns how many: 0 at the end of the text. */
-size_t tn_csv_scan(tn_csv_scanner *scanner, tn_csv_block blocks[TN_CSV_MOST_BLOCKS]);
+/* Describes the next blocks. False at the end of the text. */
+bool tn_csv_scan(tn_csv_scanner *scanner, tn_csv_stretch *stretch);
 
 /* Where the next record starts, given one of a block's `ends`. */
 static inline size_t tn_csv_after_line_end(tn_bytes text, size_t end) {
