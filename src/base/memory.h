@@ -28,8 +28,8 @@ static inline void tn_prefetch(const void *address) {
 
 /* Asks for the lines that a short row is about to be written to. Any address will do. */
 static inline void tn_prefetch_for_writing(const void *address) {
-    __builtin_prefetch((const void *)((uintptr_t)address + 64),
-                       1); // NOLINT(performance-no-int-to-ptr)
-    __builtin_prefetch((const void *)((uintptr_t)address + 128),
-                       1); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTBEGIN(performance-no-int-to-ptr): the address may be NULL, which takes no offset
+    __builtin_prefetch((const void *)((uintptr_t)address + 64), 1);
+    __builtin_prefetch((const void *)((uintptr_t)address + 128), 1);
+    // NOLINTEND(performance-no-int-to-ptr)
 }

@@ -40,8 +40,9 @@ static tn_status drain_to_shuffle(combiner *self) {
 static tn_status combine(tn_sink *sink, const tn_batch *batch) {
     combiner *self = TN_OWNER(sink, combiner, sink);
     const tn_run *run = self->worker->run;
-    if (self->rows_to_rest >= batch->rows) {
-        self->rows_to_rest -= batch->rows;
+    if (self->rows_to_rest >= batch->rows ||
+        (self->table.def->rarely_repeats && !self->worker->has_whole_keys)) {
+        self->rows_to_rest -= tn_min(self->rows_to_rest, batch->rows);
         self->has_shuffled = true;
         return tn_push(&self->shuffle.sink, batch);
     }

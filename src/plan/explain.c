@@ -18,6 +18,7 @@ static void tell_dataset(const tn_job_input *input, tn_buffer *out) {
     for (const tn_pick *pick = input->picks; pick < input->picks + input->pick_count; pick++)
         columns += pick->kind == TN_PICK_SPAN ? pick->count : pick->kind == TN_PICK_COLUMN;
 
+    columns = tn_min(columns, tn_dataset_schema(dataset)->count); /* a key may be in a span too */
     tn_buffer_printf(out, "read %s: %zu column%s from ", tn_dataset_path(dataset), columns,
                      plural(columns));
     if (pruned)

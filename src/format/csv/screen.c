@@ -112,29 +112,42 @@ static tn_status examine(tn_csv_cursor *cursor, const tn_csv_record *record, boo
     return TN_OK;
 }
 
+/* Counts the records, from the first, that are plainly rows. */
+static size_t count_sound(const tn_csv_cursor *cursor, const tn_csv_record *records, size_t count) {
+    const tn_csv_head *head = &cursor->file->head;
+    const char separator = head->dialect.separator, *text = cursor->index.text.data;
+    const size_t columns = cursor->index.columns;
+    const uint32_t doubtful_marks = TN_CSV_ODD | (separator == '\t' ? TN_CSV_BROKEN : 0);
+    const tn_bytes header = head->header;
+    const char header_start = header.size ? header.data[0] : separator;
+    for (size_t i = 0; i < count; i++) {
+        const tn_csv_record *record = &records[i];
+        char first = text[record->start];
+        if (TN_UNLIKELY(
+                record->fields != columns || record->marks & doubtful_marks ||
+                tn_csv_is_bare_start(first, separator) || first == TN_CSV_BOM[0] ||
+                !((uint8_t)(first ^ header_start) | ((record->end - record->start) ^ header.size))))
+            return i;
+    }
+    return count;
+}
+
 tn_status tn_csv_screen(tn_csv_cursor *cursor) {
     tn_csv_index *index = &cursor->index;
-    const tn_csv_head *head = &cursor->file->head;
-    const char separator = head->dialect.separator;
-    const size_t columns = index->columns;
-    const uint32_t doubtful_marks = TN_CSV_ODD | (separator == '\t' ? TN_CSV_BROKEN : 0);
-    const int header_start = head->header.size ? head->header.data[0] : separator;
     const bool may_be_binary = !index->is_ascii && tn_utf8_prefix(index->text) < index->text.size;
 
     size_t kept = 0;
     for (size_t i = 0; i < index->count; i++) {
-        const tn_csv_record *record = &index->records[i];
-        char first = index->text.data[record->start];
-        bool may_be_bare = tn_csv_is_bare_start(first, separator);
-        bool may_be_header =
-            ((first == header_start) & (record->end - record->start == head->header.size)) |
-            (first == TN_CSV_BOM[0]);
-        bool is_row = true;
-        if (TN_UNLIKELY(record->fields != columns || record->marks & doubtful_marks ||
-                        may_be_bare || may_be_header || may_be_binary))
-            TN_TRY(examine(cursor, record, may_be_binary, &is_row));
-        if (TN_UNLIKELY(kept != i))
-            index->records[kept] = *record;
+        size_t sound =
+            may_be_binary ? 0 : count_sound(cursor, index->records + i, index->count - i);
+        if (kept != i)
+            memmove(index->records + kept, index->records + i, sound * sizeof *index->records);
+        kept += sound;
+        if ((i += sound) == index->count)
+            break;
+        bool is_row;
+        TN_TRY(examine(cursor, &index->records[i], may_be_binary, &is_row));
+        index->records[kept] = index->records[i];
         kept += is_row;
     }
     index->count = kept;

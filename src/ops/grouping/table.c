@@ -2,17 +2,46 @@
 
 #include "engine/shuffle.h"
 
-enum { INLINE_KEY = 16, LEAST_SLOTS = 1024, CACHED_SLOTS = 64 * 1024, MOST_GROUPS = 1 << 30 };
-#define CHUNK_BYTES (16 * TN_KIB)
+enum { SHORT_KEY = 15, LEAST_SLOTS = 1024, SPARSE_SLOTS = 16 * 1024, MOST_GROUPS = 1 << 30 };
+enum { CHUNK_BYTES = 32 * 1024, CACHE_LINE = 64 };
+
+/* A short key is its own bytes, with its size in the last one. A longer one is its address, and its
+ * size with all the bits of that byte set. */
+typedef union {
+    tn_short_text words;
+    const char *long_bytes;
+} group_key;
+
+#define LONG_KEY ((uint64_t)0xff << 56)
 
 typedef struct {
-    union {
-        tn_short_text short_key;
-        const char *long_key;
-    };
-    size_t key_size;
+    group_key key;
     tn_value states[];
 } group;
+
+static inline group_key key_of(const tn_value *key) {
+    if (key->size > SHORT_KEY)
+        return (group_key){.words = {(uintptr_t)key->data, LONG_KEY | key->size}};
+    tn_short_text words = tn_load_short_padded(key->data, key->size);
+    return (group_key){.words = {words.low, words.high | (uint64_t)key->size << 56}};
+}
+
+static inline bool is_long(group_key key) {
+    return key.words.high >= LONG_KEY;
+}
+
+static inline tn_bytes bytes_of(const group_key *key) {
+    return is_long(*key) ? (tn_bytes){key->long_bytes, (uint32_t)key->words.high}
+                         : (tn_bytes){(const char *)key, key->words.high >> 56};
+}
+
+static inline bool has_key(const group *candidate, group_key key) {
+    if (candidate->key.words.high != key.words.high)
+        return false;
+    return is_long(key)
+               ? !memcmp(candidate->key.long_bytes, key.long_bytes, (uint32_t)key.words.high)
+               : candidate->key.words.low == key.words.low;
+}
 
 tn_status tn_group_table_init(tn_group_table *table, tn_worker *worker,
                               const tn_grouping_def *def) {
@@ -47,7 +76,7 @@ static inline size_t home_of(uint32_t hash, size_t slot_count) {
 /* A table that is in the cache anyway is kept sparser, since there a collision is the main cost. */
 static size_t slots_for(size_t groups) {
     size_t slots = tn_power_of_two(2 * groups);
-    return tn_max(slots, tn_clamp(4 * slots, LEAST_SLOTS, CACHED_SLOTS));
+    return tn_max(slots, tn_clamp(4 * slots, LEAST_SLOTS, SPARSE_SLOTS));
 }
 
 static tn_status make_room(tn_group_table *table, size_t more) {
@@ -74,70 +103,78 @@ static tn_status make_room(tn_group_table *table, size_t more) {
     return TN_OK;
 }
 
-static tn_status new_group(tn_group_table *table, const tn_value *key, group **made) {
-    if (table->count % ((size_t)1 << table->chunk_shift) == 0) {
-        void *chunk =
-            tn_arena_zeroed(table->arena, (size_t)1 << table->chunk_shift, table->record_size);
-        tn_buffer_append(&table->chunks, &chunk, sizeof chunk);
-        TN_TRY(tn_check(table->arena->cx));
-    }
-    group *fresh = *made = group_at(table, table->count++);
-    fresh->key_size = key->size;
-    if (key->size <= INLINE_KEY) {
-        fresh->short_key = tn_load_short_padded(key->data, key->size);
-        return TN_OK;
-    }
-    fresh->long_key = tn_arena_copy(table->arena, tn_value_bytes(key));
-    return fresh->long_key ? TN_OK : TN_FAILED;
+static tn_status add_chunk(tn_group_table *table) {
+    char *chunk =
+        tn_arena_zeroed(table->arena, 1, (table->record_size << table->chunk_shift) + CACHE_LINE);
+    if (!chunk)
+        return TN_FAILED;
+    chunk += -(uintptr_t)chunk % CACHE_LINE;
+    tn_buffer_append(&table->chunks, &chunk, sizeof chunk);
+    return tn_check(table->arena->cx);
 }
 
-static inline bool has_key(const group *candidate, const tn_value *key) {
-    if (key->size > INLINE_KEY)
-        return candidate->key_size == key->size &&
-               !memcmp(candidate->long_key, key->data, key->size);
-    tn_short_text text = tn_load_short_padded(key->data, key->size);
-    return !((candidate->key_size ^ key->size) | (candidate->short_key.low ^ text.low) |
-             (candidate->short_key.high ^ text.high));
+static tn_status new_group(tn_group_table *table, group_key key, group **made) {
+    if (table->count % ((size_t)1 << table->chunk_shift) == 0)
+        TN_TRY(add_chunk(table));
+    if (is_long(key) && !(key.long_bytes = tn_arena_copy(table->arena, bytes_of(&key))))
+        return TN_FAILED;
+    *made = group_at(table, table->count++);
+    (*made)->key = key;
+    return TN_OK;
 }
 
-static void prefetch_groups(const tn_group_table *table, const uint32_t *hashes, size_t count) {
-    const uint64_t *slots = (const uint64_t *)table->slots.data;
-    for (size_t i = 0; table->count && i < count; i++) {
-        size_t at = home_of(hashes[i], table->slot_count);
-        uint64_t slot = slots[at], next = slots[(at + 1) & (table->slot_count - 1)];
-        slot = slot >> 32 == hashes[i] ? slot : next;
-        const char *record = (const char *)group_in(table, slot + !slot);
-        tn_prefetch(record);
-        tn_prefetch(record + table->record_size - 1);
+static tn_status find_or_add(tn_group_table *table, group_key key, uint32_t hash, group **found) {
+    uint64_t *slots = (uint64_t *)table->slots.data;
+    size_t at = home_of(hash, table->slot_count);
+    for (; slots[at]; at = (at + 1) & (table->slot_count - 1))
+        if (slots[at] >> 32 == hash && has_key(*found = group_in(table, slots[at]), key))
+            return TN_OK;
+    TN_TRY(new_group(table, key, found));
+    slots[at] = (uint64_t)hash << 32 | table->count;
+    return TN_OK;
+}
+
+/* The likely group of each hash, found with no branch, so that all their cache misses overlap. */
+static void guess_groups(const tn_group_table *shared, const uint32_t *hashes, size_t count,
+                         group **guesses) {
+    const tn_group_table table = *shared;
+    const uint64_t *slots = (const uint64_t *)table.slots.data;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = home_of(hashes[i], table.slot_count);
+        at = (at + (slots[at] >> 32 != hashes[i])) & (table.slot_count - 1);
+        at = (at + (slots[at] >> 32 != hashes[i])) & (table.slot_count - 1);
+        uint64_t slot = slots[at] & -(uint64_t)(slots[at] >> 32 == hashes[i]);
+        guesses[i] = group_in(&table, slot + !slot);
+        tn_prefetch(guesses[i]);
+        tn_prefetch((char *)guesses[i] + table.record_size - 1);
     }
 }
 
-static tn_status find_groups(tn_group_table *table, const tn_value *keys, size_t count,
+static tn_status find_groups(tn_group_table *table, const tn_value *values, size_t count,
                              tn_value **states) {
     TN_TRY(make_room(table, count));
-    uint64_t *slots = (uint64_t *)table->slots.data;
+    const uint64_t *slots = (const uint64_t *)table->slots.data;
     const size_t slot_count = table->slot_count;
+    group_key keys[TN_MOST_BATCH_ROWS];
     uint32_t hashes[TN_MOST_BATCH_ROWS];
+    group *groups[TN_MOST_BATCH_ROWS];
+    uint64_t all_keys = 0;
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = (uint32_t)tn_key_hash(&keys[i]);
+        keys[i] = key_of(&values[i]);
+        all_keys |= keys[i].words.high;
+        hashes[i] = (uint32_t)tn_key_hash(&values[i]);
         tn_prefetch(&slots[home_of(hashes[i], slot_count)]);
     }
-    if (slot_count > CACHED_SLOTS)
-        prefetch_groups(table, hashes, count);
+    if (count && !table->count)
+        TN_TRY(find_or_add(table, keys[0], hashes[0], &groups[0]));
+    guess_groups(table, hashes, count, groups);
+    for (size_t i = 0; all_keys >= LONG_KEY && i < count; i++)
+        tn_prefetch(bytes_of(&groups[i]->key).data);
 
     for (size_t i = 0; i < count; i++) {
-        group *found;
-        for (size_t at = home_of(hashes[i], slot_count);; at = (at + 1) & (slot_count - 1)) {
-            if (TN_UNLIKELY(!slots[at])) {
-                TN_TRY(new_group(table, &keys[i], &found));
-                slots[at] = (uint64_t)hashes[i] << 32 | table->count;
-                break;
-            }
-            if (slots[at] >> 32 == hashes[i] &&
-                has_key(found = group_in(table, slots[at]), &keys[i]))
-                break;
-        }
-        states[i] = found->states;
+        if (TN_UNLIKELY(!has_key(groups[i], keys[i])))
+            TN_TRY(find_or_add(table, keys[i], hashes[i], &groups[i]));
+        states[i] = groups[i]->states;
     }
     return TN_OK;
 }
@@ -148,7 +185,7 @@ static size_t affordable_rows(const tn_batch *batch, size_t first) {
         uint64_t bytes = 0;
         for (size_t c = 0; c < batch->width; c++)
             for (size_t i = first; i < first + count; i++)
-                bytes += tn_kind_has_bytes(batch->columns[c][i].kind) * batch->columns[c][i].size;
+                bytes += batch->columns[c][i].size;
         if (bytes <= TN_GIANT_RECORD || count == 1)
             return count;
     }
@@ -177,10 +214,9 @@ static void lay_out(tn_group_table *table, size_t first, size_t count) {
     tn_value *const *columns = table->out.columns;
     for (size_t i = 0; i < count; i++) {
         const group *from = group_at(table, first + i);
-        const char *key = from->key_size > INLINE_KEY ? from->long_key : (const char *)from;
         for (size_t f = 0; f < folds; f++)
             columns[f][i] = from->states[f];
-        columns[folds][i] = tn_value_of_bytes(TN_BINARY, (tn_bytes){key, from->key_size});
+        columns[folds][i] = tn_value_of_bytes(TN_BINARY, bytes_of(&from->key));
     }
     table->out.rows = count;
 }

@@ -122,10 +122,16 @@ static tn_shown advise(const tn_join_input *a, const tn_join_input *b) {
 static void warn(tn_context *cx, const tn_join_input *a, const tn_join_input *b) {
     if (!a->sample->rows || !b->sample->rows)
         return;
+    const tn_join_input *keyless = *a->sample->first.text ? b : a;
+    if (!*keyless->sample->first.text) {
+        tn_notice(cx, TN_WARNING, "nothing matches: in %s, %s empty, NULL or of the wrong type",
+                  tn_dataset_path(keyless->dataset),
+                  is_whole(keyless) ? "every key is" : "the first keys are all");
+        return;
+    }
     tn_notice(cx, TN_WARNING, "nothing matches: %s has keys like %s, and %s has keys like %s%s",
-              tn_dataset_path(a->dataset), *a->sample->first.text ? a->sample->first.text : "NULL",
-              tn_dataset_path(b->dataset), *b->sample->first.text ? b->sample->first.text : "NULL",
-              advise(a, b).text);
+              tn_dataset_path(a->dataset), a->sample->first.text, tn_dataset_path(b->dataset),
+              b->sample->first.text, advise(a, b).text);
 }
 
 /* With several steps, one that matches nothing is worth a warning if it empties the result. */
