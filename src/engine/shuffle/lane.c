@@ -66,6 +66,8 @@ static size_t next_slab_size(const tn_lane *lane) {
     const tn_shuffle *shuffle = lane->shuffle;
     size_t most =
         tn_min(tn_power_of_two(shuffle->def.memory / 32 / shuffle->def.lanes), 4 * TN_MIB);
+    if (lane->held < tn_lane_least_memory(shuffle))
+        most = tn_min(most, TN_MIB); /* first pages may stay nearly empty: no huge pages for them */
     return tn_clamp(tn_power_of_two(2 * lane->held), shuffle->page_size, most);
 }
 
