@@ -8,7 +8,6 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
-
 from conftest import MB, ROOT, ROUNDS, measures_memory
 
 LIB = "org.apache.hadoop.mapred.lib."
@@ -165,14 +164,18 @@ def test_inputs_of_every_kind(tenon):
     assert parts(tenon) == [lines(*(f"{n}\t" for n in range(1, 7)))]
 
 
-def test_compressed_output(tenon):
+@pytest.mark.parametrize(
+    ("codec", "suffix", "module"), [("GzipCodec", "gz", gzip), ("BZip2Codec", "bz2", bz2)]
+)
+def test_compressed_output(tenon, codec, suffix, module):
     job = settings(
         "mapred.output.compress=true",
-        "mapred.output.compression.codec=org.apache.hadoop.io.compress.GzipCodec",
+        f"mapred.output.compression.codec=org.apache.hadoop.io.compress.{codec}",
     )
-    found = stream(tenon, "a\t1\n", *job, "-numReduceTasks", 2)
-    assert [gzip.decompress(part) for part in found] == [b"a\t1\n", b""]
-    assert "out/part-00001.gz" in tenon.listing()
+    text = lines(*(f"a\t{n}" for n in range(50_000)))
+    found = stream(tenon, text, *job, "-numReduceTasks", 2)
+    assert [module.decompress(part) for part in found] == [text, b""]
+    assert f"out/part-00001.{suffix}" in tenon.listing()
 
 
 def test_a_mapper_for_each_input(tenon):
@@ -207,7 +210,8 @@ AGGREGATES = [
     ("StringValueMax:s", ["b", "c", "a"], "c"),
     ("StringValueMin:s", ["b", "a", "c"], "a"),
     ("UniqValueCount:u", ["x", "", "y", "x", "xx"], "4"),
-    ("ValueHistogram:h", ["a", "b\t4", "c", "a", "d\t2", "d\t3"], "4\t1\t4\t5\t3.0\t1.5811388300841898"),
+    ("ValueHistogram:h", ["a", "b\t4", "c", "a", "d\t2", "d\t3"],
+     "4\t1\t4\t5\t3.0\t1.5811388300841898"),
 ]  # fmt: skip
 AGGREGATE_INPUT = lines(*(f"{key}\t{v}" for key, values, _ in AGGREGATES[::-1] for v in values))
 
@@ -290,6 +294,7 @@ def test_counters_and_standard_error(tenon):
         (["-D", "textinputformat.record.delimiter=;"], "textinputformat.record.delimiter"),
         (["-D", "stream.map.input.ignoreKey=false"], "ignoreKey"),
         (["-D", "mapred.output.compress=yes"], "true or false"),
+        (["-D", "mapred.output.compress=true"], "DefaultCodec"),
         (["-D", "novalue"], "NAME=VALUE"),
         (["-numReduceTasks", "-1"], "'-1'"),
         (sorted_by("-k0"), "'-k0'"),

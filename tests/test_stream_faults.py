@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from conftest import TIME_LIMIT_S
 
 ROLES = ["-mapper", "-combiner", "-reducer"]

@@ -4,10 +4,10 @@ import gzip
 import random
 
 import pytest
-
-from bench import hadoop
 from conftest import ROOT
 from test_stream import AGGREGATE_INPUT, BY_FIELDS, CATS, LIB, lines, settings, sorted_by
+
+from bench import hadoop
 
 pytestmark = pytest.mark.hadoop
 

@@ -1,5 +1,6 @@
 #include "io/compress.h"
 
+#include <bzlib.h>
 #include <libdeflate.h>
 #include <strings.h>
 #include <zstd.h>
@@ -8,19 +9,25 @@
 
 /* Longer input is cut into members of this size, which bounds a library's own memory. */
 #define MOST_MEMBER (512 * TN_KIB)
-#define LIBRARY_MEMORY (768 * TN_KIB)
 
 /* On rows, level 3 takes nearly twice as long and saves a few percent. */
 enum { GZIP_LEVEL = 1, ZSTD_LEVEL = 1 };
+enum { BZIP2_LEVEL = 3 }; /* blocks of 300 KB, which hold a usual piece */
 
 struct tn_compressor {
     tn_context *cx;
-    struct libdeflate_compressor *gzip; /* one of the two is set */
+    tn_compression compression;
+    struct libdeflate_compressor *gzip;
     ZSTD_CCtx *zstd;
 };
 
+size_t tn_compression_memory(tn_compression compression) {
+    static const size_t kilobytes[] = {0, 768, 768, 2800};
+    return kilobytes[compression] * TN_KIB;
+}
+
 const char *tn_compression_suffix(tn_compression compression) {
-    static const char *const suffixes[] = {"", ".gz", ".zst"};
+    static const char *const suffixes[] = {"", ".gz", ".zst", ".bz2"};
     return suffixes[compression];
 }
 
@@ -36,7 +43,7 @@ static void release(void *self) {
     tn_compressor *compressor = self;
     libdeflate_free_compressor(compressor->gzip);
     ZSTD_freeCCtx(compressor->zstd);
-    tn_refund(compressor->cx, LIBRARY_MEMORY);
+    tn_refund(compressor->cx, tn_compression_memory(compressor->compression));
 }
 
 tn_status tn_compressor_new(tn_arena *arena, tn_compression compression, tn_compressor **result) {
@@ -45,22 +52,34 @@ tn_status tn_compressor_new(tn_arena *arena, tn_compression compression, tn_comp
         return TN_OK;
     tn_compressor *compressor;
     TN_NEW(compressor, arena, 1);
-    compressor->cx = arena->cx;
-    TN_TRY(tn_charge(arena->cx, LIBRARY_MEMORY));
+    *compressor = (tn_compressor){.cx = arena->cx, .compression = compression};
+    TN_TRY(tn_charge(arena->cx, tn_compression_memory(compression)));
     TN_TRY(tn_arena_defer(arena, release, compressor));
     if (compression == TN_GZIP_OUTPUT) {
         compressor->gzip = libdeflate_alloc_compressor(GZIP_LEVEL);
-    } else if ((compressor->zstd = ZSTD_createCCtx())) {
+    } else if (compression == TN_ZSTD_OUTPUT && (compressor->zstd = ZSTD_createCCtx())) {
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
     }
     *result = compressor;
-    return compressor->gzip || compressor->zstd
+    return compressor->gzip || compressor->zstd || compression == TN_BZIP2_OUTPUT
                ? TN_OK
                : tn_fail(arena->cx, "out of memory: cannot start a compressor");
 }
 
+static tn_status add_bzip2_stream(tn_bytes bytes, tn_buffer *out) {
+    unsigned size = (unsigned)(bytes.size + bytes.size / 100 + 600);
+    char *room = tn_buffer_room(out, size);
+    if (!room || BZ2_bzBuffToBuffCompress(room, &size, (char *)bytes.data, (unsigned)bytes.size,
+                                          BZIP2_LEVEL, 0, 0) != BZ_OK)
+        return tn_fail(out->cx, "out of memory: cannot compress");
+    out->size += size;
+    return TN_OK;
+}
+
 static tn_status add_member(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out) {
+    if (compressor->compression == TN_BZIP2_OUTPUT)
+        return add_bzip2_stream(bytes, out);
     size_t most = compressor->gzip ? libdeflate_gzip_compress_bound(compressor->gzip, bytes.size)
                                    : ZSTD_compressBound(bytes.size);
     char *room = tn_buffer_room(out, most);

@@ -4,7 +4,15 @@
 
 #include "base/buffer.h"
 
-typedef enum tn_compression { TN_UNCOMPRESSED, TN_GZIP_OUTPUT, TN_ZSTD_OUTPUT } tn_compression;
+typedef enum tn_compression {
+    TN_UNCOMPRESSED,
+    TN_GZIP_OUTPUT,
+    TN_ZSTD_OUTPUT,
+    TN_BZIP2_OUTPUT, /* for Streaming jobs that ask for it; no name tells it */
+} tn_compression;
+
+/* What one compressor's library takes. */
+size_t tn_compression_memory(tn_compression compression);
 
 /* With its dot; empty for TN_UNCOMPRESSED. */
 const char *tn_compression_suffix(tn_compression compression);

@@ -168,6 +168,20 @@ static tn_status read_shuffle(const tn_conf *conf, tn_stream_spec *spec) {
     return TN_OK;
 }
 
+static tn_status read_codec(const tn_conf *conf, tn_compression *compression) {
+    static const char *const classes[] = {[TN_GZIP_OUTPUT] = "GzipCodec",
+                                          [TN_ZSTD_OUTPUT] = "ZStandardCodec",
+                                          [TN_BZIP2_OUTPUT] = "BZip2Codec"};
+    const char *name = "mapreduce.output.fileoutputformat.compress.codec";
+    const char *codec = tn_conf_text(conf, name, "DefaultCodec");
+    for (*compression = TN_GZIP_OUTPUT; *compression < TN_COUNT(classes); ++*compression)
+        if (is_class(codec, classes[*compression]))
+            return TN_OK;
+    return tn_invalid(conf->arena->cx,
+                      "%s is not supported; set %s to GzipCodec, BZip2Codec or ZStandardCodec",
+                      tn_show_bare(tn_bytes_of(codec)).text, name);
+}
+
 static tn_status read_output(const tn_conf *conf, tn_stream_spec *spec) {
     bool is_other, compresses = false;
     TN_TRY(choose(conf, "mapred.output.format.class", "TextOutputFormat", NULL, &is_other));
@@ -175,16 +189,7 @@ static tn_status read_output(const tn_conf *conf, tn_stream_spec *spec) {
         read_separator(conf, "mapreduce.output.textoutputformat.separator", &spec->part.separator));
     spec->part.is_key_only = (spec->reducer.argv ? &spec->reduce : &spec->map)->output.is_key_only;
     TN_TRY(tn_conf_flag(conf, "mapreduce.output.fileoutputformat.compress", &compresses));
-    if (!compresses)
-        return TN_OK;
-    const char *codec = "mapreduce.output.fileoutputformat.compress.codec";
-    if (!tn_conf_text(conf, codec, NULL))
-        return tn_invalid(conf->arena->cx,
-                          "DefaultCodec is not supported; set %s to GzipCodec or ZStandardCodec",
-                          codec);
-    TN_TRY(choose(conf, codec, "GzipCodec", "ZStandardCodec", &is_other));
-    spec->compression = is_other ? TN_ZSTD_OUTPUT : TN_GZIP_OUTPUT;
-    return TN_OK;
+    return compresses ? read_codec(conf, &spec->compression) : TN_OK;
 }
 
 tn_status tn_stream_spec_init(tn_arena *arena, const tn_stream_request *request,

@@ -36,14 +36,13 @@ static tn_status ship_programs(tn_stream_job *job, tn_arena *arena) {
     return tn_shipment_locate(&job->shipment, arena, &spec->reducer);
 }
 
-/* Each thread may hold a decompressor, so large windows mean fewer threads. */
+/* Each thread may hold a decompressor and a compressor, so large ones mean fewer threads. */
 static tn_status size_run(tn_stream_job *job, tn_arena *arena) {
     tn_run_options options = job->request->run;
-    size_t window = job->splits.window;
+    size_t codecs = job->splits.window + tn_compression_memory(job->spec.compression);
     options.threads = tn_clamp(options.threads ? options.threads : tn_machine_cores(), 1,
-                               arena->cx->memory / 3 / tn_max(window, 1));
-    tn_demand demand = {.reducers = 1,
-                        .codecs = window * tn_min(options.threads, job->splits.count)};
+                               arena->cx->memory / 3 / tn_max(codecs, 1));
+    tn_demand demand = {.reducers = 1, .codecs = codecs * options.threads};
     return tn_run_init(&job->run, arena, &options, demand);
 }
 
