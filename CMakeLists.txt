@@ -44,6 +44,17 @@ add_executable(tenon ${cli_sources})
 target_link_libraries(tenon PRIVATE tenon_static)
 install(TARGETS tenon)
 
+# The command with no need of any shared library. Its own codecs.c takes the place of the archive's.
+add_executable(tenon_standalone EXCLUDE_FROM_ALL ${cli_sources} src/io/codecs.c)
+target_compile_definitions(tenon_standalone PRIVATE TN_STANDALONE
+                           $<TARGET_PROPERTY:core,COMPILE_DEFINITIONS>)
+target_include_directories(tenon_standalone PRIVATE include src)
+set(standalone_libraries ${PACKAGES_STATIC_LIBRARIES})
+list(TRANSFORM standalone_libraries REPLACE "^isal$" z)
+target_link_libraries(tenon_standalone PRIVATE -static $<TARGET_FILE:tenon_static>
+                      ${standalone_libraries} bz2 m)
+add_dependencies(tenon_standalone tenon_static)
+
 include(cmake/library.cmake)
 add_subdirectory(share)
 

@@ -1,7 +1,6 @@
 #include "io/codecs.h"
 
 #include <bzlib.h>
-#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <strings.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for the allocator hook */
@@ -43,15 +42,18 @@ static void give_back(void *decoding, void *memory) {
 
 /* gzip */
 
+static bool gzip_has_magic(tn_bytes start) {
+    return tn_bytes_start_with(start, tn_bytes_of("\x1f\x8b"));
+}
+
+#ifndef TN_STANDALONE
+#include <isa-l/igzip_lib.h>
+
 typedef struct {
     struct inflate_state inflater;
     struct isal_gzip_header header;
     bool has_header;
 } gzip_state;
-
-static bool gzip_has_magic(tn_bytes start) {
-    return tn_bytes_start_with(start, tn_bytes_of("\x1f\x8b"));
-}
 
 static tn_status gzip_open(tn_decoding *d) {
     d->state = tn_arena_alloc(d->arena, sizeof(gzip_state));
@@ -83,6 +85,49 @@ static tn_decoded gzip_step(tn_decoding *d) {
         return result == ISAL_INCORRECT_CHECKSUM ? TN_DECODED_BAD_CHECKSUM : TN_DECODED_CORRUPT;
     return z->block_state == ISAL_BLOCK_FINISH ? TN_DECODED_MEMBER : TN_DECODED_SOME;
 }
+
+#else /* Debian has no static ISA-L, so the statically linked command uses the slower zlib. */
+#include <zlib.h>
+
+static void *zlib_take(void *decoding, unsigned count, unsigned size) {
+    return take(decoding, (size_t)count * size);
+}
+
+static void gzip_release(void *state) {
+    inflateEnd(state);
+}
+
+static tn_status gzip_open(tn_decoding *d) {
+    enum { GZIP_ONLY = 16 };
+    z_stream *z;
+    TN_NEW(z, d->arena, 1);
+    *z = (z_stream){.zalloc = zlib_take, .zfree = give_back, .opaque = d};
+    d->state = z;
+    if (inflateInit2(z, MAX_WBITS + GZIP_ONLY) != Z_OK)
+        return TN_FAILED;
+    return tn_arena_defer(d->arena, gzip_release, z);
+}
+
+static tn_decoded gzip_begin(tn_decoding *d) {
+    inflateReset(d->state);
+    return TN_DECODED_SOME;
+}
+
+static tn_decoded gzip_step(tn_decoding *d) {
+    z_stream *z = d->state;
+    z->next_in = (uint8_t *)d->in.data;
+    z->avail_in = (uint32_t)d->in.size;
+    z->next_out = (uint8_t *)d->out;
+    z->avail_out = (uint32_t)d->out_size;
+    int result = inflate(z, Z_NO_FLUSH);
+    advance(d, z->avail_in, z->avail_out);
+    if (result == Z_OK || result == Z_BUF_ERROR)
+        return TN_DECODED_SOME;
+    if (result == Z_STREAM_END)
+        return TN_DECODED_MEMBER;
+    return result == Z_MEM_ERROR ? TN_DECODED_NO_MEMORY : TN_DECODED_CORRUPT;
+}
+#endif
 
 /* zstd */
 
