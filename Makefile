@@ -8,7 +8,7 @@ JOBS := $(shell nproc)
 PYTEST := .venv/bin/pytest --numprocesses $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all quickstart test test-hadoop lint fuzz bench install clean
+.PHONY: all quickstart test test-hadoop test-arm test-package lint fuzz bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,12 @@ test: need-build need-test all venv-tests
 test-hadoop: need-build need-test need-hadoop all venv-tests
 	$(PYTEST) -m hadoop $(PYTEST_FLAGS)
 
+test-arm: need-build need-arm
+	scripts/test-arm
+
+test-package: package need-test venv-tests
+	$(PYTEST) -m package $(PYTEST_FLAGS)
+
 lint: need-build need-test need-lint all venv-scripts venv-tests venv-bench
 	scripts/lint
 
@@ -34,6 +40,10 @@ fuzz: need-build need-fuzz
 
 bench: need-build need-test need-bench all venv-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS) $(WORK)
+
+package: need-build need-package all
+	cmake --build $(TENON_BUILD) --parallel $(JOBS) --target tenon_standalone
+	scripts/package
 
 install: all
 	cmake --install $(TENON_BUILD) --prefix $(PREFIX)
