@@ -26,11 +26,11 @@ static inline char *tn_copy_padded(char *to, const char *from, size_t size) {
     if (TN_UNLIKELY(size > 64))
         return mempcpy(to, from, size);
     size_t second = tn_max(size, 32) - 32;
-    char head[32], tail[32]; /* the padding of a short text may overlap its copy */
-    memcpy(head, from, 32);
-    memcpy(tail, from + second, 32);
-    memcpy(to, head, 32);
-    memcpy(to + second, tail, 32);
+    char __attribute__((vector_size(16))) a, b, c, d; /* the padding may overlap the copy */
+    memcpy(&a, from, 16), memcpy(&b, from + 16, 16);
+    memcpy(&c, from + second, 16), memcpy(&d, from + second + 16, 16);
+    memcpy(to, &a, 16), memcpy(to + 16, &b, 16);
+    memcpy(to + second, &c, 16), memcpy(to + second + 16, &d, 16);
     return to + size;
 }
 

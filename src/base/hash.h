@@ -12,6 +12,12 @@ static inline uint64_t tn_fold_product(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Of a key that is already in two words. It is unrelated to the hash below. */
+static inline uint64_t tn_hash_words(uint64_t low, uint64_t high) {
+    return tn_fold_product(low ^ 0xa4093822299f31d0, high ^ 0xc82efa98ec4e6c89) *
+           0x9e3779b97f4a7c15;
+}
+
 /* Another hash of the same key, unrelated to the first and to those of other rounds. */
 static inline uint64_t tn_hash_again(uint64_t hash, unsigned round) {
     return tn_fold_product(hash ^ (round * 0x9e3779b97f4a7c15), 0xb7e151628aed2a6b);

@@ -61,6 +61,7 @@ static tn_status work_through_units(tn_phase *phase, tn_worker *worker) {
     tn_producer *producer = phase->producer;
     tn_sink *first;
     void *state = NULL;
+    worker->has_whole_keys = producer->has_whole_keys;
     TN_TRY(open_sinks(phase->route, worker, &first));
     if (producer->open)
         TN_TRY(producer->open(producer, worker, &state));

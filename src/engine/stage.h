@@ -12,7 +12,8 @@ typedef struct tn_worker {
     size_t index;   /* below run->threads */
     uint64_t unit;  /* the number of the unit in hand, counted from 0 in each phase */
     tn_arena arena; /* lasts for the phase */
-    /* The units are the partitions of a join: no other unit has a row with any key of this one. */
+    /* While sinks open, in route order: all the rows of any one key of the latest join will come in
+     * one unit. A stage that joins or groups sets it for those after it. */
     bool has_whole_keys;
     struct tn_phase *phase;
 } tn_worker;
@@ -62,6 +63,7 @@ typedef struct tn_producer {
                          tn_sink *out);
     uint64_t units;
     size_t most_workers; /* 0 for all */
+    bool has_whole_keys; /* as a worker's */
 } tn_producer;
 
 /* Runs one phase, until the units run out or a stage of the route is satisfied. */

@@ -23,7 +23,8 @@ typedef struct {
     tn_sink sink;
     tn_shuffle_sink shuffle;
     tn_group_table table;
-    const tn_worker *worker;
+    size_t memory;
+    bool has_whole_keys;
     uint64_t rows;         /* folded into the table */
     uint64_t rows_to_rest; /* that will bypass it */
     bool has_shuffled;     /* rows of this unit */
@@ -39,9 +40,8 @@ static tn_status drain_to_shuffle(combiner *self) {
 
 static tn_status combine(tn_sink *sink, const tn_batch *batch) {
     combiner *self = TN_OWNER(sink, combiner, sink);
-    const tn_run *run = self->worker->run;
     if (self->rows_to_rest >= batch->rows ||
-        (self->table.def->rarely_repeats && !self->worker->has_whole_keys)) {
+        (self->table.def->rarely_repeats && !self->has_whole_keys)) {
         self->rows_to_rest -= tn_min(self->rows_to_rest, batch->rows);
         self->has_shuffled = true;
         return tn_push(&self->shuffle.sink, batch);
@@ -51,16 +51,16 @@ static tn_status combine(tn_sink *sink, const tn_batch *batch) {
         TN_TRY(tn_group_table_add(&self->table, batch, &row));
         self->rows += row - first;
         if (self->table.count >= MOST_COMBINED ||
-            tn_group_table_is_full(&self->table, run->quota / 2 / run->threads))
+            tn_group_table_is_full(&self->table, self->memory))
             TN_TRY(drain_to_shuffle(self));
     }
     return TN_OK;
 }
 
-/* A join's partition has all the rows of its groups, so they are done unless some have left. */
+/* A unit with all the rows of its groups has finished them, unless some have left. */
 static tn_status end_unit(tn_sink *sink) {
     combiner *self = TN_OWNER(sink, combiner, sink);
-    if (!self->worker->has_whole_keys)
+    if (!self->has_whole_keys)
         return TN_OK;
     tn_sink *target = self->has_shuffled ? &self->shuffle.sink : sink->next;
     self->rows = self->rows_to_rest = 0;
@@ -76,9 +76,11 @@ static tn_status open_combiner(tn_stage *stage, tn_worker *worker, tn_sink **sin
     grouping *owner = TN_OWNER(stage, grouping, combiner);
     combiner *self;
     TN_NEW(self, &worker->arena, 1);
-    *self = (combiner){.sink = {combine, owner->def.follows_join_key ? end_unit : NULL, end_phase},
+    *self = (combiner){.sink = {combine, end_unit, end_phase},
                        .shuffle = tn_shuffle_sink_for(owner->shuffle, worker->index, 0),
-                       .worker = worker};
+                       .memory = owner->run->quota / 2 / owner->run->threads,
+                       .has_whole_keys = owner->def.follows_join_key && worker->has_whole_keys};
+    worker->has_whole_keys = false;
     *sink = &self->sink;
     return tn_group_table_init(&self->table, worker, &owner->def);
 }

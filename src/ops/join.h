@@ -47,7 +47,8 @@ typedef struct tn_join_observer {
 typedef struct tn_join_def {
     tn_join_step *steps;
     size_t step_count;
-    size_t stream_width; /* without its key */
+    size_t stream_width;     /* without its key */
+    bool is_stream_distinct; /* no two of its rows have the same key, or both none */
     tn_strategy strategy;
     uint64_t built_bytes;       /* an estimate for all built inputs, or TN_UNKNOWN_SIZE */
     tn_join_observer *observer; /* may be NULL */

@@ -92,6 +92,7 @@ tn_status tn_join_chain_job(tn_join_chain *chain, tn_arena *arena, tn_job_def **
     tn_join_def def = {.steps = chain->steps,
                        .step_count = chain->count - 1,
                        .stream_width = stream->width,
+                       .is_stream_distinct = stream->is_distinct,
                        .strategy = chain->strategy,
                        .observer = chain->observer};
     for (size_t step = 0; step < def.step_count; step++) {

@@ -24,6 +24,7 @@ typedef struct tn_join_side {
     size_t width;       /* without its key */
     tn_join_kind kind;  /* how it joins all the sides before it */
     bool has_condition; /* besides the key */
+    bool is_distinct;   /* no two of its rows have the same key, or both none */
 
     /* Set by tn_join_chain_arrange. Its columns start here in the output, and in conditions. */
     size_t first_column;

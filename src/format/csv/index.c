@@ -34,17 +34,24 @@ static inline void close_record(progress *so_far, uint32_t end, uint32_t next_cu
  * such cut is a line end, and there are as many as the stretch has, there can be no others. */
 static bool close_regular_records(progress *so_far, const tn_csv_index *index, char separator,
                                   size_t count, uint32_t cut_count) {
-    progress bet = *so_far;
+    const tn_bytes text = so_far->text;
     const uint32_t columns = (uint32_t)index->columns, *cuts = index->cuts;
-    if (count && bet.open.first_cut + count * columns > cut_count)
-        return false;
-    while (count--) {
-        uint32_t next_cut = bet.open.first_cut + columns, end = cuts[next_cut - 1];
-        if (TN_UNLIKELY(bet.text.data[end] == separator))
+    uint32_t start = so_far->open.start, first_cut = so_far->open.first_cut, line = so_far->line;
+    if (!count || first_cut + count * columns > cut_count)
+        return !count;
+    tn_csv_record *records = so_far->next_record;
+    for (size_t i = 0; i < count; i++, first_cut += columns) {
+        uint32_t end = cuts[first_cut + columns - 1];
+        if (TN_UNLIKELY(text.data[end] == separator))
             return false;
-        close_record(&bet, end, next_cut);
+        records[i] = (tn_csv_record){start, end, first_cut, columns, line++, 0};
+        start = (uint32_t)tn_csv_after_line_end(text, end);
     }
-    *so_far = bet;
+    records[0].line = so_far->open.line;
+    records[0].marks = so_far->open.marks;
+    so_far->next_record += count;
+    so_far->open = (tn_csv_record){.start = start, .first_cut = first_cut, .line = line};
+    so_far->line = line;
     return true;
 }
 
@@ -112,6 +119,7 @@ void tn_csv_index_fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_by
     tn_csv_stretch stretch;
     progress so_far = {.text = text, .next_record = index->records};
     index->is_ascii = true;
+    index->has_quotes = false;
 
     while (so_far.next_record < index->records + index->wanted_records) {
         if (so_far.cut_count >= index->wanted_cuts) {
@@ -134,6 +142,7 @@ void tn_csv_index_fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_by
             add_quoting(&so_far, &stretch, first);
         so_far.cut_count = cut_count;
         index->is_ascii &= stretch.is_ascii;
+        index->has_quotes |= stretch.has_quotes;
     }
     index->text = (tn_bytes){text.data, so_far.open.start};
     index->count = (size_t)(so_far.next_record - index->records);

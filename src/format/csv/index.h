@@ -23,7 +23,7 @@ typedef struct tn_csv_index {
     size_t count;
     uint32_t *cuts;
     uint32_t lines;
-    bool is_ascii;
+    bool is_ascii, has_quotes;
 
     size_t columns, wanted_records, wanted_cuts;
 } tn_csv_index;

@@ -1,13 +1,6 @@
 /* Decodes the fields that were asked for, a column at a time. */
 #include "format/csv/file.h"
 
-static bool is_named_null(const tn_read_options *options, tn_bytes text) {
-    for (size_t i = 0; i < options->nullstr_count; i++)
-        if (tn_bytes_equal(text, options->nullstrs[i]))
-            return true;
-    return false;
-}
-
 static tn_status decode(tn_csv_cursor *cursor, const tn_csv_record *record, size_t field,
                         tn_value *value) {
     *value = (tn_value){0};
@@ -16,7 +9,7 @@ static tn_status decode(tn_csv_cursor *cursor, const tn_csv_record *record, size
     tn_bytes text;
     TN_TRY(tn_csv_field_text(&cursor->file->head.dialect, tn_csv_raw_field(cursor, record, field),
                              cursor->batch_arena, &text));
-    if (text.size && !is_named_null(cursor->file->options, text))
+    if (text.size && !tn_read_options_name_null(cursor->file->options, text))
         *value = tn_value_of_bytes(TN_TEXT, text);
     return TN_OK;
 }
@@ -34,9 +27,10 @@ static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records
     for (size_t i = 0; i < count; i++) {
         tn_bytes raw = tn_csv_raw(&index, &records[i], field, field);
         values[i] = tn_value_of_bytes(raw.size ? TN_TEXT : TN_NULL, raw);
-        if (TN_UNLIKELY(*raw.data == quote))
-            TN_TRY(decode(cursor, &records[i], field, &values[i]));
     }
+    for (size_t i = 0; index.has_quotes && i < count; i++)
+        if (TN_UNLIKELY(*values[i].data == quote))
+            TN_TRY(decode(cursor, &records[i], field, &values[i]));
     return TN_OK;
 }
 
@@ -65,7 +59,7 @@ static bool may_hold_named_null(const tn_csv_cursor *cursor, const tn_csv_record
                                 const tn_pick *pick) {
     for (size_t field = pick->column; field < pick->column + pick->count; field++) {
         tn_bytes raw = tn_csv_raw(&cursor->index, record, field, field);
-        if (*raw.data == '"' || is_named_null(cursor->file->options, raw))
+        if (*raw.data == '"' || tn_read_options_name_null(cursor->file->options, raw))
             return true;
     }
     return false;

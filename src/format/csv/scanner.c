@@ -111,6 +111,7 @@ bool tn_csv_scan(tn_csv_scanner *scanner, tn_csv_stretch *stretch) {
     stretch->count = count;
     stretch->end_count = end_count;
     stretch->is_ascii = !high;
+    stretch->has_quotes = quotes;
     stretch->has_quoting = false;
 
     const tn_byte_classes *last = &classes[count - 1];

@@ -22,7 +22,7 @@ typedef struct tn_csv_stretch {
     uint64_t ends[TN_CSV_MOST_BLOCKS]; /* the record ends among the cuts */
     tn_csv_quoting quoting[TN_CSV_MOST_BLOCKS]; /* unset unless `has_quoting` */
     size_t end_count;
-    bool has_quoting, is_ascii;
+    bool has_quotes, has_quoting, is_ascii;
 } tn_csv_stretch;
 
 typedef struct tn_csv_scanner {

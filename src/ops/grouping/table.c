@@ -1,8 +1,8 @@
 #include "ops/grouping/table.h"
 
-#include "engine/shuffle.h"
+#include "base/hash.h"
 
-enum { SHORT_KEY = 15, LEAST_SLOTS = 1024, SPARSE_SLOTS = 16 * 1024, MOST_GROUPS = 1 << 30 };
+enum { SHORT_KEY = 15, LEAST_SLOTS = 1024, SPARSE_SLOTS = 32 * 1024, MOST_GROUPS = 1 << 30 };
 enum { CHUNK_BYTES = 32 * 1024, CACHE_LINE = 64 };
 
 /* A short key is its own bytes, with its size in the last one. A longer one is its address, and its
@@ -64,13 +64,35 @@ static inline group *group_at(const tn_group_table *table, size_t number) {
                      (number & (((size_t)1 << table->chunk_shift) - 1)) * table->record_size);
 }
 
-/* Groups are numbered from 1 in a slot, so that 0 is a free one. */
-static inline group *group_in(const tn_group_table *table, uint64_t slot) {
-    return group_at(table, (uint32_t)slot - 1);
+static inline uint64_t hash_of(group_key key) {
+    if (is_long(key))
+        return XXH3_64bits(key.long_bytes, (uint32_t)key.words.high);
+    return tn_hash_words(key.words.low, key.words.high);
 }
 
-static inline size_t home_of(uint32_t hash, size_t slot_count) {
-    return (hash * slot_count) >> 32;
+/* The table's own fields, in a form that can live in registers. */
+typedef struct {
+    uint32_t *slots;
+    uint32_t mask; /* of a position, and of a group's number within a slot; those start at 1 */
+} directory;
+
+static inline directory directory_of(const tn_group_table *table) {
+    return (directory){(uint32_t *)table->slots.data, (uint32_t)(table->slot_count - 1)};
+}
+
+static inline uint32_t home_of(directory index, uint64_t hash) {
+    return (uint32_t)(hash >> 32) & index.mask;
+}
+
+/* The number of the group in a slot, if it may be the one. Otherwise 0, or more than the mask. */
+static inline uint32_t number_in(directory index, uint32_t at, uint64_t hash) {
+    return index.slots[at & index.mask] ^ ((uint32_t)hash & ~index.mask);
+}
+
+static inline void enter(directory index, uint32_t at, uint64_t hash, size_t number) {
+    while (index.slots[at])
+        at = (at + 1) & index.mask;
+    index.slots[at] = ((uint32_t)hash & ~index.mask) | (uint32_t)number;
 }
 
 /* A table that is in the cache anyway is kept sparser, since there a collision is the main cost. */
@@ -80,26 +102,25 @@ static size_t slots_for(size_t groups) {
 }
 
 static tn_status make_room(tn_group_table *table, size_t more) {
-    const size_t count = slots_for(table->count + more);
-    if (count <= table->slot_count)
+    enum { STRIDE = 256 };
+    const size_t slot_count = slots_for(table->count + more);
+    if (slot_count <= table->slot_count)
         return TN_OK;
-    tn_buffer grown;
-    tn_buffer_init(&grown, table->arena->cx);
-    uint64_t *slots = (uint64_t *)tn_buffer_room(&grown, count * sizeof *slots);
-    if (!slots)
-        return TN_FAILED;
-    const uint64_t *old = (const uint64_t *)table->slots.data;
-    for (size_t i = 0; i < table->slot_count; i++) {
-        if (!old[i])
-            continue;
-        size_t at = home_of((uint32_t)(old[i] >> 32), count);
-        while (slots[at])
-            at = (at + 1) & (count - 1);
-        slots[at] = old[i];
-    }
     tn_buffer_release(&table->slots);
-    table->slots = grown;
-    table->slot_count = count;
+    if (!tn_buffer_room(&table->slots, slot_count * sizeof(uint32_t)))
+        return TN_FAILED;
+    table->slot_count = slot_count;
+    const directory index = directory_of(table);
+    for (size_t first = 0; first < table->count; first += STRIDE) {
+        const size_t count = tn_min(STRIDE, table->count - first);
+        uint64_t hashes[STRIDE];
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = hash_of(group_at(table, first + i)->key);
+            tn_prefetch(&index.slots[home_of(index, hashes[i])]);
+        }
+        for (size_t i = 0; i < count; i++)
+            enter(index, home_of(index, hashes[i]), hashes[i], first + i + 1);
+    }
     return TN_OK;
 }
 
@@ -123,58 +144,60 @@ static tn_status new_group(tn_group_table *table, group_key key, group **made) {
     return TN_OK;
 }
 
-static tn_status find_or_add(tn_group_table *table, group_key key, uint32_t hash, group **found) {
-    uint64_t *slots = (uint64_t *)table->slots.data;
-    size_t at = home_of(hash, table->slot_count);
-    for (; slots[at]; at = (at + 1) & (table->slot_count - 1))
-        if (slots[at] >> 32 == hash && has_key(*found = group_in(table, slots[at]), key))
+static tn_status find_or_add(tn_group_table *table, group_key key, uint64_t hash, group **found) {
+    const directory index = directory_of(table);
+    uint32_t at = home_of(index, hash);
+    for (; index.slots[at]; at = (at + 1) & index.mask) {
+        uint32_t number = number_in(index, at, hash);
+        if (number <= index.mask && has_key(*found = group_at(table, number - 1), key))
             return TN_OK;
+    }
     TN_TRY(new_group(table, key, found));
-    slots[at] = (uint64_t)hash << 32 | table->count;
+    enter(index, at, hash, table->count);
     return TN_OK;
 }
 
-/* The likely group of each hash, found with no branch, so that all their cache misses overlap. */
-static void guess_groups(const tn_group_table *shared, const uint32_t *hashes, size_t count,
-                         group **guesses) {
-    const tn_group_table table = *shared;
-    const uint64_t *slots = (const uint64_t *)table.slots.data;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = home_of(hashes[i], table.slot_count);
-        at = (at + (slots[at] >> 32 != hashes[i])) & (table.slot_count - 1);
-        at = (at + (slots[at] >> 32 != hashes[i])) & (table.slot_count - 1);
-        uint64_t slot = slots[at] & -(uint64_t)(slots[at] >> 32 == hashes[i]);
-        guesses[i] = group_in(&table, slot + !slot);
-        tn_prefetch(guesses[i]);
-        tn_prefetch((char *)guesses[i] + table.record_size - 1);
-    }
+/* A hash's likely group, or else the first. It takes no branch, so that cache misses overlap. */
+static inline group *guess(const tn_group_table *table, directory index, uint64_t hash) {
+    uint32_t at = home_of(index, hash);
+    uint32_t first = number_in(index, at, hash) - 1, second = number_in(index, at + 1, hash) - 1;
+    uint32_t least = first < second ? first : second;
+    group *likely = group_at(table, least & -(uint32_t)(least < index.mask));
+    tn_prefetch(likely);
+    tn_prefetch((char *)likely + table->record_size - 1);
+    return likely;
 }
 
-static tn_status find_groups(tn_group_table *table, const tn_value *values, size_t count,
+/* One loop works on three rows at once: it hashes one, guesses for an earlier one, and checks the
+ * guess for one earlier still. So it computes while it waits for memory. */
+static tn_status find_groups(tn_group_table *shared, const tn_value *values, size_t count,
                              tn_value **states) {
-    TN_TRY(make_room(table, count));
-    const uint64_t *slots = (const uint64_t *)table->slots.data;
-    const size_t slot_count = table->slot_count;
+    enum { LAG = 16 };
+    TN_TRY(make_room(shared, count));
+    uint64_t hashes[TN_MOST_BATCH_ROWS];
     group_key keys[TN_MOST_BATCH_ROWS];
-    uint32_t hashes[TN_MOST_BATCH_ROWS];
     group *groups[TN_MOST_BATCH_ROWS];
-    uint64_t all_keys = 0;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = key_of(&values[i]);
-        all_keys |= keys[i].words.high;
-        hashes[i] = (uint32_t)tn_key_hash(&values[i]);
-        tn_prefetch(&slots[home_of(hashes[i], slot_count)]);
-    }
-    if (count && !table->count)
-        TN_TRY(find_or_add(table, keys[0], hashes[0], &groups[0]));
-    guess_groups(table, hashes, count, groups);
-    for (size_t i = 0; all_keys >= LONG_KEY && i < count; i++)
-        tn_prefetch(bytes_of(&groups[i]->key).data);
+    if (!shared->count)
+        TN_TRY(find_or_add(shared, key_of(values), hash_of(key_of(values)), groups));
+    const directory index = directory_of(shared);
+    tn_group_table table = *shared;
 
-    for (size_t i = 0; i < count; i++) {
-        if (TN_UNLIKELY(!has_key(groups[i], keys[i])))
-            TN_TRY(find_or_add(table, keys[i], hashes[i], &groups[i]));
-        states[i] = groups[i]->states;
+    for (size_t i = 0; i < count + LAG + LAG; i++) {
+        if (i < count) {
+            group_key key = keys[i] = key_of(&values[i]);
+            hashes[i] = hash_of(key);
+            tn_prefetch(&index.slots[home_of(index, hashes[i])]);
+        }
+        if (i - LAG < count)
+            groups[i - LAG] = guess(&table, index, hashes[i - LAG]);
+        size_t row = i - LAG - LAG;
+        if (row >= count)
+            continue;
+        if (TN_UNLIKELY(!has_key(groups[row], keys[row]))) {
+            TN_TRY(find_or_add(shared, keys[row], hashes[row], &groups[row]));
+            table.chunks.data = shared->chunks.data;
+        }
+        states[row] = groups[row]->states;
     }
     return TN_OK;
 }
@@ -204,9 +227,8 @@ tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_
 }
 
 bool tn_group_table_is_full(const tn_group_table *table, size_t memory) {
-    size_t wanted = slots_for(table->count + table->batch_rows);
-    size_t slots = table->slot_count + (wanted > table->slot_count ? wanted : 0);
-    return table->arena->held + slots * sizeof(uint64_t) > memory || table->count > MOST_GROUPS;
+    size_t slots = tn_max(table->slot_count, slots_for(table->count + table->batch_rows));
+    return table->arena->held + slots * sizeof(uint32_t) > memory || table->count > MOST_GROUPS;
 }
 
 static void lay_out(tn_group_table *table, size_t first, size_t count) {
@@ -228,7 +250,7 @@ tn_status tn_group_table_drain(tn_group_table *table, tn_sink *sink) {
         TN_TRY(tn_push(sink, &table->out));
     }
     if (table->count)
-        memset(table->slots.data, 0, table->slot_count * sizeof(uint64_t));
+        memset(table->slots.data, 0, table->slot_count * sizeof(uint32_t));
     table->count = table->chunks.size = 0;
     tn_arena_reset(table->arena);
     return TN_OK;

@@ -1,7 +1,7 @@
 /* One thread's table of groups.
  *
- * Groups are records of one size, in the order they appeared. A slot is half of a key's hash and
- * the number of its group, so the table grows without touching a group. */
+ * Groups are records of one size, in the order they appeared. A slot is only 32 bits, so that more
+ * of them stay in the cache: the number of a group, and as much of its hash as fits above that. */
 #pragma once
 
 #include "ops/grouping.h"

@@ -186,7 +186,6 @@ static tn_status open_joiner(tn_producer *producer, tn_worker *worker, void **st
         TN_TRY(tn_probe_init(&self->probes[i], worker, side->def, i, side->out));
         TN_TRY(tn_join_block_init(&self->blocks[i], &worker->arena));
     }
-    worker->has_whole_keys = true;
     *state = self;
     return tn_partition_reader_init(&self->reader, worker, self->probes[steps - 1].stream_width);
 }
@@ -197,6 +196,7 @@ tn_status tn_reduce_side_run(const tn_join_run *join, const tn_route *out) {
     side.producer = (tn_producer){.open = open_joiner,
                                   .produce = produce,
                                   .units = side.reduction.count,
-                                  .most_workers = side.reduction.workers};
+                                  .most_workers = side.reduction.workers,
+                                  .has_whole_keys = true};
     return tn_phase_run(join->run, &side.producer, out);
 }
