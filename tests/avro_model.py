@@ -20,6 +20,7 @@ PROMOTIONS = {
     "float": ["double"],
     "string": ["bytes"],
 }
+FAMILIES = {"long": "int", "float": "int", "double": "int", "bytes": "string"}
 DEFAULTS = [
     ("long", -5),
     ("string", "é\n"),
@@ -73,9 +74,11 @@ def label_of(branch):
 class Model:
     """Makes one schema. A union's value is a pair, of its branch's label and the value itself."""
 
-    def __init__(self, random, *, has_maps=True):
+    def __init__(self, random, *, has_maps=True, will_evolve=False):
         self.random = random
         self.has_maps = has_maps
+        # Among a reader's branches, fastavro takes the first promotion even before an exact match.
+        self.families = FAMILIES if will_evolve else {}
         self.named = {}
         self.open_records = []
 
@@ -129,7 +132,8 @@ class Model:
         for _ in range(1 if roll > 3 else 3):
             known = dict(self.named)
             branch = self.plain(depth)
-            if branches.setdefault(label_of(branch), branch) is not branch:
+            label = label_of(branch)
+            if branches.setdefault(self.families.get(label, label), branch) is not branch:
                 self.named = known
         listed = list(branches.values())
         return [*listed[1:], listed[0]] if listed[0] == "null" and roll == 4 else listed

@@ -44,7 +44,7 @@ def sample(seed, **options):
 
 @pytest.mark.parametrize("seed", range(20 * ROUNDS))
 def test_generated_structs_hold_any_schema(tenon, seed):
-    model, schema, records = sample(seed)
+    model, schema, records = sample(seed, will_evolve=seed % 3 == 0)
     data = written(schema, records, block_size=300)
     later = model.evolve(schema) if seed % 3 == 0 else schema
     tenon.write({"t.avro": data, "t.avsc": json.dumps(later)})
@@ -52,7 +52,9 @@ def test_generated_structs_hold_any_schema(tenon, seed):
     if later is schema:
         assert repr(records_of(copy)) == repr(records_of(data))
     tenon.program([JOBS, "generic", "out.avro", "out.jsonl", "t.avsc"])
-    assert agree(parse_jsonl(tenon.read("out.jsonl")), records_of(data, later))
+    assert agree(
+        parse_jsonl(tenon.read("out.jsonl")), records_of(data, None if later is schema else later)
+    )
 
 
 @pytest.mark.parametrize("seed", range(40 * ROUNDS))

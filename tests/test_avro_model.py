@@ -13,9 +13,9 @@ CODECS = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]
 SEEDS = range(60 * ROUNDS)
 
 
-def sample(tenon, seed):
+def sample(tenon, seed, **options):
     """Writes t.avro, and gives the same records in a file that fastavro can read."""
-    model = Model(random.Random(seed))
+    model = Model(random.Random(seed), **options)
     schema = model.record()
     records = [model.value(schema) for _ in range(model.random.choice([1, 10, 60]))]
     block_size = model.random.choice([1, 300, 16000])
@@ -50,7 +50,7 @@ def test_reads_what_fastavro_wrote(tenon, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_resolves_a_later_schema_as_fastavro_does(tenon, seed):
-    model, schema, data = sample(tenon, seed)
+    model, schema, data = sample(tenon, seed, will_evolve=True)
     later = model.evolve(schema)
     tenon.write({"later.avsc": json.dumps(later)})
     result = select(tenon, model, "*", "--to", "jsonl", "--read", "schema=later.avsc")

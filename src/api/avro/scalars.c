@@ -60,13 +60,13 @@ static bool put_as(tn_avro_kind kind, const tn_avro_held *literal, const tn_avro
 /* A branch of the literal's own kind comes before one that it would have to be converted for. */
 static bool put_as_branch(tn_avro_kind kind, const tn_avro_held *literal, const tn_avro_node *node,
                           tn_buffer *out) {
-    for (size_t i = 0, start = out->size; i < 2 * node->count; i++, out->size = start) {
-        const tn_avro_node *branch = node->branches[i % node->count];
-        if (i < node->count && branch->kind != kind)
-            continue;
-        tn_avro_put_long(out, (int64_t)(i % node->count));
-        if (put_as(kind, literal, branch, out))
-            return true;
+    for (int converts = 0; converts <= 1; converts++) {
+        for (size_t i = 0, start = out->size; i < node->count; i++, out->size = start) {
+            tn_avro_put_long(out, (int64_t)i);
+            if ((converts || node->branches[i]->kind == kind) &&
+                put_as(kind, literal, node->branches[i], out))
+                return true;
+        }
     }
     return false;
 }

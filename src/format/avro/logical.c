@@ -15,7 +15,7 @@ static const tn_kind plain_kinds[] = {
 static const struct {
     const char *name;
     tn_avro_kind base;
-    size_t size; /* of a fixed */
+    unsigned size; /* of a fixed */
     tn_kind kind;
     int scale;
     tn_avro_special special;

@@ -26,7 +26,7 @@ static tn_status set_mismatch(tn_avro_plan *plan, const char *reason) {
 #define mismatch(r, plan, ...) set_mismatch(plan, tn_arena_printf((r)->arena, __VA_ARGS__))
 
 static bool names_match(const tn_avro_node *writer, const tn_avro_node *reader) {
-    if (!reader->name || strcmp(writer->name, reader->name) == 0)
+    if (!writer->name || !reader->name || strcmp(writer->name, reader->name) == 0)
         return true;
     const json_t *aliases = json_object_get(reader->json, "aliases");
     for (size_t i = 0; i < json_array_size(aliases); i++) {

@@ -52,7 +52,7 @@ static tn_status look_up(parser *p, const char *name, const char *space,
     const json_t *number = json_object_get(p->numbers, full_name);
     if (!number)
         number = json_object_get(p->numbers, name);
-    if (!number)
+    if (!number || !p->named)
         return refuse(p, "the type %s is not defined", tn_show(tn_bytes_of(name)).text);
     *node = p->named[json_integer_value(number)];
     return TN_OK;

@@ -79,7 +79,8 @@ static inline const char *pick(uintptr_t mask, const char *if_set, const char *i
 /* A short element may run past either end, into the padding. That ends the loop, and is then seen.
  */
 bool tn_snappy_expand(tn_bytes elements, char *into, size_t size) {
-    expansion e = {elements.data, elements.data + elements.size, into, into, into + size};
+    expansion e = {elements.data, elements.data + elements.size, NULL, into, into + size};
+    e.out = into;
     while (e.in < e.in_end && e.out < e.out_end) {
         size_t tag = (uint8_t)*e.in, kind = tag % 4, length = short_elements[tag].size;
         size_t distance =
