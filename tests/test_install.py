@@ -1,6 +1,7 @@
 """Programs built against an installed copy, whose sources are gone."""
 
 import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT, SANITIZED
@@ -45,11 +46,12 @@ def install(tenon):
     left_out = shutil.ignore_patterns(".*", "build", "build-*", "__pycache__")
     shutil.copytree(ROOT, tenon.folder / "clone", ignore=left_out)
     flags = "-DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DCMAKE_INSTALL_LIBDIR=lib"
-    tenon.shell(f"""unset MAKEFLAGS TENON_BUILD
+    script = f"""unset MAKEFLAGS TENON_BUILD
         make -C clone install PREFIX="$PWD/first" CMAKE_FLAGS='{flags}'
         cp clone/examples/salaries.c .
         rm -r clone
-        mv first prefix""")
+        mv first prefix"""
+    subprocess.run(["bash", "-ec", script], cwd=tenon.folder, check=True)  # with no time limit
 
 
 def test_an_installed_copy_serves_pkg_config_cmake_and_the_shell(tenon):
