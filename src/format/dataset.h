@@ -70,7 +70,7 @@ bool tn_dataset_has_json(const tn_dataset *dataset);
 /* Once the headers are read: the memory that a scan's decompressors may hold at one time. */
 size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 
-/* The bytes on disk, or TN_UNKNOWN_SIZE for a pipe. */
+/* The bytes on disk, or TN_UNKNOWN_SIZE for a pipe. Safe from any thread during a scan. */
 uint64_t tn_dataset_stored_size(const tn_dataset *dataset);
 
 /* A guess at the bytes once decompressed, or TN_UNKNOWN_SIZE. */

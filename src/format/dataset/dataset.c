@@ -120,16 +120,20 @@ static bool is_binary(const tn_dataset_member *member) {
     return member->format && member->format->is_binary;
 }
 
+static uint64_t compression_of(const tn_dataset_member *member) {
+    if (member->is_compressed)
+        return TEXT_COMPRESSION;
+    return is_binary(member) ? BINARY_COMPRESSION : 1;
+}
+
 static uint64_t total_size(const tn_dataset *dataset, bool decompressed) {
     uint64_t total = 0;
     for (size_t i = 0; i < dataset->member_count; i++) {
         const tn_dataset_member *member = &dataset->members[i];
         if (member->listed->size == TN_UNKNOWN_SIZE)
             return TN_UNKNOWN_SIZE;
-        uint64_t ratio = member->is_compressed ? TEXT_COMPRESSION
-                         : is_binary(member)   ? BINARY_COMPRESSION
-                                               : 1;
-        total += member->listed->size * (decompressed ? ratio : 1);
+        /* A scan learns a member's codec and format, so only an estimate may look at them. */
+        total += member->listed->size * (decompressed ? compression_of(member) : 1);
     }
     return total;
 }
