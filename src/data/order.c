@@ -39,10 +39,14 @@ static rank rank_of_numeral(const tn_numeral *numeral) {
     return numeral->negative ? NEGATIVE : tn_numeral_length(numeral) ? POSITIVE : ZERO;
 }
 
+static rank rank_of_non_finite(double real) {
+    return isnan(real) ? NOT_A_NUMBER : real < 0 ? MINUS_INFINITY : PLUS_INFINITY;
+}
+
 static rank rank_of_real(double real) {
     if (isfinite(real))
         return real < 0 ? NEGATIVE : real > 0 ? POSITIVE : ZERO;
-    return isnan(real) ? NOT_A_NUMBER : real < 0 ? MINUS_INFINITY : PLUS_INFINITY;
+    return rank_of_non_finite(real);
 }
 
 static rank read_value(const tn_value *value, const tn_spelling *spelling, bool reads_dates,
@@ -53,7 +57,7 @@ static rank read_value(const tn_value *value, const tn_spelling *spelling, bool 
         (!read->numeral.is_code || value->kind == TN_JSON_NUMBER))
         return rank_of_numeral(&read->numeral);
     if (tn_kind_is_real(value->kind))
-        return rank_of_real(value->real);
+        return rank_of_non_finite(value->real);
     if (value->kind == TN_BOOLEAN) {
         read->moment = (tn_moment){value->integer, 0};
         return BOOLEAN;

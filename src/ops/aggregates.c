@@ -16,9 +16,9 @@ struct tn_aggregate_function {
     const char *name;
     char takes;          /* what its first argument becomes, as for a tn_function */
     uint8_t least, most; /* arguments */
+    int variant;         /* tells apart the rows that share their code */
     binder *bind;
     finisher *finish; /* NULL if the state is the result */
-    int variant;      /* tells apart the rows that share their code */
 };
 
 static void add_part(tn_aggregate *aggregate, const tn_expr *input, tn_fold_function *function,
@@ -145,25 +145,25 @@ static tn_status finish_list(tn_builder *b, const tn_aggregate *aggregate,
 }
 
 static const struct tn_aggregate_function functions[] = {
-    {"count", 'a', 0, 1, bind_count, finish_count, 0},
-    {"count_if", 'b', 1, 1, bind_sum, finish_count, 0},
-    {"sum", 'a', 1, 1, bind_sum, NULL, 0},
-    {"avg", 'a', 1, 1, bind_mean, finish_mean, 0},
-    {"mean", 'a', 1, 1, bind_mean, finish_mean, 0},
-    {"variance", 'd', 1, 1, bind_spread, finish_spread, SAMPLE},
-    {"var_samp", 'd', 1, 1, bind_spread, finish_spread, SAMPLE},
-    {"var_pop", 'd', 1, 1, bind_spread, finish_spread, 0},
-    {"stddev", 'd', 1, 1, bind_spread, finish_spread, SAMPLE | ROOT},
-    {"stddev_samp", 'd', 1, 1, bind_spread, finish_spread, SAMPLE | ROOT},
-    {"stddev_pop", 'd', 1, 1, bind_spread, finish_spread, ROOT},
-    {"min", 'a', 1, 1, bind_extreme, NULL, -1},
-    {"max", 'a', 1, 1, bind_extreme, NULL, 1},
-    {"bool_and", 'b', 1, 1, bind_extreme, NULL, -1},
-    {"bool_or", 'b', 1, 1, bind_extreme, NULL, 1},
-    {"any_value", 'a', 1, 1, bind_any, NULL, 0},
-    {"string_agg", 't', 1, 2, bind_list, finish_list, 0},
-    {"group_concat", 't', 1, 2, bind_list, finish_list, 0},
-    {"listagg", 't', 1, 2, bind_list, finish_list, 0},
+    {"count", 'a', 0, 1, 0, bind_count, finish_count},
+    {"count_if", 'b', 1, 1, 0, bind_sum, finish_count},
+    {"sum", 'a', 1, 1, 0, bind_sum, NULL},
+    {"avg", 'a', 1, 1, 0, bind_mean, finish_mean},
+    {"mean", 'a', 1, 1, 0, bind_mean, finish_mean},
+    {"variance", 'd', 1, 1, SAMPLE, bind_spread, finish_spread},
+    {"var_samp", 'd', 1, 1, SAMPLE, bind_spread, finish_spread},
+    {"var_pop", 'd', 1, 1, 0, bind_spread, finish_spread},
+    {"stddev", 'd', 1, 1, SAMPLE | ROOT, bind_spread, finish_spread},
+    {"stddev_samp", 'd', 1, 1, SAMPLE | ROOT, bind_spread, finish_spread},
+    {"stddev_pop", 'd', 1, 1, ROOT, bind_spread, finish_spread},
+    {"min", 'a', 1, 1, -1, bind_extreme, NULL},
+    {"max", 'a', 1, 1, 1, bind_extreme, NULL},
+    {"bool_and", 'b', 1, 1, -1, bind_extreme, NULL},
+    {"bool_or", 'b', 1, 1, 1, bind_extreme, NULL},
+    {"any_value", 'a', 1, 1, 0, bind_any, NULL},
+    {"string_agg", 't', 1, 2, 0, bind_list, finish_list},
+    {"group_concat", 't', 1, 2, 0, bind_list, finish_list},
+    {"listagg", 't', 1, 2, 0, bind_list, finish_list},
 };
 
 static const struct tn_aggregate_function *find(const char *name) {
