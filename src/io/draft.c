@@ -20,7 +20,8 @@ enum { PREFIX_SIZE = sizeof PREFIX - 1, ID_SIZE = 16, PERMISSIONS = 07777, MOST_
 enum { LEAST_SWAPPED = 16 * TN_MIB };
 
 tn_status tn_draft_init(tn_draft *draft, tn_arena *arena, const char *name, bool is_folder) {
-    *draft = (tn_draft){.name = name, .is_folder = is_folder, .lock = {arena->cx, name, -1}};
+    *draft = (tn_draft){
+        .name = name, .is_folder = is_folder, .lock = {.cx = arena->cx, .name = name, .fd = -1}};
     if (!name[0])
         return tn_invalid(arena->cx, "the output's path is empty");
     TN_TRY(tn_path_resolve(arena, name, &draft->place));

@@ -90,7 +90,8 @@ static void free_context(task *t) {
 }
 
 static tn_status start(schedule *s, task *t, size_t threads, size_t memory) {
-    TN_TRY(tn_step_record_begun(t->step, &s->state));
+    if (t->step->command) /* a query's output is replaced whole or not at all */
+        TN_TRY(tn_step_record_begun(t->step, &s->state));
     if (!(t->cx = tn_alloc(s->cx, sizeof *t->cx)))
         return TN_FAILED;
     tn_context_init(t->cx, memory ? memory - TN_MEMORY_GRACE : TN_LEAST_MEMORY);
@@ -128,7 +129,7 @@ static void judge_ready_steps(schedule *s) {
 }
 
 static bool can_share(const schedule *s, const task *t) {
-    return t->verdict.input_size / s->all_threads < PLENTY_FOR_A_THREAD;
+    return t->verdict.input_size < s->all_threads * PLENTY_FOR_A_THREAD;
 }
 
 static tn_status start_due_steps(schedule *s) {
