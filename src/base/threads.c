@@ -16,6 +16,15 @@ typedef struct {
     pthread_t id;
 } thread;
 
+int tn_thread_start(pthread_t *id, void *(*work)(void *), void *argument) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(id, NULL, work, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
 static void *thread_main(void *self) {
     thread *t = self;
     tn_status status = t->work(t->argument, t->index);
@@ -32,19 +41,15 @@ tn_status tn_threads_run(tn_context *cx, size_t count, tn_status (*work)(void *,
     for (size_t i = 0; i < count; i++)
         threads[i] = (thread){.cx = cx, .work = work, .argument = argument, .index = i};
 
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     size_t started = 1;
     for (; started < count; started++) {
-        int error = pthread_create(&threads[started].id, NULL, thread_main, &threads[started]);
+        int error = tn_thread_start(&threads[started].id, thread_main, &threads[started]);
         if (error) {
             tn_record_failure(cx, TN_FAILED, "cannot start a thread: %s; lower --threads",
                               tn_show_errno(error).text);
             break;
         }
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     if (started == count)
         thread_main(&threads[0]);

@@ -3,8 +3,11 @@
 
 #include "base/arena.h"
 
+/* Gives 0 or an errno. The thread takes no signals: they must end the main thread's waits. */
+int tn_thread_start(pthread_t *id, void *(*work)(void *), void *argument);
+
 /* Runs `work(argument, index)` for each index below `count`, all at once, the first on the calling
- * thread. Returns the run's status when all have ended. New threads take no signals. */
+ * thread. Returns the run's status when all have ended. */
 TN_MUST_USE tn_status tn_threads_run(tn_context *cx, size_t count,
                                      tn_status (*work)(void *argument, size_t index),
                                      void *argument);

@@ -1,6 +1,5 @@
 #include "cli/progress.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/machine.h"
@@ -89,13 +88,9 @@ void tn_progress_start(tn_progress *progress, tn_context *cx, tn_console *consol
     if (!tn_console_is_watched(console))
         return;
     tn_monitor_init(&progress->monitor, cx);
-    sigset_t all, before; /* signals are for the main thread, whose waits they must end */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     progress->is_running = true;
-    if (pthread_create(&progress->thread, NULL, show_progress, progress) != 0)
+    if (tn_thread_start(&progress->thread, show_progress, progress) != 0)
         progress->is_running = false;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void tn_progress_stop(tn_progress *progress) {

@@ -7,7 +7,6 @@
  *
  * A step runs in a context of its own, which holds it to its share of memory, and keeps its failure
  * from undoing the work of the others. */
-#include <signal.h>
 #include <stdio.h>
 
 #include "base/machine.h"
@@ -72,16 +71,6 @@ static void *run_task(void *self) {
     return status == TN_OK ? NULL : t;
 }
 
-static tn_status start_thread(task *t) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&t->thread, NULL, run_task, t);
-    tn_status status = errno ? tn_fail_errno(t->schedule->cx, "start", t->step->name) : TN_OK;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
-}
-
 static void free_context(task *t) {
     if (t->cx)
         tn_context_release(t->cx);
@@ -100,7 +89,8 @@ static tn_status start(schedule *s, task *t, size_t threads, size_t memory) {
     t->threads = threads;
     t->memory = memory;
     tell(t, TN_STEP_STARTED, t->verdict.reason);
-    TN_TRY(start_thread(t));
+    if ((errno = tn_thread_start(&t->thread, run_task, t)))
+        return tn_fail_errno(s->cx, "start", t->step->name);
     t->progress = RUNNING;
     s->free_threads -= threads;
     s->free_memory -= memory;
