@@ -71,3 +71,4 @@ TN_MUST_USE tn_status tn_phase_run(tn_run *run, tn_producer *producer, const tn_
 
 /* Waits until all earlier units have ended. The turn lasts until this one has. */
 TN_MUST_USE tn_status tn_worker_await_turn(tn_worker *worker);
+bool tn_worker_has_turn(const tn_worker *worker);

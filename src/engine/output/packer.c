@@ -84,38 +84,65 @@ static tn_status begin_file(tn_packer *packer) {
     return write_edge(packer, packer->packing->writer->begin, false);
 }
 
+static tn_status write_parked(tn_packer *packer, const tn_extent *extent, tn_buffer *scratch) {
+    tn_spill *spill = packer->in_order->run->spill;
+    if (!tn_buffer_room(scratch, extent->size))
+        return TN_FAILED;
+    TN_TRY(tn_spill_read(spill, extent, scratch->data));
+    tn_spill_discard(spill, extent);
+    scratch->size = extent->size;
+    return write_piece(packer->outlet, scratch);
+}
+
+/* Call between pieces, when the one in hand is empty. */
 static tn_status write_backlog_and_unlock(tn_packer *packer) {
     tn_status status = begin_file(packer);
+    for (size_t i = 0; status == TN_OK && i < packer->parked_count; i++)
+        status = write_parked(packer, &packer->parked[i], &packer->piece);
     for (size_t i = 0; status == TN_OK && i < packer->backlog_count; i++)
         status = write_piece(packer->outlet, &packer->backlog[i]);
-    packer->backlog_count = 0;
+    packer->backlog_count = packer->parked_count = 0;
     pthread_mutex_unlock(&packer->outlet->lock);
     return status;
 }
 
 static tn_status await_turn(tn_packer *packer) {
-    if (!packer->in_order || packer->has_turn)
-        return TN_OK;
-    packer->has_turn = true;
-    return tn_worker_await_turn(packer->in_order);
+    return packer->in_order ? tn_worker_await_turn(packer->in_order) : TN_OK;
 }
 
 static tn_status write_backlog(tn_packer *packer) {
-    if (!packer->backlog_count)
+    if (!packer->backlog_count && !packer->parked_count)
         return TN_OK;
     TN_TRY(await_turn(packer));
     pthread_mutex_lock(&packer->outlet->lock);
     return write_backlog_and_unlock(packer);
 }
 
+/* The units of a sort that has spilled are far larger than a backlog. Unless their pieces go to
+ * disk too, all workers but one stand idle. */
+static tn_status park_backlog(tn_packer *packer) {
+    const tn_worker *worker = packer->in_order;
+    tn_spill *spill = worker->run->spill;
+    if (!tn_spill_written(spill) || packer->parked_count + packer->backlog_count > TN_MOST_PARKED)
+        return write_backlog(packer);
+    for (size_t i = 0; i < packer->backlog_count; i++) {
+        TN_TRY(tn_spill_write(spill, worker->index, tn_buffer_view(&packer->backlog[i]),
+                              &packer->parked[packer->parked_count++]));
+        recycle(&packer->backlog[i]);
+    }
+    packer->backlog_count = 0;
+    return TN_OK;
+}
+
 /* The kernel lets one thread at a time write to a file. Encoding more is better than waiting. */
 static tn_status offer_backlog(tn_packer *packer) {
-    if (packer->backlog_count == packer->backlog_room)
+    bool is_full = packer->backlog_count == packer->backlog_room;
+    if (packer->in_order && !tn_worker_has_turn(packer->in_order))
+        return is_full ? park_backlog(packer) : TN_OK;
+    if (is_full)
         return write_backlog(packer);
-    bool may_write = !packer->in_order || packer->has_turn;
-    if (may_write && pthread_mutex_trylock(&packer->outlet->lock) == 0)
-        return write_backlog_and_unlock(packer);
-    return TN_OK;
+    return pthread_mutex_trylock(&packer->outlet->lock) == 0 ? write_backlog_and_unlock(packer)
+                                                             : TN_OK;
 }
 
 static tn_status finish_piece(tn_packer *packer) {
@@ -141,7 +168,7 @@ static tn_status encode(tn_packer *packer, const tn_batch *batch,
     return TN_OK;
 }
 
-static tn_status write_all(tn_packer *packer) {
+tn_status tn_packer_flush(tn_packer *packer) {
     TN_TRY(finish_piece(packer));
     return write_backlog(packer);
 }
@@ -153,14 +180,8 @@ tn_status tn_packer_add(tn_packer *packer, const tn_batch *batch) {
     pthread_mutex_lock(&packer->packing->alone);
     tn_status status = encode(packer, batch, write_backlog);
     if (status == TN_OK)
-        status = write_all(packer);
+        status = tn_packer_flush(packer);
     pthread_mutex_unlock(&packer->packing->alone);
-    return status;
-}
-
-tn_status tn_packer_flush(tn_packer *packer) {
-    tn_status status = write_all(packer);
-    packer->has_turn = false;
     return status;
 }
 

@@ -24,6 +24,8 @@ typedef struct tn_outlet {
     void *listener;
 } tn_outlet;
 
+enum { TN_MOST_PARKED = 256 };
+
 typedef struct tn_packer {
     tn_outlet *outlet;   /* the caller sets it, and may change it after a flush */
     tn_worker *in_order; /* if the caller sets it, pieces wait for that worker's turn */
@@ -32,9 +34,11 @@ typedef struct tn_packer {
     tn_encoder *encoder;
     tn_compressor *compressor;
     tn_buffer piece;
-    bool is_unsealed, has_turn;
+    bool is_unsealed;
     tn_buffer *backlog; /* finished pieces, kept while the file is busy or the turn is another's */
     size_t backlog_count, backlog_room;
+    tn_extent parked[TN_MOST_PARKED]; /* earlier pieces, in the spill file */
+    size_t parked_count;
 } tn_packer;
 
 TN_MUST_USE tn_status tn_packing_init(tn_packing *packing, tn_arena *arena, tn_writer *writer,
