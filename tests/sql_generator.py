@@ -13,14 +13,14 @@ OUTER_JOINS = ("JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOI
 
 def random_tables(rng):
     """{name: rows}. One is much the largest, so that it is aggregated before its joins."""
-    sizes = [rng.choice((0, 1, 4, 6, 9)) for _ in TABLES]
+    sizes = [rng.choice((0, 1, 5, 6, 7, 8, 9, 10)) for _ in TABLES]
     sizes[rng.randrange(len(sizes))] = 40
 
     def cell(top):
         return None if rng.random() < 0.15 else rng.randrange(top)
 
     def row():
-        k, j, v = cell(7), cell(4), cell(12)
+        k, j, v = cell(6), cell(4), cell(8)
         return (0, j, v) if (k, j, v) == (None, None, None) else (k, j, v)
 
     return {name: [row() for _ in range(size)] for name, size in zip(TABLES, sizes, strict=True)}

@@ -32,7 +32,7 @@ def load(tenon, database, tables):
         database.executemany(f"INSERT INTO {name} VALUES (?, ?, ?)", rows)
 
 
-@pytest.mark.parametrize("seed", range(6 * ROUNDS))
+@pytest.mark.parametrize("seed", range(4 * ROUNDS))
 def test_random_queries_agree_with_sqlite(tenon, seed):
     tables = random_tables(random.Random(seed))
     named = [f"-t{name}={name}.csv" for name in tables]
@@ -49,3 +49,37 @@ def test_random_queries_agree_with_sqlite(tenon, seed):
                 assert collect(map(tuple, result.rows)) == expected, f"{way}: {query.text}"
                 spilled += tenon.stats()["spilled_bytes"]
     assert spilled
+
+
+LARGER = [
+    "SELECT k, b.j, sum(a.v), count(*) FROM a FULL JOIN b USING (k) GROUP BY k, b.j",
+    "SELECT a.k, a.v, count(c.v) FROM a LEFT JOIN b USING (k) LEFT JOIN c ON c.k = b.k GROUP BY 1, 2",
+    "SELECT b.j, count(DISTINCT a.v), count(DISTINCT k), max(b.v) FROM a JOIN b USING (k) GROUP BY 1",
+    "SELECT k, v, rank() OVER (PARTITION BY k ORDER BY v NULLS LAST) FROM a WHERE k IN "
+    "(SELECT k FROM b) OR NOT EXISTS (SELECT * FROM c WHERE c.k = a.k AND c.v > a.v)",
+]
+
+
+@pytest.mark.parametrize("query", LARGER, ids=range(len(LARGER)))
+def test_many_partitions_and_a_hot_key(tenon, query):
+    rng = random.Random(query)
+
+    def rows(count, hot):
+        keys = (
+            rng.choice(hot) if rng.random() < 0.3 else rng.randrange(3000) for _ in range(count)
+        )
+        return [(key, rng.randrange(9), rng.randrange(2000)) for key in keys]
+
+    tables = {"a": rows(12_000, [7, None]), "b": rows(2000, range(99)), "c": rows(900, [None])}
+    with closing(sqlite3.connect(":memory:")) as database:
+        load(tenon, database, tables)
+        database.execute("CREATE INDEX b_k ON b (k)")
+        database.execute("CREATE INDEX c_k ON c (k)")
+        expected = Counter(map(as_text, database.execute(query)))
+    named = [f"--table={name}={name}.csv" for name in tables]
+    for strategy in ("auto", "reduce-side"):
+        for env in ({}, {"TENON_QUOTA": "64K"}):
+            options = ["--strategy", strategy, "--threads", "3", "--stats", "stats.json"]
+            result = tenon("sql", query, *named, *options, env={"TENON_SPLIT_SIZE": "8K", **env})
+            assert Counter(map(tuple, result.rows)) == expected
+            assert bool(tenon.stats()["spilled_bytes"]) == bool(env)

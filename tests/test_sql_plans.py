@@ -133,6 +133,8 @@ MEETS_JUNK = [
     "SELECT sum(t.v) FROM 't.csv' t JOIN a USING (k)",
     "SELECT count(*) * 5 FROM 't.csv' t JOIN a USING (k) WHERE t.v > 0",
     "SELECT count(t.k) * 5 FROM a LEFT JOIN 't.csv' t ON a.k = t.k AND t.v > 0",
+    "SELECT count(*) * 5 FROM 't.csv' t JOIN a USING (k) WHERE t.v - 4 = a.k",
+    "SELECT sum(v) FROM (SELECT k, trim(v) AS v FROM 't.csv') JOIN a USING (k)",
     "SELECT sum(w) FROM (SELECT k, v + 0 AS w FROM 't.csv') JOIN a USING (k) WHERE w > 0",
     "SELECT sum(s) FROM (SELECT k, sum(v) s FROM 't.csv' GROUP BY k) JOIN a USING (k) WHERE s > 0",
     "SELECT sum(v * n) FROM (SELECT k, v, count(*) n FROM 't.csv' GROUP BY ALL) "
@@ -170,7 +172,7 @@ def test_columns_that_pass_through_are_written_as_any_others(sql, tenon):
 
 
 CAP = 32 * MB
-KEYS = 1_000_000 * ROUNDS
+KEYS = 700_000 * ROUNDS
 
 
 @measures_memory

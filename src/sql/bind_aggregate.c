@@ -64,7 +64,7 @@ static tn_status choose_distinct(tn_scope *scope, const bound_aggregate *bound,
     tn_definitions *distinct = &scope->group->group.distinct;
     once = tn_definitions_find(distinct, argument);
     if (!once) {
-        TN_TRY(tn_column_for(p, scope->group, argument, NULL, &once));
+        TN_TRY(tn_column_for(p, scope->group, argument, NULL, NULL, &once));
         TN_TRY(tn_definitions_add(p, distinct, once, argument));
     }
     return choose(p, bound, once, aggregate);

@@ -130,7 +130,8 @@ static tn_status bind_order_by(tn_scope *scope, const tn_order_list *order, cons
 }
 
 tn_status tn_drop_repeats(tn_planner *p, tn_result *result) {
-    TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, &result->relation));
+    if (result->values.count) /* which an empty file's star does not give */
+        TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, &result->relation));
     for (size_t c = 0; c < result->values.count; c++)
         TN_TRY(tn_group_add_key(p, result->relation, result->values.items[c],
                                 &result->values.items[c]));

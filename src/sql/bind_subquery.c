@@ -98,7 +98,8 @@ static tn_status join_to(const tn_place *place, const tn_syntax *syntax, questio
     if (mark) {
         const tn_expr *truth;
         TN_TRY(tn_expr_literal(&p->builder, tn_value_of_boolean(true), &truth));
-        TN_TRY(tn_relation_compute(p, &asked.rows, truth, "the subquery matches", mark));
+        TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, &asked.rows));
+        TN_TRY(tn_compute_add(p, asked.rows, truth, "the subquery matches", mark));
     }
     tn_relation **rows = rows_at(place);
     TN_TRY(tn_relation_join(p, rows, kind, asked.rows));

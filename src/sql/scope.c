@@ -28,16 +28,14 @@ tn_status tn_scope_learn_columns(const tn_scope *scope) {
 
 /* Values are computed here, beneath any outer join that must make them NULL. */
 static tn_status compute_values(tn_planner *p, tn_result *result) {
-    tn_definitions *computed = NULL;
+    const tn_relation *input = result->relation;
     for (size_t c = 0; c < result->values.count; c++) {
-        const tn_expr *value = result->values.items[c], **column = &result->values.items[c];
-        if (value->kind == TN_EXPR_COLUMN)
+        const tn_expr **value = &result->values.items[c];
+        if ((*value)->kind == TN_EXPR_COLUMN)
             continue;
-        if (!computed)
+        if (result->relation == input)
             TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, &result->relation));
-        computed = &result->relation->computed;
-        TN_TRY(tn_column_for(p, result->relation, value, result->names.columns[c].name, column));
-        TN_TRY(tn_definitions_add(p, computed, *column, value));
+        TN_TRY(tn_compute_add(p, result->relation, *value, result->names.columns[c].name, value));
     }
     return TN_OK;
 }

@@ -175,12 +175,34 @@ const char *tn_spell_out(tn_planner *p, const tn_expr *expr) {
     return name;
 }
 
+typedef struct {
+    const tn_expr *column;
+    bool is_mixed;
+} source_search;
+
+static void note_source(void *state, const tn_expr *column) {
+    source_search *search = state;
+    if (!tn_kind_is_text(column->type.kind) && !column->origin)
+        return;
+    search->column = search->column ? search->column : column;
+    search->is_mixed = search->is_mixed || !column->origin ||
+                       column->origin->column != search->column->origin->column;
+}
+
+const tn_expr *tn_text_source(const tn_expr *value) {
+    source_search search = {0};
+    if (value->kind == TN_EXPR_COLUMN || tn_kind_is_text(value->type.kind))
+        tn_expr_visit_columns(value, note_source, &search);
+    return search.is_mixed ? NULL : search.column;
+}
+
 tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,
-                        const char *name, const tn_expr **column) {
+                        const char *name, const tn_expr *origin, const tn_expr **column) {
+    const tn_expr *source = tn_text_source(value);
     tn_column_ref ref = {
         .column = {name ? name : tn_spell_out(p, value), value->type, value->spelling},
-        .dataset = value->dataset,
-        .origin = TN_NO_COLUMN};
+        .dataset = source ? source->dataset : NULL,
+        .origin = origin ? origin->column : TN_NO_COLUMN};
     if (!ref.column.name)
         return TN_FAILED;
     return tn_column_like(p, maker, ref, &(tn_exprs){&value, 1}, column);

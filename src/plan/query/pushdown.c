@@ -45,8 +45,15 @@ static tn_status step_down(tn_planner *p, tn_relation *relation, const tn_expr *
 static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test, bool is_past_join,
                       const tn_expr **rest);
 
+static tn_status forget_origin(void *planner, const tn_expr *node, const tn_expr **replacement) {
+    tn_planner *p = planner;
+    bool is_origin = node->kind == TN_EXPR_COLUMN && p->columns[node->column].is_origin;
+    return is_origin ? tn_expr_literal(&p->builder, (tn_value){0}, replacement) : TN_OK;
+}
+
 /* The test in other columns. It only drops rows early, so it leaves faults to the original. */
 static tn_status copy_test(tn_planner *p, const tn_expr **test, const tn_definitions *definitions) {
+    TN_TRY(tn_expr_rewrite(&p->builder, *test, forget_origin, p, test));
     TN_TRY(tn_substitute(p, *test, definitions, test));
     return tn_may_fault(p, *test) ? tn_call(p, test, "may hold", *test) : TN_OK;
 }
@@ -71,6 +78,7 @@ static tn_status sink_into_union(tn_planner *p, tn_relation *all, const tn_expr 
 }
 
 typedef struct {
+    const tn_planner *planner;
     const tn_definitions *keys;
     bool has_other;
 } key_search;
@@ -78,7 +86,7 @@ typedef struct {
 /* Equal numbers with a fraction, such as 1.0 and 1.00, can still be told apart. */
 static void note_other_than_key(void *state, const tn_expr *column) {
     key_search *search = state;
-    bool is_key = false;
+    bool is_key = search->planner->columns[column->column].is_origin;
     for (size_t i = 0; i < search->keys->count; i++)
         is_key |= search->keys->items[i].column->column == column->column;
     tn_kind kind = column->type.kind;
@@ -91,12 +99,10 @@ static tn_status sink_into_group(tn_planner *p, tn_relation *group, const tn_exp
     tn_definitions labels = {0};
     for (size_t i = 0; i < group->group.keys.count; i++) {
         tn_definition key = group->group.keys.items[i];
-        if (key.column->origin)
-            TN_TRY(tn_definitions_add(p, &labels, key.column->origin, key.value->origin));
         TN_TRY(tn_expr_group_label(&p->builder, key.value, &key.value));
         TN_APPEND(p->arena, labels.items, labels.count, key);
     }
-    key_search search = {&labels, false};
+    key_search search = {p, &labels, false};
     tn_expr_visit_columns(test, note_other_than_key, &search);
     if (search.has_other || !labels.count || group->group.is_exact)
         return TN_OK;
@@ -135,13 +141,26 @@ static tn_status inform(tn_planner *p, tn_relation *relation, const tn_expr *tes
     }
 }
 
+/* A key is computed for rows that match nothing too. So one that may fault is worth that only to a
+ * join that would otherwise try every pair. */
+static bool may_join_on(const tn_planner *p, const tn_relation *join, const tn_expr *test) {
+    tn_equality key;
+    if (!tn_may_fault(p, test))
+        return true;
+    if (!tn_equality_between(p, join->inputs[0], join->inputs[1], test, &key))
+        return false;
+    bool is_safe = !tn_may_fault(p, key.sides[0]) && !tn_may_fault(p, key.sides[1]),
+         has_key = false;
+    for (size_t i = 0; i < join->conditions.count; i++)
+        has_key |= tn_equality_between(p, join->inputs[0], join->inputs[1],
+                                       join->conditions.items[i], &key);
+    return is_safe || !has_key;
+}
+
 /* A filter between two joins would keep them from sharing a job, so none is put there. */
 static tn_status settle_at_join(tn_planner *p, tn_relation *join, const tn_expr *test,
                                 const tn_expr **rest) {
-    tn_equality key;
-    if (join->join != TN_JOIN_INNER ||
-        (tn_may_fault(p, test) &&
-         !tn_equality_between(p, join->inputs[0], join->inputs[1], test, &key)))
+    if (join->join != TN_JOIN_INNER || !may_join_on(p, join, test))
         return TN_OK;
     *rest = NULL;
     return tn_exprs_add(p, &join->conditions, test);
@@ -171,16 +190,14 @@ static bool are_texts_alike(const tn_expr *a, const tn_expr *b) {
 /* A test of one side's key drops the other side's rows too, since they could match only rows that
  * are dropped. */
 static tn_status mirror(tn_planner *p, tn_relation *join, size_t side, const tn_expr *test) {
-    const tn_expr *text = compared_text(test), *null, *rest;
+    const tn_expr *text = compared_text(test), *rest;
     for (size_t i = 0; text && i < join->conditions.count; i++) {
         tn_equality key;
         if (!tn_equality_between(p, join->inputs[side], join->inputs[!side],
                                  join->conditions.items[i], &key) ||
             !tn_expr_equal(key.sides[0], text) || !are_texts_alike(text, key.sides[1]))
             continue;
-        TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
-        tn_definition swaps[] = {{text, key.sides[1]}, {text->origin, null}};
-        TN_TRY(copy_test(p, &test, &(tn_definitions){swaps, text->origin ? 2 : 1}));
+        TN_TRY(copy_test(p, &test, &(tn_definitions){&(tn_definition){text, key.sides[1]}, 1}));
         return sink(p, &join->inputs[!side], test, false, &rest);
     }
     return TN_OK;
@@ -211,7 +228,8 @@ static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test
     }
     if (!is_past_join)
         return TN_OK;
-    TN_TRY(tn_relation_compute(p, spot, test, NULL, rest));
+    TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, spot));
+    TN_TRY(tn_compute_add(p, *spot, test, NULL, rest));
     p->columns[(*rest)->column].is_verdict = true;
     TN_TRY(tn_call(p, &test, "may hold", *rest));
     return tn_relation_filter(p, spot, test);

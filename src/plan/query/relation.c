@@ -35,11 +35,11 @@ tn_status tn_relation_filter(tn_planner *p, tn_relation **relation, const tn_exp
     return TN_OK;
 }
 
-tn_status tn_relation_compute(tn_planner *p, tn_relation **relation, const tn_expr *value,
-                              const char *name, const tn_expr **column) {
-    TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, relation));
-    TN_TRY(tn_column_for(p, *relation, value, name, column));
-    return tn_definitions_add(p, &(*relation)->computed, *column, value);
+tn_status tn_compute_add(tn_planner *p, tn_relation *compute, const tn_expr *value,
+                         const char *name, const tn_expr **column) {
+    const tn_expr *source = tn_text_source(value);
+    TN_TRY(tn_column_for(p, compute, value, name, source ? source->origin : NULL, column));
+    return tn_definitions_add(p, &compute->computed, *column, value);
 }
 
 tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,
@@ -61,7 +61,7 @@ tn_status tn_group_add_slot(tn_planner *p, tn_relation *group, tn_slot slot,
             return TN_OK;
         }
     }
-    TN_TRY(tn_column_for(p, group, slot.value, slot.name, &slot.column));
+    TN_TRY(tn_column_for(p, group, slot.value, slot.name, NULL, &slot.column));
     bool may_overflow = !slot.ignores_repeats && slot.fold.function != tn_fold_tally;
     p->columns[slot.column->column].may_fault |= may_overflow;
     p->columns[slot.column->column].is_plain_text &= slot.fold.function == tn_fold_any;
@@ -74,18 +74,13 @@ tn_status tn_group_add_key(tn_planner *p, tn_relation *group, const tn_expr *val
                            const tn_expr **column) {
     if ((*column = tn_definitions_find(&group->group.keys, value)))
         return TN_OK;
-    if (value->kind == TN_EXPR_COLUMN && value->origin) {
-        const tn_expr *origin;
+    const tn_expr *source = tn_text_source(value), *origin = NULL;
+    if (source) {
         tn_slot first_seen = {
-            .value = value->origin, .fold = {tn_fold_any, NULL}, .ignores_repeats = true};
+            .value = source->origin, .fold = {tn_fold_any, NULL}, .ignores_repeats = true};
         TN_TRY(tn_group_add_slot(p, group, first_seen, &origin));
-        tn_column_ref ref = {.column = {value->name, value->type, value->spelling},
-                             .dataset = value->dataset,
-                             .origin = origin->column};
-        TN_TRY(tn_column_like(p, group, ref, &(tn_exprs){&value, 1}, column));
-    } else {
-        TN_TRY(tn_column_for(p, group, value, NULL, column));
     }
+    TN_TRY(tn_column_for(p, group, value, NULL, origin, column));
     return tn_definitions_add(p, &group->group.keys, *column, value);
 }
 

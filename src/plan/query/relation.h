@@ -174,9 +174,15 @@ TN_MUST_USE tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_
 TN_MUST_USE tn_status tn_column_like(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
                                      const tn_exprs *values, const tn_expr **column);
 
-/* A column that holds `value`. Without a name, it is shown as that expression. */
+/* For a text that is made from the rows of one input, a column of that input which has an origin.
+ * Otherwise NULL. */
+const tn_expr *tn_text_source(const tn_expr *value);
+
+/* A column that holds `value`. Without a name, it is shown as that expression. With an `origin`,
+ * which may be NULL, that column tells where in its source the value came from. */
 TN_MUST_USE tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,
-                                    const char *name, const tn_expr **column);
+                                    const char *name, const tn_expr *origin,
+                                    const tn_expr **column);
 
 /* Gives the column that the pick reads. A column of the file has the scan's origin with it. */
 TN_MUST_USE tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick,
@@ -187,11 +193,12 @@ TN_MUST_USE tn_status tn_relation_wrap(tn_planner *p, tn_relation_kind kind,
                                        tn_relation **relation);
 TN_MUST_USE tn_status tn_relation_filter(tn_planner *p, tn_relation **relation,
                                          const tn_expr *test);
-TN_MUST_USE tn_status tn_relation_compute(tn_planner *p, tn_relation **relation,
-                                          const tn_expr *value, const char *name,
-                                          const tn_expr **column);
 TN_MUST_USE tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,
                                        tn_relation *right);
+
+/* Has a COMPUTE relation make one more column. `name` may be NULL. */
+TN_MUST_USE tn_status tn_compute_add(tn_planner *p, tn_relation *compute, const tn_expr *value,
+                                     const char *name, const tn_expr **column);
 
 /* Adds a key to a group, or finds it there. Its column has the origin of `value`, if any. */
 TN_MUST_USE tn_status tn_group_add_key(tn_planner *p, tn_relation *group, const tn_expr *value,

@@ -13,20 +13,29 @@ static tn_status add_column(tn_planner *p, tn_relation *all, tn_column_ref ref,
     return tn_exprs_add(p, &all->columns, *column);
 }
 
+typedef struct {
+    const tn_expr *column;
+    tn_exprs values;
+} united_origin;
+
 /* Where every value has an origin, the union's column does too. The latest dataset can tell the
  * origins of all the others. */
 static tn_status add_origin(tn_planner *p, tn_relation *all, const tn_exprs *values,
-                            tn_column_ref *ref) {
+                            united_origin *latest, tn_column_ref *ref) {
     tn_exprs origins = {0};
     for (size_t i = 0; i < values->count; i++) {
-        if (values->items[i]->kind != TN_EXPR_COLUMN || !values->items[i]->origin)
+        const tn_expr *source = tn_text_source(values->items[i]);
+        if (!source)
             return TN_OK;
-        TN_TRY(tn_exprs_add(p, &origins, values->items[i]->origin));
+        TN_TRY(tn_exprs_add(p, &origins, source->origin));
     }
-    const tn_expr *origin;
-    TN_TRY(add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins, &origin));
+    if (!tn_exprs_equal(&origins, &latest->values)) {
+        latest->values = origins;
+        TN_TRY(
+            add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins, &latest->column));
+    }
     ref->dataset = p->plan->datasets[p->plan->dataset_count - 1];
-    ref->origin = origin->column;
+    ref->origin = latest->column->column;
     return TN_OK;
 }
 
@@ -37,6 +46,7 @@ tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count) {
     for (size_t i = 0; i < count; i++)
         TN_APPEND(p->arena, all->inputs, all->input_count, parts[i].relation);
     parts->relation = all;
+    united_origin origin = {0};
     tn_exprs values = {.count = count};
     TN_NEW(values.items, p->arena, count);
     for (size_t c = 0; c < parts->names.count; c++) {
@@ -44,7 +54,7 @@ tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count) {
         for (size_t i = 0; i < count; i++)
             values.items[i] = parts[i].values.items[c];
         TN_TRY(tn_expr_unify(&p->builder, values.items, count));
-        TN_TRY(add_origin(p, all, &values, &ref));
+        TN_TRY(add_origin(p, all, &values, &origin, &ref));
         TN_TRY(add_column(p, all, ref, &values, &parts->values.items[c]));
     }
     return TN_OK;
