@@ -132,7 +132,7 @@ def readings(dice: Dice) -> pl.DataFrame:
 def employees(dice: Dice) -> pl.DataFrame:
     dice.start("employees", EMPLOYEES)
     names = {column: dice.words(4) for column in ("name", "father", "mother", "spouse")}
-    return pl.select(id=dice.ids(dice.rows), **names)
+    return pl.DataFrame({"id": dice.ids(dice.rows), **names})
 
 
 def salaries(dice: Dice) -> pl.DataFrame:

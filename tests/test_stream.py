@@ -295,6 +295,7 @@ def test_counters_and_standard_error(tenon):
         (["-D", "stream.map.input.ignoreKey=false"], "ignoreKey"),
         (["-D", "mapred.output.compress=yes"], "true or false"),
         (["-D", "mapred.output.compress=true"], "DefaultCodec"),
+        (["-input", "-,-"], "only one input"),
         (["-D", "novalue"], "NAME=VALUE"),
         (["-numReduceTasks", "-1"], "'-1'"),
         (sorted_by("-k0"), "'-k0'"),

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """The mapper: keys each row by its customer, and by a tag that sorts customers before orders."""
 
+# ruff: noqa: SIM112 (the variables have Hadoop's names)
 import csv
 import os
 import sys

@@ -23,15 +23,17 @@ static tn_status copy_file(tn_file *from, const char *path) {
     return status;
 }
 
+static tn_status link_to(tn_arena *arena, const char *path, const char *link) {
+    const char *target;
+    TN_TRY(tn_path_resolve(arena, path, &target));
+    return symlink(target, link) == 0 ? TN_OK : tn_fail_errno(arena->cx, "ship", path);
+}
+
 /* A folder is linked to, not copied. */
 static tn_status place(tn_arena *arena, const char *path, const char *copy) {
     tn_file file;
     TN_TRY(tn_file_open(&file, arena->cx, path, O_RDONLY | O_NONBLOCK));
-    const char *target;
-    tn_status status =
-        file.is_regular ? copy_file(&file, copy) : tn_path_resolve(arena, path, &target);
-    if (status == TN_OK && !file.is_regular && symlink(target, copy) != 0)
-        status = tn_fail_errno(arena->cx, "ship", path);
+    tn_status status = file.is_regular ? copy_file(&file, copy) : link_to(arena, path, copy);
     tn_file_release(&file);
     return status;
 }
@@ -47,7 +49,8 @@ static tn_status ship(tn_shipment *shipment, tn_arena *arena, const char *entry)
     TN_TRY(tn_path_of_uri(arena->cx, uri, &path));
     if (!name && (name = tn_uri_of_path(arena, path)))
         name = basename(name);
-    TN_TRY(tn_check(arena->cx));
+    if (!name)
+        return TN_FAILED;
     if (strchr(name, '/') || name[strspn(name, ".")] == '\0')
         return tn_invalid(arena->cx, "%s is no name for a shipped file",
                           tn_show(tn_bytes_of(name)).text);

@@ -23,25 +23,23 @@ typedef struct tn_stream_side {
 typedef struct tn_stream_spec {
     tn_program *mappers; /* one for each input */
     tn_program combiner, reducer;
-    bool aggregates; /* the reducer is `aggregate` */
-    size_t reduces;  /* 0 for a map-only job */
+    size_t reduces; /* 0 for a map-only job */
     tn_stream_side map, reduce;
 
-    bool has_keyed_input; /* KeyValueTextInputFormat: input lines have the form below */
-    tn_line_form keyed_input;
     size_t wanted_maps, least_split, block_size;
-
-    bool partitions_by_fields;
+    tn_line_form keyed_input, part;
     tn_key_fields partitioner;
     tn_key_fields comparator; /* with no ranges, keys sort as bytes */
 
-    tn_line_form part;
-    tn_compression compression;
-
     size_t timeout_ms;
-    bool minds_exit_status;
     size_t enough_records; /* after which a mapper may stop reading */
     const char *reporter_prefix;
+
+    tn_compression compression;
+    bool aggregates;           /* the reducer is `aggregate` */
+    bool has_keyed_input;      /* KeyValueTextInputFormat: `keyed_input` applies */
+    bool partitions_by_fields; /* KeyFieldBasedPartitioner: `partitioner` applies */
+    bool minds_exit_status;
 } tn_stream_spec;
 
 TN_MUST_USE tn_status tn_stream_spec_init(tn_arena *arena, const tn_stream_request *request,

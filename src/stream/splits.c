@@ -22,6 +22,9 @@ static tn_status add_files(tn_arena *arena, size_t input, const char *path, tn_s
                                "turns them into text",
                                file->path, foreign_suffixes[s]);
         bool is_pipe = file->size == TN_UNKNOWN_SIZE || strcmp(file->path, "-") == 0;
+        for (size_t earlier = 0; is_pipe && earlier < files->count; earlier++)
+            if (strcmp(files->items[earlier].path, file->path) == 0)
+                return tn_invalid(arena->cx, "%s is a pipe, and can be only one input", file->path);
         TN_APPEND(arena, files->items, files->count,
                   (tn_split){.input = input,
                              .path = file->path,
