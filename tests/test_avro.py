@@ -282,6 +282,16 @@ def test_large_blocks_keep_to_the_cap_or_are_refused(tenon):
     assert "--memory" in refused.err
 
 
+@measures_memory
+def test_the_widest_table_is_written_and_read_within_the_cap(tenon):
+    row = ",".join(f"c{n}" for n in range(16384))
+    tenon.write({"wide.csv": f"{row}\n{row}\n"})
+    command = "tenon sql \"SELECT * FROM 'wide.{}'\" --memory {}M -o {}"
+    assert tenon.measure(command.format("csv", 32, "wide.avro")).peak_rss < 48 * MB
+    assert tenon.measure(command.format("avro", 48, "back.csv")).peak_rss < 64 * MB
+    assert tenon.read("back.csv") == tenon.read("wide.csv")
+
+
 def test_column_names_become_lawful_and_come_back(tenon):
     tenon.write({"t.csv": "first name,first_name,2024,größe\na,b,,d\n"})
     assert "first_name_2" in tenon("sql", "SELECT * FROM 't.csv'", "-o", "t.avro").err

@@ -107,22 +107,32 @@ bool tn_avro_next(tn_avro_items *items, tn_avro_datum *item) {
     return false;
 }
 
+static tn_avro_datum get_field(tn_avro_held record, const char *name) {
+    tn_avro_in in;
+    tn_avro_in_over(&in, record.bytes);
+    const tn_avro_field *fields = record.node->fields;
+    for (size_t i = 0; fields && i < record.node->count; i++) {
+        if (strcmp(fields[i].name, name) == 0)
+            return tn_avro_wrap(tn_avro_hold(record.task, fields[i].node, tn_avro_rest(&in)));
+        if (!tn_avro_skip(&in, fields[i].node))
+            tn_avro_report(record.task, "these bytes are no Avro value", &in);
+    }
+    if (record.node->kind != TN_AVRO_NULL)
+        tn_error(record.task, "%s has no field %s", tn_avro_show(record.node).text,
+                 tn_show(tn_bytes_of(name)).text);
+    return tn_avro_of_null(record.task);
+}
+
 /* Of a map's entries with one key, the last counts, as in other readers. */
 tn_avro_datum tn_avro_get(tn_avro_datum datum, const char *name) {
-    tn_avro_items items = tn_avro_items_of(datum);
-    tn_avro_held whole = tn_avro_unwrap(items.internal);
+    tn_avro_held whole = tn_avro_encoded(datum);
+    if (whole.node->kind != TN_AVRO_MAP)
+        return get_field(whole, name);
     tn_avro_datum found = tn_avro_of_null(whole.task);
-    tn_bytes wanted = tn_bytes_of(name);
-    for (tn_avro_datum item; whole.node->kind != TN_AVRO_ARRAY && tn_avro_next(&items, &item);) {
-        if (!tn_bytes_equal(items.name, wanted))
-            continue;
-        if (whole.node->kind == TN_AVRO_RECORD)
-            return item;
-        found = item;
-    }
-    if (whole.node->kind == TN_AVRO_RECORD || whole.node->kind == TN_AVRO_ARRAY)
-        tn_error(whole.task, "%s has no field %s", tn_avro_show(whole.node).text,
-                 tn_show(wanted).text);
+    tn_avro_items entries = tn_avro_items_of(tn_avro_wrap(whole));
+    for (tn_avro_datum value; tn_avro_next(&entries, &value);)
+        if (tn_bytes_equal(entries.name, tn_bytes_of(name)))
+            found = value;
     return found;
 }
 

@@ -33,25 +33,67 @@ static tn_status name_fields(tn_arena *arena, const tn_schema *columns, const ch
     return TN_OK;
 }
 
-static json_t *describe_field(tn_arena *arena, const tn_column *column, const char *name) {
+/* Appends the field's definition, and gives that of its type, which the caller must drop. */
+static json_t *put_field(tn_arena *arena, const tn_column *column, const char *name,
+                         tn_buffer *text) {
     bool is_renamed = strcmp(name, column->name) != 0;
     if (is_renamed)
         tn_notice(arena->cx, TN_NOTE,
                   "column %s is the field %s in Avro, which allows no such name",
                   tn_show(tn_bytes_of(column->name)).text, name);
-    return json_pack("{ss so sn so*}", "name", name, "type", field_type(arena, column, name),
-                     "default", TN_AVRO_COLUMN_NAME, is_renamed ? json_string(column->name) : NULL);
+    json_t *type = field_type(arena, column, name);
+    json_t *field = json_pack("{ss sO sn so*}", "name", name, "type", type, "default",
+                              TN_AVRO_COLUMN_NAME, is_renamed ? json_string(column->name) : NULL);
+    const char *spelt = tn_avro_json_text(arena, field);
+    if (spelt)
+        tn_buffer_printf(text, "%s", spelt);
+    json_decref(field);
+    return type;
 }
 
-tn_status tn_avro_schema_of_columns(tn_arena *arena, const tn_schema *columns, const char **text) {
+static bool are_written_alike(const tn_column *a, const tn_column *b) {
+    return memcmp(&a->type, &b->type, sizeof a->type) == 0 &&
+           tn_same_shape(a->spelling, b->spelling);
+}
+
+/* A field at a time, and a node for each run of one type: a tree of all of a wide table's schema
+ * would not fit a small memory cap. */
+static tn_status put_fields(tn_arena *arena, tn_arena *scratch, const tn_schema *columns,
+                            tn_avro_field *fields, tn_buffer *text) {
     const char **names;
-    TN_NEW(names, arena, columns->count);
-    TN_TRY(name_fields(arena, columns, names));
-    json_t *fields = json_array();
-    for (size_t c = 0; c < columns->count; c++)
-        json_array_append_new(fields, describe_field(arena, &columns->columns[c], names[c]));
-    json_t *record = json_pack("{ss ss so}", "type", "record", "name", "Row", "fields", fields);
-    *text = tn_avro_json_text(arena, json_array_size(fields) == columns->count ? record : NULL);
-    json_decref(record);
-    return tn_check(arena->cx);
+    TN_NEW(names, scratch, columns->count);
+    TN_TRY(name_fields(scratch, columns, names));
+    for (size_t c = 0; c < columns->count; c++) {
+        const tn_column *column = &columns->columns[c];
+        tn_buffer_printf(text, "%s", c ? "," : "");
+        json_t *type = put_field(scratch, column, names[c], text);
+        const char *spelt = tn_avro_json_text(scratch, type);
+        json_decref(type);
+        if (!spelt)
+            return TN_FAILED;
+        fields[c].name = column->name;
+        if (c && are_written_alike(column - 1, column))
+            fields[c].node = fields[c - 1].node;
+        else
+            TN_TRY(tn_avro_schema_parse(arena, column->name, tn_bytes_of(spelt), &fields[c].node));
+    }
+    return TN_OK;
+}
+
+tn_status tn_avro_describe_columns(tn_arena *arena, const tn_schema *columns, const char **text,
+                                   const tn_avro_field **fields) {
+    tn_avro_field *made;
+    TN_NEW(made, arena, columns->count);
+    tn_arena scratch;
+    tn_buffer schema;
+    tn_arena_init(&scratch, arena->cx);
+    tn_buffer_init(&schema, arena->cx);
+    tn_buffer_printf(&schema, "{\"type\":\"record\",\"name\":\"Row\",\"fields\":[");
+    tn_status status = put_fields(arena, &scratch, columns, made, &schema);
+    tn_buffer_printf(&schema, "]}");
+    *text = tn_arena_copy(arena, tn_buffer_view(&schema));
+    *fields = made;
+    tn_buffer_release(&schema);
+    tn_arena_release(&scratch);
+    return status == TN_OK ? tn_check(arena->cx) : status;
 }

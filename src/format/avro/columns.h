@@ -8,10 +8,11 @@
 /* Holds a column's name, where that is not one that Avro allows. */
 #define TN_AVRO_COLUMN_NAME "tenon.name"
 
-/* The text of a record schema with a nullable field for each column. */
-TN_MUST_USE tn_status tn_avro_schema_of_columns(tn_arena *arena, const tn_schema *columns,
-                                                const char **text);
+/* Gives the text of a record schema with a nullable field for each column, and each one's node,
+ * under the column's name. */
+TN_MUST_USE tn_status tn_avro_describe_columns(tn_arena *arena, const tn_schema *columns,
+                                               const char **text, const tn_avro_field **fields);
 
-/* Appends a row as a `record` of that schema. A value that would change is an error. */
-TN_MUST_USE tn_status tn_avro_put_row(const tn_avro_node *record, const tn_batch *batch, size_t row,
-                                      tn_arena *scratch, tn_buffer *out);
+/* Appends a row as such a record. A value that would change is an error. */
+TN_MUST_USE tn_status tn_avro_put_row(const tn_avro_field *fields, const tn_batch *batch,
+                                      size_t row, tn_arena *scratch, tn_buffer *out);

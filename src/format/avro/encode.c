@@ -84,21 +84,21 @@ static tn_status refuse(tn_context *cx, const tn_avro_field *field, const tn_avr
                              ? "round() it, or CAST it to a type that fits"
                              : "CAST it to a type that fits";
     return tn_fail(cx, "column %s: %s does not fit Avro's %s exactly; %s",
-                   tn_show(tn_bytes_of(tn_avro_column_name(field))).text, tn_value_show(value).text,
+                   tn_show(tn_bytes_of(field->name)).text, tn_value_show(value).text,
                    tn_avro_show(node).text, advice);
 }
 
-tn_status tn_avro_put_row(const tn_avro_node *record, const tn_batch *batch, size_t row,
+tn_status tn_avro_put_row(const tn_avro_field *fields, const tn_batch *batch, size_t row,
                           tn_arena *scratch, tn_buffer *out) {
-    for (size_t c = 0; c < record->count; c++) {
+    for (size_t c = 0; c < batch->width; c++) {
         const tn_value *value = &batch->columns[c][row];
-        const tn_avro_node *node = record->fields[c].node;
+        const tn_avro_node *node = fields[c].node;
         if (TN_UNLIKELY(value->kind == TN_FAULT))
             return tn_raise(out->cx, value);
         size_t branch = choose_branch(node, value->kind);
         tn_avro_put_long(out, (int64_t)branch);
         if (branch && !put_present(node->branches[branch], value, scratch, out))
-            return refuse(out->cx, &record->fields[c], node->branches[branch], value);
+            return refuse(out->cx, &fields[c], node->branches[branch], value);
     }
     return TN_OK;
 }

@@ -1,10 +1,12 @@
 #include "format/avro/json.h"
 
+#include <malloc.h>
+
 #include "base/bytes.h"
 #include "base/text.h"
 
 /* Jansson's tree takes up to about this many bytes for each byte of compact text. */
-enum { TREE_BYTES = 12 };
+enum { TREE_BYTES = 14 };
 
 static size_t string_size(tn_bytes text) {
     size_t size = 1;
@@ -55,6 +57,8 @@ typedef struct {
 static void release_tree(void *object) {
     held_tree *tree = object;
     json_decref(tree->json);
+    if (tree->charged > TN_MIB)
+        malloc_trim(0); /* or the pages would stay resident, outside the budget */
     tn_refund(tree->cx, tree->charged);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     json_t *numbers;   /* from full names to places in `named` */
     tn_avro_node **named;
     size_t named_count, depth;
+    const tn_avro_node *primitives[TN_AVRO_STRING + 1]; /* those spelt as a bare name are shared */
 } parser;
 
 static tn_status parse(parser *p, const json_t *json, const char *space, const tn_avro_node **node);
@@ -180,6 +181,9 @@ static tn_status parse(parser *p, const json_t *json, const char *space,
     if (json_is_string(type) &&
         (!find_kind(json_string_value(type), &kind) || (type == json && kind > TN_AVRO_STRING)))
         return look_up(p, json_string_value(type), space, node);
+    bool is_bare = json_is_string(json);
+    if (is_bare && (*node = p->primitives[kind]))
+        return TN_OK;
 
     tn_avro_node *made;
     TN_NEW(made, p->arena, 1);
@@ -192,6 +196,8 @@ static tn_status parse(parser *p, const json_t *json, const char *space,
     TN_TRY(parse_parts(p, made, space));
     p->depth -= nests;
     tn_avro_set_type(made);
+    if (is_bare)
+        p->primitives[kind] = made;
     *node = made;
     return TN_OK;
 }

@@ -14,7 +14,7 @@ enum { DEFLATE_LEVEL = 1 };
 typedef struct {
     tn_writer base;
     const char *schema;
-    const tn_avro_node *record; /* NULL if the rows come encoded */
+    const tn_avro_field *fields; /* NULL if the rows come encoded */
     char marker[TN_AVRO_MARKER_SIZE];
 } avro_writer;
 
@@ -29,10 +29,10 @@ typedef struct {
 
 static tn_status encode(tn_encoder *base, const tn_batch *batch, size_t *row, tn_buffer *piece) {
     avro_encoder *encoder = TN_OWNER(base, avro_encoder, base);
-    const tn_avro_node *record = encoder->writer->record;
+    const tn_avro_field *fields = encoder->writer->fields;
     do {
-        if (record) {
-            TN_TRY(tn_avro_put_row(record, batch, *row, encoder->scratch, piece));
+        if (fields) {
+            TN_TRY(tn_avro_put_row(fields, batch, *row, encoder->scratch, piece));
         } else {
             const tn_value *encoded = &batch->columns[batch->width - 1][*row];
             tn_buffer_append(piece, encoded->data, encoded->size);
@@ -106,8 +106,9 @@ tn_status tn_avro_encoded_writer_open(tn_arena *arena, const char *schema, tn_wr
 
 tn_status tn_avro_writer_open(tn_arena *arena, const tn_layout *layout, tn_writer **opened) {
     const char *schema;
-    TN_TRY(tn_avro_schema_of_columns(arena, &layout->schema, &schema));
+    const tn_avro_field *fields;
+    TN_TRY(tn_avro_describe_columns(arena, &layout->schema, &schema, &fields));
     TN_TRY(tn_avro_encoded_writer_open(arena, schema, opened));
-    return tn_avro_schema_parse(arena, "the output", tn_bytes_of(schema),
-                                &TN_OWNER(*opened, avro_writer, base)->record);
+    TN_OWNER(*opened, avro_writer, base)->fields = fields;
+    return TN_OK;
 }
