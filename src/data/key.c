@@ -200,12 +200,31 @@ static tn_value mark_null(tn_value key, tn_arena *arena) {
 }
 
 /* Leaves NULL where a row can match nothing. */
+/* What spell_identity gives for the integers that the values start with. Returns their count. */
+static size_t identify_integers(const tn_value *values, size_t count, tn_arena *arena,
+                                tn_value *keys) {
+    static const char header[] = {KIND_MARK, TN_INTEGER, 0};
+    enum { SIZE = sizeof header + sizeof(int64_t) };
+    size_t run = 0;
+    while (run < count && values[run].kind == TN_INTEGER)
+        run++;
+    char *at = run ? tn_arena_alloc(arena, run * SIZE) : NULL;
+    for (size_t row = 0; at && row < run; row++, at += SIZE) {
+        memcpy(at, header, sizeof header);
+        memcpy(at + sizeof header, &values[row].integer, sizeof(int64_t));
+        keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){at, SIZE});
+    }
+    return at ? run : 0;
+}
+
 static tn_status encode_part(const tn_key_part *part, const tn_batch *batch, tn_arena *arena,
                              tn_value *keys) {
     const tn_value *values = batch->columns[part->column];
     for (size_t row = 0; row < batch->rows; row++) {
         if (part->match == TN_MATCH_TEXT || part->match == TN_MATCH_IDENTICAL) {
             row += view_tidy_texts(values + row, batch->rows - row, keys + row);
+            if (part->match == TN_MATCH_IDENTICAL)
+                row += identify_integers(values + row, batch->rows - row, arena, keys + row);
             if (row == batch->rows)
                 break;
         }
