@@ -160,6 +160,9 @@ def test_keys_that_differ_only_in_spelling_meet_after_an_early_aggregate(sql, te
     query = "SELECT a.j, count(*) FROM 't.csv' t LEFT JOIN a ON t.k = {} GROUP BY 1 ORDER BY 1"
     assert sql(query.format("a.k")).rows == [["1", "18"], ["", "27"]]
     assert sql(query.format("a.k + 0")).rows == [["1", "27"], ["", "18"]]
+    query = "SELECT {}, count(*) FROM 't.csv' t JOIN a ON t.k = a.k GROUP BY 1 ORDER BY 1"
+    assert sql(query.format("t.k")).rows == [["1", "18"]]
+    assert sql(query.format("length(t.k)")).rows == [["1", "9"], ["2", "9"]]
 
 
 def test_columns_that_pass_through_are_written_as_any_others(sql, tenon):

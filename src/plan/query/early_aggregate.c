@@ -13,6 +13,7 @@ typedef struct {
 
     tn_exprs keys; /* the side's columns that are used above it */
     bool takes_keys, is_refused;
+    bool is_only_matched; /* they are plain texts whose outer blanks nothing above can see */
     tn_status status;
 } candidate;
 
@@ -43,6 +44,16 @@ static void note_column(void *state, const tn_expr *column) {
     c->status = tn_exprs_add(c->planner, &c->keys, column);
 }
 
+static void note_use(candidate *c, const tn_expr *use, bool ignores_blanks) {
+    tn_expr_visit_columns(use, note_column, c);
+    c->is_only_matched &= ignores_blanks || !tn_relation_touches(c->planner, *c->side, use);
+}
+
+static bool matches_plain_texts(const tn_planner *p, const tn_expr *test) {
+    return (tn_expr_is(test, "=") || tn_expr_is(test, "<=>")) &&
+           tn_is_plain_text(p, test->arguments[0]) && tn_is_plain_text(p, test->arguments[1]);
+}
+
 static void find_side(candidate *c, tn_relation **relation) {
     if (!is_over_join(*relation)) {
         c->side = relation;
@@ -54,21 +65,24 @@ static void find_side(candidate *c, tn_relation **relation) {
     find_side(c, &above->inputs[way]);
     c->may_be_lacking |= above->kind == TN_RELATION_JOIN && tn_join_may_lack(above->join, way);
     for (size_t i = 0; i < above->conditions.count; i++)
-        tn_expr_visit_columns(above->conditions.items[i], note_column, c);
+        note_use(c, above->conditions.items[i],
+                 matches_plain_texts(c->planner, above->conditions.items[i]));
     for (size_t i = 0; i < above->computed.count; i++)
-        tn_expr_visit_columns(above->computed.items[i].value, note_column, c);
+        note_use(c, above->computed.items[i].value, false);
     c->takes_keys = false;
 }
 
 static void check_group(candidate *c, const tn_relation *group) {
-    for (size_t i = 0; i < group->group.keys.count; i++)
-        tn_expr_visit_columns(group->group.keys.items[i].value, note_column, c);
+    for (size_t i = 0; i < group->group.keys.count; i++) {
+        const tn_expr *key = group->group.keys.items[i].value;
+        note_use(c, key, tn_is_plain_text(c->planner, key));
+    }
     for (size_t i = 0; i < group->group.slot_count; i++) {
         const tn_slot *slot = &group->group.slots[i];
         if (tn_relation_covers(c->planner, *c->side, slot->value))
             continue;
         c->is_refused |= !slot->ignores_repeats;
-        tn_expr_visit_columns(slot->value, note_column, c);
+        note_use(c, slot->value, false);
     }
 }
 
@@ -91,7 +105,8 @@ static tn_status fold_early(const candidate *c, tn_relation *group) {
     tn_planner *p = c->planner;
     TN_TRY(tn_relation_wrap(p, TN_RELATION_GROUP, c->side));
     tn_relation *early = *c->side;
-    early->group.is_exact = early->group.is_partial = true;
+    early->group.is_partial = true;
+    early->group.is_exact = !c->is_only_matched;
     for (size_t i = 0; i < c->keys.count; i++)
         TN_TRY(tn_definitions_add(p, &early->group.keys, c->keys.items[i], c->keys.items[i]));
     for (size_t i = 0; i < group->group.slot_count; i++) {
@@ -109,7 +124,7 @@ static tn_status fold_early(const candidate *c, tn_relation *group) {
 tn_status tn_aggregate_early(tn_planner *p, tn_relation *group) {
     if (!is_over_join(group->inputs[0]) || group->group.is_partial)
         return TN_OK;
-    candidate c = {.planner = p};
+    candidate c = {.planner = p, .is_only_matched = true};
     find_side(&c, &group->inputs[0]);
     check_group(&c, group);
     TN_TRY(c.status);

@@ -22,5 +22,8 @@ struct tn_key_chain {
 TN_MUST_USE tn_status tn_key_chain_find(tn_planner *p, const tn_relation *join,
                                         tn_key_chain *chain);
 
+/* Whether a side is grouped by just its key, so that no two of its rows have the same one. */
+bool tn_link_is_distinct(const tn_link *link);
+
 /* Whether rows of the job that agree in these values all have the same key. */
 bool tn_key_chain_is_fixed_by(const tn_key_chain *chain, const tn_exprs *values);

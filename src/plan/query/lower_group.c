@@ -99,6 +99,8 @@ static tn_status make_job(const grouping *g, tn_flow *flow) {
         TN_TRY(make_empty_row(p, g->states.count, &inputs[1]));
     tn_grouping_def def = {.folds = g->folds, .fold_count = g->states.count};
     def.follows_join_key = flow->chain && tn_key_chain_is_fixed_by(flow->chain, &g->key);
+    for (size_t i = 0; def.follows_join_key && i < flow->chain->count; i++)
+        def.rarely_repeats |= flow->chain->links[i].relation->group.is_partial;
     tn_reducer *reducer;
     TN_TRY(tn_grouping_reducer_new(p->arena, &def, &reducer));
     reducer->summary = summarise(g, def.follows_join_key);

@@ -40,6 +40,7 @@ static tn_status lower_side(joining *j, size_t number, const tn_column_set *carr
         .width = j->kept[number].count,
         .kind = link->join ? link->join->join : TN_JOIN_INNER,
         .has_condition = link->conditions.count > 0,
+        .is_distinct = tn_link_is_distinct(link),
         .input = flow.input,
     };
     return tn_check(p->arena->cx);
