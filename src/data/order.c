@@ -218,7 +218,8 @@ static uint8_t *put_value(const tn_order_part *part, const tn_value *value, uint
     if (number && tn_kind_is_short_decimal(number->kind) && number->integer != 0 &&
         number->integer > -TN_EIGHT_PLACES && number->integer < TN_EIGHT_PLACES)
         return put_small_number(number, to);
-    reading read;
+    reading read; /* `room` is too large to zero for each value */
+    memset(&read, 0, offsetof(reading, room));
     read.rank = read_value(value, &part->spelling, has_dateformat(&part->spelling), &read);
     *to++ = (uint8_t)read.rank;
     if (has_digits(&read))
