@@ -61,8 +61,13 @@ static inline bool tn_kind_is_scalar(tn_kind kind) {
     return !tn_kind_has_bytes(kind) || kind == TN_WIDE_DECIMAL;
 }
 
+/* As two whole words, since the compiler would otherwise mask each field into place. */
 static inline tn_value tn_value_of_bytes(tn_kind kind, tn_bytes bytes) {
-    return (tn_value){.data = bytes.data, .size = (uint32_t)bytes.size, .kind = kind};
+    union {
+        uint64_t words[2];
+        tn_value value;
+    } made = {{(uintptr_t)bytes.data, (uint32_t)bytes.size | (uint64_t)kind << 32}};
+    return made.value;
 }
 
 static inline tn_value tn_value_of_integer(int64_t integer) {
