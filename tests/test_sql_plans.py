@@ -165,6 +165,17 @@ def test_keys_that_differ_only_in_spelling_meet_after_an_early_aggregate(sql, te
     assert sql(query.format("length(t.k)")).rows == [["1", "9"], ["2", "9"]]
 
 
+def test_rows_that_lack_the_side_that_was_aggregated_early_still_count(sql, tenon):
+    tenon.write({"t.csv": "k,v\n" + "1,1\n1,2\n1,\n" * 9})
+    values = "k, count(*), avg(t.v), avg(coalesce(t.v, 6)), string_agg(t.v, '' ORDER BY t.v)"
+    query = f"SELECT {values} FROM a LEFT JOIN 't.csv' t USING (k) GROUP BY k ORDER BY k"
+    assert "combine rows" in sql(query, "--explain").out
+    assert sql(query).rows == [
+        ["1", "27", "1.5", "3.0", "1" * 9 + "2" * 9],
+        ["2", "1", "", "6.0", ""],
+    ]
+
+
 def test_columns_that_pass_through_are_written_as_any_others(sql, tenon):
     tenon.write({"t.csv": 'k,x,y\n1,"p,q","needless"\n2,,\n9,"two\nlines",""""\n'})
     query = "SELECT {} FROM b FULL JOIN 't.csv' t ON b.v = t.k + 1 ORDER BY t.k"

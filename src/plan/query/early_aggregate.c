@@ -86,19 +86,22 @@ static void check_group(candidate *c, const tn_relation *group) {
     }
 }
 
-/* A row that lacks the side still gives count(*) its 1, though it has no state. */
+/* A row that lacks the side still gives count(*) its 1, though it has no state. A tally is never
+ * NULL, so it shows by itself whether the side is there. */
 static tn_status stand_in_for_lacking(tn_planner *p, tn_relation *early, const tn_expr *value,
-                                      const tn_expr **state) {
+                                      tn_slot *slot) {
     tn_value without_row;
     TN_TRY(tn_value_without_row(p, value, &without_row));
     if (without_row.kind == TN_NULL)
         return TN_OK;
     const tn_expr *is_there, *stand_in;
+    TN_TRY(tn_expr_literal(&p->builder, without_row, &stand_in));
+    if (slot->fold.function == tn_fold_tally)
+        return tn_call(p, &slot->value, "coalesce", slot->value, stand_in);
     tn_slot mark = {.fold = {tn_fold_any, NULL}, .ignores_repeats = true};
     TN_TRY(tn_expr_literal(&p->builder, tn_value_of_boolean(true), &mark.value));
     TN_TRY(tn_group_add_slot(p, early, mark, &is_there));
-    TN_TRY(tn_expr_literal(&p->builder, without_row, &stand_in));
-    return tn_call(p, state, "case", is_there, *state, stand_in);
+    return tn_call(p, &slot->value, "case", is_there, slot->value, stand_in);
 }
 
 static tn_status fold_early(const candidate *c, tn_relation *group) {
@@ -116,7 +119,7 @@ static tn_status fold_early(const candidate *c, tn_relation *group) {
             continue;
         TN_TRY(tn_group_add_slot(p, early, *slot, &slot->value));
         if (c->may_be_lacking)
-            TN_TRY(stand_in_for_lacking(p, early, value, &slot->value));
+            TN_TRY(stand_in_for_lacking(p, early, value, slot));
     }
     return TN_OK;
 }
