@@ -8,7 +8,8 @@ import pytest
 from conftest import ROOT
 
 BLOCK = re.compile(r"```console\n(.*?)```", re.DOTALL)
-PAGES = [page for page in sorted((ROOT / "docs").glob("*.md")) if BLOCK.search(page.read_text())]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [page for page in MANUAL if BLOCK.search(page.read_text())]
 
 
 def is_complete(command):
@@ -35,3 +36,11 @@ def test_the_examples_are_true(tenon, page):
         for command, expected in examples(block):
             result = tenon.shell(command, status=None)
             assert result.out + result.err == expected, command
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_links_and_source_paths_lead_somewhere(page):
+    text = page.read_text()
+    links = [page.parent / link for link in re.findall(r"\]\(([^):#]+)[)#]", text)]
+    sources = [ROOT / path for path in re.findall(r"`(src/[\w/.]+)`", text)]
+    assert [path for path in links + sources if not path.exists()] == []
