@@ -145,6 +145,7 @@ typedef struct tn_avro_member {
     size_t offset, size;
     const tn_avro_type *type;
     const char *attributes; /* a JSON object for the field: "default", "aliases", "order", "name" */
+    const void *extension;  /* NULL; see below */
 } tn_avro_member;
 
 struct tn_avro_type {
@@ -164,6 +165,10 @@ struct tn_avro_type {
     tn_c_form form;
     uint16_t companion_size;
     uint16_t is_null_last; /* a nullable is [ITEM, "null"], not ["null", ITEM] */
+
+    /* NULL. Tables are static, so these two structs never change their size. A later version's
+     * further fields go in a struct that this points to. */
+    const void *extension;
 };
 
 /* The macros are for C. These two start a type:

@@ -19,11 +19,11 @@ def names_in(tenon, *arguments):
 
 def check_edited(tenon, *edits):
     shutil.copytree(ROOT / "include", tenon.folder / "include")
-    header = tenon.read("include/tenon.h")
+    headers = {path: tenon.read(path) for path in ("include/tenon.h", "include/tenon_avro.h")}
     for old, new in edits:
-        assert old in header
-        header = header.replace(old, new)
-    tenon.write({"include/tenon.h": header})
+        assert any(old in text for text in headers.values())
+        headers = {path: text.replace(old, new) for path, text in headers.items()}
+    tenon.write(headers)
     return tenon.program([*CHECK, LIBRARY, "--headers", "include"], status=None)
 
 
@@ -55,6 +55,10 @@ def test_a_struct_and_an_enum_may_grow(tenon):
         ("TN_CLOSED = 4", "TN_CLOSED = 5", "TN_CLOSED"),
         ("unsigned places", "size_t places", "tn_to_decimal"),
         ("size_t partitions, void", "int partitions, void", "tn_sorting"),
+        ("*select, *indicator", "*indicator, *select", "tn_join_options"),
+        ("tn_bytes key, tn_group *group", "tn_group *group, tn_bytes key", "tn_reduce_function"),
+        ("} tn_avro_member;", "int later; } tn_avro_member;", "tn_avro_member"),
+        ("    TN_C_BOOL,", "    TN_C_LATER, TN_C_BOOL,", "TN_C_BOOL"),
     ],
 )
 def test_a_breaking_change_is_caught_even_beside_growth(tenon, old, new, named):

@@ -132,6 +132,10 @@ static tn_status set_output(tn_job *job, const tn_destination *given, size_t siz
         return tn_invalid(&job->cx, "an output needs one of `folder`, `file` and `receive`");
     if ((output.folder && !*output.folder) || (output.file && !*output.file))
         return tn_invalid(&job->cx, "the output's path is empty");
+    if (output.file && output.file[strlen(output.file) - 1] == '/')
+        return tn_invalid(&job->cx, "%s ends in /, so give it as `folder`", output.file);
+    if (output.receive && output.compression)
+        return tn_invalid(&job->cx, "`compression` is for files, and not for `receive`");
     TN_TRY(tn_job_keep(job, &output.folder));
     TN_TRY(tn_job_keep(job, &output.file));
     TN_TRY(tn_job_keep(job, &output.compression));

@@ -211,6 +211,23 @@ TEST(a_table_that_contradicts_its_struct_is_refused) {
     assert_bad_type(NULL, "is NULL");
 }
 
+TEST(a_table_for_a_later_version_is_refused) {
+    const tn_avro_member later[] = {{TN_AVRO_FIELD(Score, key), .extension = ""}, {0}};
+    assert_bad_type(TN_AVRO_TYPE(TN_AVRO_STRUCT(Score), .members = later), "an `extension`");
+    assert_bad_type(TN_AVRO_TYPE(.schema = "\"long\"", .extension = ""), "an `extension`");
+    assert_bad_type(TN_AVRO_TYPE(.form = TN_C_CHOICE + 1), "a `form`");
+}
+
+TEST(an_output_that_no_avro_reader_could_open_is_refused) {
+    tn_job *job = map_one_row(write_ann);
+    tn_job_set_output(job, &(tn_destination){.folder = "refused", .compression = "gzip"});
+    tn_job_write_avro(job, &person_type);
+    assert_refused(job, TN_INVALID, "Avro files compress their own blocks");
+    job = map_one_row(NULL);
+    tn_job_set_output(job, &(tn_destination){.file = "refused.AVRO"});
+    assert_refused(job, TN_INVALID, "call tn_job_write_avro");
+}
+
 static tn_status emit_square(tn_task *task, const tn_record *row) {
     int64_t key;
     TN_TRY(tn_to_integer(task, tn_field(row, 0), &key));
@@ -262,6 +279,8 @@ int main(void) {
         IN_SCRATCH(a_value_that_does_not_fit_stops_the_job),
         IN_SCRATCH(what_is_emitted_must_be_of_the_declared_types),
         IN_SCRATCH(a_table_that_contradicts_its_struct_is_refused),
+        IN_SCRATCH(a_table_for_a_later_version_is_refused),
+        IN_SCRATCH(an_output_that_no_avro_reader_could_open_is_refused),
         IN_SCRATCH(avro_pairs_pass_through_chains_side_inputs_and_a_combiner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,11 @@ static int backwards(tn_bytes a, tn_bytes b, UNUSED void *argument) {
     return tn_bytes_compare(b, a);
 }
 
+static tn_status drop(UNUSED tn_task *task, UNUSED const char *name, UNUSED tn_bytes key,
+                      UNUSED tn_bytes value) {
+    return TN_OK;
+}
+
 /* Describes a job with one mistake, and gives words of its message. NULL after the last. */
 static const char *make_mistake(tn_job *job, int which) {
     const tn_callbacks reducer = {.reduce = emit_all};
@@ -42,6 +47,10 @@ static const char *make_mistake(tn_job *job, int which) {
     case 11:
         return tn_job_add_named_output(job, "x"),
                tn_job_set_output(job, &(tn_destination){.file = "x"}), "need a folder";
+    case 12: return tn_job_set_output(job, &(tn_destination){.file = "x/"}), "as `folder`";
+    case 13:
+        return tn_job_set_output(job, &(tn_destination){.receive = drop, .compression = "gzip"}),
+               "not for `receive`";
     default: return NULL;
     }
 }

@@ -4,6 +4,7 @@
 #include "format/avro/json.h"
 
 #define SOURCE "a tn_avro_type"
+#define LACKS "libtenon " TN_VERSION " does not have such "
 
 typedef struct {
     const tn_avro_type *type;
@@ -64,6 +65,8 @@ static tn_status derive_fields(deriver *d, const tn_avro_type *type, const char 
         d->member = member->name;
         if (member->offset + member->size > type->size)
             return refuse(d, "it lies outside its struct");
+        if (member->extension)
+            return refuse(d, LACKS "an `extension`");
         json_t *attributes, *field = json_pack("{ss}", "name", member->name);
         json_array_append_new(fields, field);
         TN_TRY(read_attributes(d, member->attributes, &attributes));
@@ -212,8 +215,10 @@ static bool has_sound_sizes(const tn_avro_type *type) {
 
 static tn_status derive(deriver *d, const tn_avro_type *type, const char *space, json_t **json) {
     *json = NULL;
-    if (!type || type->form > TN_C_CHOICE)
-        return refuse(d, "a type is missing, or has a form that this libtenon lacks");
+    if (!type)
+        return refuse(d, "a type is missing");
+    if (type->form > TN_C_CHOICE || type->extension)
+        return refuse(d, type->extension ? LACKS "an `extension`" : LACKS "a `form`");
     if (!has_sound_sizes(type))
         return refuse(d, "its size in C does not suit its form");
     if (++d->depth > 2 * (size_t)TN_MOST_DEPTH)

@@ -5,6 +5,7 @@
 #include "api/avro/state.h"
 #include "format/avro/avro.h"
 #include "format/avro/json.h"
+#include "io/codecs.h"
 
 static tn_status read_avro(tn_job *job, const tn_avro_type *type) {
     tn_avro_job *avro;
@@ -69,9 +70,21 @@ static size_t partition_ordered(tn_bytes key, size_t partitions, void *argument)
     return XXH3_64bits(key.data, key.size) % partitions;
 }
 
+static tn_status check_output(tn_job *job) {
+    const tn_destination *output = &job->output;
+    if (job->writer && output->compression)
+        return tn_invalid(&job->cx, "Avro files compress their own blocks, so the output can have "
+                                    "no `compression`");
+    if (!job->writer && output->file && tn_has_suffix(tn_bytes_of(output->file), ".avro"))
+        return tn_invalid(&job->cx, "%s would get lines of text; call tn_job_write_avro",
+                          output->file);
+    return TN_OK;
+}
+
 tn_status tn_avro_prepare(tn_job *job) {
     tn_avro_job *avro;
     TN_TRY(tn_avro_job_of(job, &avro));
+    TN_TRY(check_output(job));
     if (!avro->key)
         return TN_OK;
     tn_sorting *sorting = &job->sorting;
