@@ -37,23 +37,26 @@ target_link_libraries(core PUBLIC PkgConfig::PACKAGES BZip2::BZip2 Threads::Thre
 
 add_library(tenon_static STATIC)
 target_link_libraries(tenon_static PUBLIC core)
-set_target_properties(tenon_static PROPERTIES OUTPUT_NAME tenon)
+
+# The archive that is installed. ISA-L is packaged only as a shared library, so this has zlib's gzip.
+add_library(tenon_archive STATIC src/io/codecs.c
+            "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/io/codecs[.]c>")
+target_compile_definitions(tenon_archive PRIVATE TN_STANDALONE
+                           PUBLIC $<TARGET_PROPERTY:core,COMPILE_DEFINITIONS>)
+target_include_directories(tenon_archive PUBLIC include src)
+set(archive_libraries ${PACKAGES_STATIC_LIBRARIES} bz2 m pthread)
+list(TRANSFORM archive_libraries REPLACE "^isal$" z)
+target_link_libraries(tenon_archive INTERFACE ${archive_libraries})
+set_target_properties(tenon_archive PROPERTIES OUTPUT_NAME tenon)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(tenon ${cli_sources})
 target_link_libraries(tenon PRIVATE tenon_static)
 install(TARGETS tenon)
 
-# The command with no need of any shared library. Its own codecs.c takes the place of the archive's.
-add_executable(tenon_standalone EXCLUDE_FROM_ALL ${cli_sources} src/io/codecs.c)
-target_compile_definitions(tenon_standalone PRIVATE TN_STANDALONE
-                           $<TARGET_PROPERTY:core,COMPILE_DEFINITIONS>)
-target_include_directories(tenon_standalone PRIVATE include src)
-set(standalone_libraries ${PACKAGES_STATIC_LIBRARIES})
-list(TRANSFORM standalone_libraries REPLACE "^isal$" z)
-target_link_libraries(tenon_standalone PRIVATE -static $<TARGET_FILE:tenon_static>
-                      ${standalone_libraries} bz2 m)
-add_dependencies(tenon_standalone tenon_static)
+# The command with no need of any shared library.
+add_executable(tenon_standalone EXCLUDE_FROM_ALL ${cli_sources})
+target_link_libraries(tenon_standalone PRIVATE -static tenon_archive)
 
 include(cmake/library.cmake)
 add_subdirectory(share)

@@ -24,7 +24,7 @@ target_sources(avro_inputs PRIVATE ${PROJECT_BINARY_DIR}/examples/order.h)
 target_include_directories(avro_inputs PRIVATE ${PROJECT_BINARY_DIR}/examples)
 
 install(TARGETS tenon_shared EXPORT tenonConfig)
-install(TARGETS tenon_static)
+install(TARGETS tenon_archive)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tenon)
@@ -35,6 +35,6 @@ install(FILES ${PROJECT_BINARY_DIR}/tenonConfigVersion.cmake DESTINATION ${packa
 # Paths are relative to tenon.pc, so the prefix can be chosen, or moved, after the build.
 file(RELATIVE_PATH includes_from_libraries
      ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN PACKAGES_STATIC_LIBRARIES " -l" private_libraries)
+list(JOIN archive_libraries " -l" private_libraries)
 configure_file(cmake/tenon.pc.in tenon.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tenon.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,12 +1,12 @@
-"""Programs built against an installed copy, whose sources are gone."""
+"""Programs built against an installed copy."""
 
 import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, SANITIZED
+from conftest import BUILD, ROOT, SANITIZED
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="it makes a build of its own")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized library needs a sanitized program")
 
 CMAKE_PROJECT = """
 cmake_minimum_required(VERSION 3.20)
@@ -18,7 +18,7 @@ target_link_libraries(amounts PRIVATE tenon::tenon)
 """
 
 CXX_PROGRAM = """
-#include <tenon.h>
+#include <tenon_avro.h>
 
 int main() {
     const char *const read[] = {"header=false", nullptr};
@@ -41,31 +41,39 @@ int main() {
 """
 
 
-def install(tenon):
-    """Unoptimised, to be quick. The prefix is then moved, as a tarball's is."""
-    left_out = shutil.ignore_patterns(".*", "build", "build-*", "__pycache__")
+def install_this_build(tenon):
+    tenon.program(["cmake", "--install", BUILD, "--prefix", "first"])
+
+
+def install_a_clone_and_delete_it(tenon):
+    """Unoptimised, to be quick."""
+    left_out = shutil.ignore_patterns(".*", "build", "build-*", "target", "__pycache__")
     shutil.copytree(ROOT, tenon.folder / "clone", ignore=left_out)
-    flags = "-DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DCMAKE_INSTALL_LIBDIR=lib"
+    flags = "-DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF"
     script = f"""unset MAKEFLAGS TENON_BUILD
         make -C clone install PREFIX="$PWD/first" CMAKE_FLAGS='{flags}'
-        cp clone/examples/salaries.c .
-        rm -r clone
-        mv first prefix"""
+        rm -r clone"""
     subprocess.run(["bash", "-ec", script], cwd=tenon.folder, check=True)  # with no time limit
 
 
-def test_an_installed_copy_serves_pkg_config_cmake_and_the_shell(tenon):
+@pytest.mark.parametrize(
+    "install",
+    [install_this_build, pytest.param(install_a_clone_and_delete_it, marks=pytest.mark.package)],
+)
+def test_an_installed_copy_serves_pkg_config_cmake_and_the_shell(tenon, install):
     install(tenon)
+    tenon.shell("mv first prefix")  # as a tarball's is moved
+    shutil.copy(ROOT / "examples" / "salaries.c", tenon.folder)
     tenon.write({"e.csv": "1,a,b,c,d\n", "s.csv": "1,20\n1,22\n"})
 
-    tenon.shell("""export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig
+    tenon.shell("""export PKG_CONFIG_PATH=$(dirname $(find $PWD/prefix -name tenon.pc))
         strict='-std=c11 -Wall -Wextra -Wpedantic -Werror'
         cc $strict salaries.c $(pkg-config --cflags --libs tenon) -o shared
-        flags=$(pkg-config --static --cflags --libs tenon)
-        cc salaries.c ${flags/ -ltenon/ -l:libtenon.a} -o static""")
-    assert "libtenon" not in tenon.shell("readelf --dynamic static").out
+        cc -static salaries.c $(pkg-config --static --cflags --libs tenon) -o static
+        gzip -k s.csv""")
+    assert "NEEDED" not in tenon.shell("readelf --dynamic static").out
     for program in ("shared", "static"):
-        tenon.program([f"./{program}", "e.csv", "s.csv", f"{program}-out"])
+        tenon.program([f"./{program}", "e.csv", "s.csv.gz", f"{program}-out"])
         assert tenon.read(f"{program}-out/part-r-00000") == "a\tb\tc\td\t42\n"
 
     tenon.write({"user/CMakeLists.txt": CMAKE_PROJECT, "user/amounts.cpp": CXX_PROGRAM})
