@@ -97,3 +97,11 @@ def test_a_doubtful_reading_is_pointed_out(tenon, text, rows, words):
     result = read(tenon, text)
     assert len(result.rows) == rows
     assert words in result.err
+
+
+def test_quotes_escaped_with_a_backslash(tenon):
+    row = '{},"a \\"b\\", C:\\\\",5" \\\\x,"\\d""\n"\r\n'
+    text = BOM + '"id",v,w,x\n' + "".join(row.format(n) for n in range(5000))
+    assert "escape='\\'" in read(tenon, 'id,v\n1,"a \\"b\\""\n', status=1).err
+    expected = [[str(n), 'a "b", C:\\', '5" \\\\x', '\\d"\n'] for n in range(5000)]
+    assert read(tenon, text, "escape=\\").rows == expected

@@ -231,3 +231,21 @@ def test_output_types(tenon):
 
 def test_output_refuses_text_that_is_not_utf_8(tenon):
     assert "UTF-8" in read(tenon, b"caf\xe9\n", "--read", "format=lines", status=1).err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "join t.json p.csv --on k",
+        "sql 'SELECT t.k FROM t JOIN p USING (k)' -t t=t.json -t p=p.csv",
+        "sql 'SELECT t.k FROM t, p WHERE (t.k = p.k) IS TRUE' -t t=t.json -t p=p.csv",
+    ],
+)
+@pytest.mark.parametrize(
+    ("field", "text", "rows", "warns"),
+    [("19.90", "19.90", 1, True), ("19.90", "19.9", 2, False), ('"19.90"', "19.90", 2, False)],
+)
+def test_text_that_no_json_number_can_equal(tenon, command, field, text, rows, warns):
+    tenon.write({"t.json": f'{{"k":{field}}}\n{{"k":"a"}}\n', "p.csv": f"k\n{text}\na\n"})
+    result = tenon.shell(f"tenon {command}")
+    assert (len(result.rows), "--numeric" in result.err) == (rows, warns)

@@ -80,3 +80,8 @@ def test_long_work_shows_a_bar_and_erases_it(tenon):
     assert frames
     assert all("█" in frame and len(frame) < 40 for frame in frames)
     assert re.match(r"[\d,]+ rows written to out.csv in ", summary)
+
+
+@pytest.mark.parametrize("form", ["avro", "csv.gz"])
+def test_binary_output_is_kept_from_the_screen(tenon, form):
+    assert "not for a terminal" in Terminal(tenon, [*JOIN, "--to", form]).finish(status=2)

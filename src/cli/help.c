@@ -12,7 +12,8 @@ static const struct {
      "  --read KEY=VALUE     A read option for all inputs; INPUT:KEY=VALUE for one:\n"
      "      header=false  names=id,city  skip=2  delim=';'  quote=  nullstr=NA\n"
      "      encoding=latin1  types=id:BIGINT  decimal_separator=,  dateformat=%d/%m/%Y\n"
-     "      null_padding=true  ignore_errors=true  format=jsonl  schema=reader.avsc\n"},
+     "      null_padding=true  ignore_errors=true  format=jsonl  schema=reader.avsc\n"
+     "      escape='\\'\n"},
     {TN_TAKES_OUTPUT | TN_TAKES_COMMIT, "\nWriting:\n"},
     {TN_TAKES_OUTPUT,
      "  -o PATH              A file (.csv .tsv .jsonl .avro, then .gz .zst), or a\n"

@@ -199,7 +199,6 @@ static tn_value mark_null(tn_value key, tn_arena *arena) {
     return tn_value_of_bytes(TN_BINARY, (tn_bytes){marked, size + 1});
 }
 
-/* Leaves NULL where a row can match nothing. */
 /* What spell_identity gives for the integers that the values start with. Returns their count. */
 static size_t identify_integers(const tn_value *values, size_t count, tn_arena *arena,
                                 tn_value *keys) {
@@ -217,9 +216,12 @@ static size_t identify_integers(const tn_value *values, size_t count, tn_arena *
     return at ? run : 0;
 }
 
+/* Leaves NULL where a row can match nothing. */
 static tn_status encode_part(const tn_key_part *part, const tn_batch *batch, tn_arena *arena,
                              tn_value *keys) {
     const tn_value *values = batch->columns[part->column];
+    if (part->watch)
+        tn_key_watch_values(part->watch, arena->cx, values, batch->rows);
     for (size_t row = 0; row < batch->rows; row++) {
         if (part->match == TN_MATCH_TEXT || part->match == TN_MATCH_IDENTICAL) {
             row += view_tidy_texts(values + row, batch->rows - row, keys + row);

@@ -19,12 +19,21 @@ typedef enum tn_match {
     TN_MATCH_IDENTICAL, /* only what no expression could tell apart, faults too */
 } tn_match;
 
+/* What has been seen on all sides of one equality of texts. Starts zeroed; shared by threads. */
+typedef struct tn_key_watch {
+    _Atomic unsigned seen;
+} tn_key_watch;
+
+/* Warns once if JSON numbers meet numerals that end in a needless zero, which none can equal. */
+void tn_key_watch_values(tn_key_watch *watch, tn_context *cx, const tn_value *values, size_t count);
+
 typedef struct tn_key_part {
     size_t column;
     tn_match match;
     tn_spelling spelling;
     bool ignore_case;
-    bool null_matches; /* as in GROUP BY and <=> */
+    bool null_matches;   /* as in GROUP BY and <=> */
+    tn_key_watch *watch; /* NULL for no warning */
 } tn_key_part;
 
 /* The equality under which columns of these types meet. False if there is none. */

@@ -26,6 +26,9 @@ static inline bool tn_output_needs_quota(const tn_output_options *options) {
     return options->partition_count > 0;
 }
 
+/* Whether its bytes are Avro or compressed, and so not for a terminal. */
+bool tn_output_is_binary(const tn_output_options *options);
+
 /* The separator of the spans that such an output can take, or 0 if it takes none. */
 char tn_output_span_separator(const tn_output_options *options);
 

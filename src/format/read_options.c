@@ -74,6 +74,11 @@ static tn_status set_quote(const setting *s) {
     return *s->value ? read_character(s, &s->options->quote) : TN_OK;
 }
 
+static tn_status set_escape(const setting *s) {
+    s->options->escape = 0;
+    return *s->value ? read_character(s, &s->options->escape) : TN_OK;
+}
+
 static tn_status set_skip(const setting *s) {
     char *end;
     errno = 0;
@@ -202,6 +207,7 @@ static const struct option {
     {"names", "column_names", set_names, add_name},
     {"delim", "sep", set_delim, NULL},
     {"quote", NULL, set_quote, NULL},
+    {"escape", NULL, set_escape, NULL},
     {"nullstr", NULL, add_nullstr, add_nullstr},
     {"skip", NULL, set_skip, NULL},
     {"encoding", NULL, set_encoding, NULL},

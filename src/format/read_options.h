@@ -18,7 +18,8 @@ typedef struct tn_read_options {
     bool no_header;
     char delim; /* 0: told from the first lines */
     bool has_quote;
-    char quote; /* with `has_quote`; 0 for none */
+    char quote;  /* with `has_quote`; 0 for none */
+    char escape; /* 0: a quote inside quotes is doubled */
     bool has_skip;
     size_t skip;
     bool null_padding;

@@ -80,6 +80,11 @@ tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
     return check_suffix(cx, options);
 }
 
+bool tn_output_is_binary(const tn_output_options *options) {
+    tn_output_form form = tn_output_form_of(options);
+    return form.compression != TN_UNCOMPRESSED || (form.format && form.format->is_binary);
+}
+
 char tn_output_span_separator(const tn_output_options *options) {
     const tn_format *format = tn_output_form_of(options).format;
     if (!format || options->partition_count)

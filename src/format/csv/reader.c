@@ -1,6 +1,7 @@
 /* Reads delimited text: the chunker gives whole records, the index finds their fields, the screen
  * drops those that are no rows, and the wanted fields are picked into a batch. */
 #include "format/csv/csv.h"
+#include "format/csv/escapes.h"
 #include "format/csv/file.h"
 
 static tn_status claim(tn_cursor *base, bool *found) {
@@ -79,6 +80,7 @@ tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_o
     TN_NEW(file, arena, 1);
     file->name = tn_source_name(source);
     file->options = options;
+    TN_TRY(tn_csv_respell_escapes(arena, options, &source));
     TN_TRY(tn_csv_sniff(arena, source, options, &file->head));
     const tn_csv_dialect *dialect = &file->head.dialect;
     file->framing = tn_csv_framing_for(*dialect);

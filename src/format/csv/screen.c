@@ -31,6 +31,12 @@ static bool holds_only_empty_fields(const tn_csv_dialect *dialect, tn_bytes text
     return true;
 }
 
+static const char *advise_on_quotes(tn_bytes raw) {
+    return memmem(raw.data, raw.size, "\\\"", 2)
+               ? "if \\\" stands for a quote in this file, set the read option escape='\\'"
+               : "if quotes are plain text in this file, set the read option quote=''";
+}
+
 /* Says what is wrong with a record, if anything is. */
 static bool find_fault(const tn_csv_cursor *cursor, const tn_csv_record *record, bool may_be_binary,
                        char *reason, size_t room) {
@@ -42,9 +48,8 @@ static bool find_fault(const tn_csv_cursor *cursor, const tn_csv_record *record,
         if (!tn_csv_field_is_sound(&file->head.dialect, raw))
             return snprintf(reason, room,
                             "column %s: the quote that opens %s does not close at the end of the "
-                            "field; if quotes are plain text in this file, set the read option "
-                            "quote=''",
-                            show_column(file, f).text, tn_show(raw).text);
+                            "field; %s",
+                            show_column(file, f).text, tn_show(raw).text, advise_on_quotes(raw));
         if (may_be_binary && tn_utf8_prefix(raw) < raw.size)
             return snprintf(reason, room,
                             "column %s: %s is not UTF-8; name the file's encoding with a read "

@@ -28,7 +28,11 @@ static bool are_equal_texts(const tn_call *call, const tn_value *a, const tn_val
     }
     const tn_key_part part = {.match = TN_MATCH_TEXT};
     tn_value x = tn_key_spell(&part, a, call->arena), y = tn_key_spell(&part, b, call->arena);
-    return tn_bytes_equal(tn_value_bytes(&x), tn_value_bytes(&y));
+    if (tn_bytes_equal(tn_value_bytes(&x), tn_value_bytes(&y)))
+        return true;
+    if (a->kind != b->kind && tn_value_compare(a, NULL, b, NULL) == 0)
+        tn_key_watch_values(&(tn_key_watch){0}, call->arena->cx, (tn_value[]){*a, *b}, 2);
+    return false;
 }
 
 static inline int compare_values(const tn_call *call, const tn_value *a, const tn_value *b) {

@@ -13,6 +13,8 @@ static tn_status refuse_missing(const tn_join_plan *join, size_t number, const c
         advice = "\nAll inputs of `join` share one key. For a different key in each pair, use "
                  "`tenon sql`:\n  tenon sql \"SELECT * FROM 'a.csv' a JOIN 'b.csv' b ON a.x = b.x "
                  "JOIN 'c.csv' c ON b.y = c.y\"";
+    else if (strchr(name, '.') && tn_dataset_has_json(dataset))
+        advice = "\n`tenon sql` can join on a nested field, as in ON a.address.city = b.city";
     else if (is_shared && number)
         advice = "\nWhere each input has its own name for the key, give both, as in --on "
                  "id=customer_id";
@@ -84,6 +86,13 @@ static tn_status choose_match(const tn_join_plan *join, size_t key, tn_match *ma
     return TN_OK;
 }
 
+static bool reads_json(const tn_join_plan *join) {
+    for (size_t i = 0; i < join->request.source_count; i++)
+        if (tn_dataset_has_json(join->inputs[i].dataset))
+            return true;
+    return false;
+}
+
 tn_status tn_join_bind_keys(tn_join_plan *join) {
     tn_arena *arena = join->plan.arena;
     for (size_t i = 0; i < join->request.on_count; i++)
@@ -93,13 +102,17 @@ tn_status tn_join_bind_keys(tn_join_plan *join) {
 
     for (size_t key = 0; key < join->key_count; key++) {
         tn_match match = TN_MATCH_TEXT;
+        tn_key_watch *watch = NULL;
         TN_TRY(choose_match(join, key, &match));
+        if (match == TN_MATCH_TEXT && reads_json(join))
+            TN_NEW(watch, arena, 1);
         for (tn_join_input *input = join->inputs; input < join->inputs + join->request.source_count;
              input++) {
             input->parts[key] = (tn_key_part){.column = input->pick_count,
                                               .match = match,
                                               .spelling = key_column(input, key)->spelling,
-                                              .ignore_case = join->request.ignore_case};
+                                              .ignore_case = join->request.ignore_case,
+                                              .watch = watch};
             TN_APPEND(arena, input->picks, input->pick_count,
                       (tn_pick){TN_PICK_COLUMN, input->key_columns[key], 1});
         }
