@@ -26,7 +26,7 @@ find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-                  jansson libdeflate libisal liblzma libutf8proc libxxhash libzstd)
+                  jansson libdeflate libisal liblzma libutf8proc libxxhash libzstd zlib)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
@@ -45,7 +45,7 @@ target_compile_definitions(tenon_archive PRIVATE TN_STANDALONE
                            PUBLIC $<TARGET_PROPERTY:core,COMPILE_DEFINITIONS>)
 target_include_directories(tenon_archive PUBLIC include src)
 set(archive_libraries ${PACKAGES_STATIC_LIBRARIES} bz2 m pthread)
-list(TRANSFORM archive_libraries REPLACE "^isal$" z)
+list(REMOVE_ITEM archive_libraries isal)
 target_link_libraries(tenon_archive INTERFACE ${archive_libraries})
 set_target_properties(tenon_archive PROPERTIES OUTPUT_NAME tenon)
 

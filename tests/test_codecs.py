@@ -27,7 +27,7 @@ def xz(data, window=MB):
     )
 
 
-CODECS = {"gz": gzip.compress, "zst": zstd, "bz2": bz2.compress, "xz": xz}
+CODECS = {"gz": gzip.compress, "zst": zstd, "bz2": bz2.compress, "xz": xz, "deflate": zlib.compress}
 
 
 def totals(tenon, path, *options, **how):
@@ -69,6 +69,7 @@ def test_what_other_programs_add_is_passed_over(tenon):
         "padded.gz": plain + bytes(512),
         "padded.xz": xz(TEXT[:9]) + bytes(4) + xz(TEXT[9:]),
         "named.gz": plain[:3] + b"\x0c" + plain[4:10] + extra_and_name + plain[10:],
+        "quick.deflate": zlib.compress(TEXT, 1),
         "skippable.zst": skippable + zstd(TEXT) + skippable,
     }
     tenon.write(files)
@@ -104,7 +105,7 @@ def test_large_windows_take_turns(tenon):
     [
         ("t.csv.gz", b"k\n1\n", "is not gzip data"),
         ("t.xlsx", b"PK\x03\x04....", "save it as CSV"),
-        ("t.deflate", zlib.compress(b"k\n1\n"), "hadoop fs -text"),
+        ("t.deflate", b"k\n1\n", "the zlib data is corrupt"),
         ("t.snappy", b"\0\0\0\4\0\0\0\6\4\x0ck\n1\n", "Snappy"),
         ("t", b"PAR1\x15\x00", "Parquet"),
         ("t.tgz", gzip.compress(b"t.csv".ljust(257, b"\0") + b"ustar\0"), "tar archive"),

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import random
+import zlib
 from collections import Counter
 from decimal import Decimal
 
@@ -165,7 +166,8 @@ def test_inputs_of_every_kind(tenon):
 
 
 @pytest.mark.parametrize(
-    ("codec", "suffix", "module"), [("GzipCodec", "gz", gzip), ("BZip2Codec", "bz2", bz2)]
+    ("codec", "suffix", "module"),
+    [("GzipCodec", "gz", gzip), ("BZip2Codec", "bz2", bz2), ("DefaultCodec", "deflate", zlib)],
 )
 def test_compressed_output(tenon, codec, suffix, module):
     job = settings(
@@ -176,6 +178,8 @@ def test_compressed_output(tenon, codec, suffix, module):
     found = stream(tenon, text, *job, "-numReduceTasks", 2)
     assert [module.decompress(part) for part in found] == [text, b""]
     assert f"out/part-00001.{suffix}" in tenon.listing()
+    tenon("stream", "-input", "out", "-output", "again", *CATS)
+    assert parts(tenon, "again") == [text]
 
 
 def test_a_mapper_for_each_input(tenon):
@@ -267,6 +271,21 @@ def test_shipped_files(tenon):
     assert [name for name in tenon.listing() if name.startswith("tmp/")] == ["tmp/.keep"]
 
 
+def test_a_program_named_by_the_path_that_it_was_shipped_from(tenon):
+    tenon.write({"src/map": "#!/bin/sh\nsed s/^/$1/", "src/reduce": "#!/bin/sh\ntr a-z A-Z"})
+    reducer = tenon.folder / "src/reduce"
+    job = ["-file", "src/map", "-mapper", "./src/map x", "-file", reducer, "-reducer", reducer]
+    assert stream(tenon, "a\n", *job) == [b"XA\t\n"]
+
+
+def test_many_threads_need_few_descriptors(tenon):
+    slow = "sh -c 'sleep 0.02; cat'"
+    job = f'-mapper "{slow}" -combiner cat -reducer "{slow}" -numReduceTasks 3 --threads 32'
+    job += " -D mapred.map.tasks=16"
+    tenon.shell(f"seq 1000 > in; ulimit -n 64; tenon stream -input in -output out {job}")
+    assert sorted(map(int, b"".join(parts(tenon)).split())) == list(range(1, 1001))
+
+
 def test_counters_and_standard_error(tenon):
     reports = ["counter:g,b,2", "counter:g,a,-1", "counter:g,b,3", "status:busy", "counter:g,b"]
     script = "".join(f"echo reporter:{report} >&2\n" for report in reports) + "echo hi >&2; cat"
@@ -294,7 +313,9 @@ def test_counters_and_standard_error(tenon):
         (["-D", "textinputformat.record.delimiter=;"], "textinputformat.record.delimiter"),
         (["-D", "stream.map.input.ignoreKey=false"], "ignoreKey"),
         (["-D", "mapred.output.compress=yes"], "true or false"),
-        (["-D", "mapred.output.compress=true"], "DefaultCodec"),
+        (settings("mapred.output.compress=true", "mapred.output.compression.codec=Lz4"), "Lz4"),
+        (["-D", "mapreduce.job.inputformat.class=a.B"], "mapreduce.job.inputformat.class"),
+        (["-D", "stream.map.streamprocessor=rev"], "stream.map.streamprocessor"),
         (["-input", "-,-"], "only one input"),
         (["-D", "novalue"], "NAME=VALUE"),
         (["-numReduceTasks", "-1"], "'-1'"),

@@ -96,6 +96,12 @@ def test_a_program_that_cannot_start(tenon):
     assert "'absent' could not be started" in fail(tenon, "-mapper", "cat", "-reducer", "absent")
 
 
+def test_a_status_is_seen_though_the_parent_ignored_sigchld(tenon):
+    tenon.write({"in": "a\n"})
+    job = ["env", "--ignore-signal=CHLD", "tenon", *JOB, "-mapper", "false"]
+    assert "exited with status 1" in tenon.program(job, status=1).err
+
+
 def test_a_pipe_is_not_tried_again(tenon):
     script = "sh -c 'cat; case $mapreduce_task_attempt_id in *_0) exit 1;; esac'"
     job = ["stream", "-input", "-", "-output", "out", "-mapper", script]

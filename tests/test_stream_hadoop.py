@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import zlib
 
 import pytest
 from conftest import ROOT
@@ -76,6 +77,13 @@ JOBS = {
         ),
         "-input", "odd", "-mapper", "grep -a é", "-numReduceTasks", 50, "-lazyOutput",
     ],
+    "the default codec": [
+        *settings("mapred.output.compress=true"), "-input", "numbers.deflate", *CATS,
+        "-numReduceTasks", 2,
+    ],
+    "a shipped program, by its path": [
+        "-input", "odd", "-file", "bin/map.sh", "-mapper", "bin/map.sh", "-reducer", "NONE",
+    ],
 }  # fmt: skip
 
 
@@ -93,6 +101,8 @@ def make_inputs():
         "words/b.gz": gzip.compress(lines(*prose[1000:])),
         "words/_SUCCESS": "",
         "table": lines(*table),
+        "numbers.deflate": zlib.compress(lines(*map(str, range(200_000)))),
+        "bin/map.sh": "#!/bin/sh\ncat",
         "aggregates": AGGREGATE_INPUT,
         "describe.sh": DESCRIBE,
     }
@@ -100,8 +110,9 @@ def make_inputs():
 
 def contents(folder):
     """Hadoop adds hidden checksum files."""
+    codecs = {".gz": gzip.decompress, ".deflate": zlib.decompress}
     return {
-        path.name: (gzip.decompress if path.suffix == ".gz" else bytes)(path.read_bytes())
+        path.name: codecs.get(path.suffix, bytes)(path.read_bytes())
         for path in folder.glob("[!.]*")
     }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -52,6 +53,11 @@ size_t tn_machine_memory(void) {
     size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t version_1 = read_limit(CGROUPS "/memory", "memory.limit_in_bytes");
     return tn_min(ram, tn_min(cgroup_limit("memory.max"), version_1));
+}
+
+size_t tn_machine_descriptors(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
 }
 
 double tn_machine_clock(void) {

@@ -8,5 +8,8 @@ size_t tn_machine_cores(void);
 /* RAM, or the tightest limit of the process's cgroups. */
 size_t tn_machine_memory(void);
 
+/* How many files it may have open. */
+size_t tn_machine_descriptors(void);
+
 /* Seconds on a clock that never steps. */
 double tn_machine_clock(void);

@@ -68,6 +68,7 @@ void tn_signals_catch(tn_context *cx) {
     handle_stops(on_stop);
     handle(SIGPIPE, overlook);
     handle(SIGXFSZ, overlook);
+    handle(SIGCHLD, SIG_DFL); /* if our parent ignores it, a child's status would be lost */
 }
 
 void tn_signals_reraise(void) {

@@ -85,7 +85,6 @@ static const struct {
     {MAGIC("\xd0\xcf\x11\xe0"), "an .xls workbook", "save it as CSV"},
     {MAGIC("7z\xbc\xaf\x27\x1c"), "a 7z archive", "unpack it"},
     {MAGIC("\x04\x22\x4d\x18"), "compressed with LZ4", "pipe it in from `lz4 -dc`"},
-    {MAGIC("x\x9c"), "compressed with Hadoop's default codec", "pipe it in from `hadoop fs -text`"},
     {MAGIC("\x89LZO"), "compressed with LZO", "pipe it in from `lzop -dc`"},
     {MAGIC("%PDF-"), "a PDF document", "save the table as CSV"},
 };

@@ -245,6 +245,11 @@ tn_status tn_child_run(tn_context *cx, const tn_child *child, tn_child_result *r
     return status;
 }
 
+size_t tn_child_most_at_once(void) {
+    enum { SPARED = 16, FOR_EACH = 2 * STREAMS + 2 /* the lifeline */ + 2 };
+    return (tn_max(tn_machine_descriptors(), SPARED + FOR_EACH) - SPARED) / FOR_EACH;
+}
+
 static bool is_space(char byte) {
     return tn_is_blank(byte) || byte == '\n' || byte == '\r';
 }

@@ -3,6 +3,7 @@
 #include <bzlib.h>
 #include <lzma.h>
 #include <strings.h>
+#include <zlib.h>
 #define ZSTD_STATIC_LINKING_ONLY /* for the allocator hook */
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -38,6 +39,55 @@ static void give_back(void *decoding, void *memory) {
     size_t *block = (size_t *)((char *)memory - BLOCK_HEAD);
     d->held -= *block;
     tn_free(d->arena->cx, block, *block);
+}
+
+/* zlib, which is Hadoop's default codec */
+
+/* Only at the default level. The headers of the others could start a text. */
+static bool zlib_has_magic(tn_bytes start) {
+    return tn_bytes_start_with(start, tn_bytes_of("x\x9c"));
+}
+
+static void *zlib_take(void *decoding, unsigned count, unsigned size) {
+    return take(decoding, (size_t)count * size);
+}
+
+static void zlib_release(void *state) {
+    inflateEnd(state);
+}
+
+static tn_status zlib_open_as(tn_decoding *d, int window_bits) {
+    z_stream *z;
+    TN_NEW(z, d->arena, 1);
+    *z = (z_stream){.zalloc = zlib_take, .zfree = give_back, .opaque = d};
+    d->state = z;
+    if (inflateInit2(z, window_bits) != Z_OK)
+        return TN_FAILED;
+    return tn_arena_defer(d->arena, zlib_release, z);
+}
+
+static tn_status zlib_open(tn_decoding *d) {
+    return zlib_open_as(d, MAX_WBITS);
+}
+
+static tn_decoded zlib_begin(tn_decoding *d) {
+    inflateReset(d->state);
+    return TN_DECODED_SOME;
+}
+
+static tn_decoded zlib_step(tn_decoding *d) {
+    z_stream *z = d->state;
+    z->next_in = (uint8_t *)d->in.data;
+    z->avail_in = (uint32_t)d->in.size;
+    z->next_out = (uint8_t *)d->out;
+    z->avail_out = (uint32_t)d->out_size;
+    int result = inflate(z, Z_NO_FLUSH);
+    advance(d, z->avail_in, z->avail_out);
+    if (result == Z_OK || result == Z_BUF_ERROR)
+        return TN_DECODED_SOME;
+    if (result == Z_STREAM_END)
+        return TN_DECODED_MEMBER;
+    return result == Z_MEM_ERROR ? TN_DECODED_NO_MEMORY : TN_DECODED_CORRUPT;
 }
 
 /* gzip */
@@ -86,46 +136,13 @@ static tn_decoded gzip_step(tn_decoding *d) {
     return z->block_state == ISAL_BLOCK_FINISH ? TN_DECODED_MEMBER : TN_DECODED_SOME;
 }
 
-#else /* Debian has no static ISA-L, so the statically linked command uses the slower zlib. */
-#include <zlib.h>
-
-static void *zlib_take(void *decoding, unsigned count, unsigned size) {
-    return take(decoding, (size_t)count * size);
-}
-
-static void gzip_release(void *state) {
-    inflateEnd(state);
-}
+#else /* Debian has no static ISA-L, so the static library uses the slower zlib. */
+#define gzip_begin zlib_begin
+#define gzip_step zlib_step
 
 static tn_status gzip_open(tn_decoding *d) {
     enum { GZIP_ONLY = 16 };
-    z_stream *z;
-    TN_NEW(z, d->arena, 1);
-    *z = (z_stream){.zalloc = zlib_take, .zfree = give_back, .opaque = d};
-    d->state = z;
-    if (inflateInit2(z, MAX_WBITS + GZIP_ONLY) != Z_OK)
-        return TN_FAILED;
-    return tn_arena_defer(d->arena, gzip_release, z);
-}
-
-static tn_decoded gzip_begin(tn_decoding *d) {
-    inflateReset(d->state);
-    return TN_DECODED_SOME;
-}
-
-static tn_decoded gzip_step(tn_decoding *d) {
-    z_stream *z = d->state;
-    z->next_in = (uint8_t *)d->in.data;
-    z->avail_in = (uint32_t)d->in.size;
-    z->next_out = (uint8_t *)d->out;
-    z->avail_out = (uint32_t)d->out_size;
-    int result = inflate(z, Z_NO_FLUSH);
-    advance(d, z->avail_in, z->avail_out);
-    if (result == Z_OK || result == Z_BUF_ERROR)
-        return TN_DECODED_SOME;
-    if (result == Z_STREAM_END)
-        return TN_DECODED_MEMBER;
-    return result == Z_MEM_ERROR ? TN_DECODED_NO_MEMORY : TN_DECODED_CORRUPT;
+    return zlib_open_as(d, MAX_WBITS + GZIP_ONLY);
 }
 #endif
 
@@ -264,10 +281,11 @@ static tn_decoded xz_step(tn_decoding *d) {
 }
 
 static const tn_codec codecs[] = {
-    {"gzip", {".gz", ".gzip"}, gzip_has_magic, true, gzip_open, gzip_begin, gzip_step},
-    {"zstd", {".zst", ".zstd"}, zstd_has_magic, false, zstd_open, zstd_begin, zstd_step},
-    {"bzip2", {".bz2"}, bzip2_has_magic, false, bzip2_open, bzip2_begin, bzip2_step},
-    {"xz", {".xz"}, xz_has_magic, true, xz_open, xz_begin, xz_step},
+    {"gzip", {".gz", ".gzip"}, gzip_has_magic, TN_PADDED, gzip_open, gzip_begin, gzip_step},
+    {"zstd", {".zst", ".zstd"}, zstd_has_magic, 0, zstd_open, zstd_begin, zstd_step},
+    {"bzip2", {".bz2"}, bzip2_has_magic, 0, bzip2_open, bzip2_begin, bzip2_step},
+    {"xz", {".xz"}, xz_has_magic, TN_PADDED, xz_open, xz_begin, xz_step},
+    {"zlib", {".deflate"}, zlib_has_magic, TN_TOLD_BY_SUFFIX, zlib_open, zlib_begin, zlib_step},
 };
 
 const tn_codec *tn_codec_of_magic(tn_bytes start) {

@@ -22,11 +22,16 @@ typedef enum tn_decoded {
     TN_DECODED_NO_MEMORY, /* its window does not fit */
 } tn_decoded;
 
+enum {
+    TN_PADDED = 1,         /* zero bytes may follow a member */
+    TN_TOLD_BY_SUFFIX = 2, /* some of its files have no magic to speak of */
+};
+
 typedef struct tn_codec {
     const char *name;
     const char *suffixes[2];
     bool (*has_magic)(tn_bytes start);
-    bool allows_padding; /* zero bytes may follow a member */
+    unsigned traits;
     /* Makes `state` in the decoding's arena. */
     tn_status (*open)(tn_decoding *decoding);
     /* Comes before each member's steps. */

@@ -3,6 +3,7 @@
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <strings.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include "base/bytes.h"
@@ -19,15 +20,16 @@ struct tn_compressor {
     tn_compression compression;
     struct libdeflate_compressor *gzip;
     ZSTD_CCtx *zstd;
+    z_stream zlib;
 };
 
 size_t tn_compression_memory(tn_compression compression) {
-    static const size_t kilobytes[] = {0, 768, 768, 2800};
+    static const size_t kilobytes[] = {0, 768, 768, 2800, 300};
     return kilobytes[compression] * TN_KIB;
 }
 
 const char *tn_compression_suffix(tn_compression compression) {
-    static const char *const suffixes[] = {"", ".gz", ".zst", ".bz2"};
+    static const char *const suffixes[] = {"", ".gz", ".zst", ".bz2", ".deflate"};
     return suffixes[compression];
 }
 
@@ -43,6 +45,7 @@ static void release(void *self) {
     tn_compressor *compressor = self;
     libdeflate_free_compressor(compressor->gzip);
     ZSTD_freeCCtx(compressor->zstd);
+    deflateEnd(&compressor->zlib);
     tn_refund(compressor->cx, tn_compression_memory(compressor->compression));
 }
 
@@ -60,9 +63,12 @@ tn_status tn_compressor_new(tn_arena *arena, tn_compression compression, tn_comp
     } else if (compression == TN_ZSTD_OUTPUT && (compressor->zstd = ZSTD_createCCtx())) {
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
+    } else if (compression == TN_ZLIB_OUTPUT) {
+        deflateInit(&compressor->zlib, GZIP_LEVEL);
     }
     *result = compressor;
-    return compressor->gzip || compressor->zstd || compression == TN_BZIP2_OUTPUT
+    return compressor->gzip || compressor->zstd || compressor->zlib.state ||
+                   compression == TN_BZIP2_OUTPUT
                ? TN_OK
                : tn_fail(arena->cx, "out of memory: cannot start a compressor");
 }
@@ -77,7 +83,23 @@ static tn_status add_bzip2_stream(tn_bytes bytes, tn_buffer *out) {
     return TN_OK;
 }
 
+static tn_status add_to_zlib_stream(z_stream *z, tn_bytes bytes, int flush, tn_buffer *out) {
+    enum { STEP = 64 * TN_KIB };
+    z->next_in = (uint8_t *)bytes.data;
+    z->avail_in = (unsigned)bytes.size;
+    do {
+        if (!(z->next_out = (uint8_t *)tn_buffer_room(out, STEP)))
+            return TN_FAILED;
+        z->avail_out = STEP;
+        deflate(z, flush);
+        out->size += STEP - z->avail_out;
+    } while (!z->avail_out);
+    return TN_OK;
+}
+
 static tn_status add_member(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out) {
+    if (compressor->compression == TN_ZLIB_OUTPUT)
+        return add_to_zlib_stream(&compressor->zlib, bytes, Z_NO_FLUSH, out);
     if (compressor->compression == TN_BZIP2_OUTPUT)
         return add_bzip2_stream(bytes, out);
     size_t most = compressor->gzip ? libdeflate_gzip_compress_bound(compressor->gzip, bytes.size)
@@ -103,4 +125,10 @@ tn_status tn_compress(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out)
         bytes = tn_bytes_after(bytes, size);
     } while (bytes.size);
     return TN_OK;
+}
+
+tn_status tn_compress_end(tn_compressor *compressor, tn_buffer *out) {
+    return compressor->compression == TN_ZLIB_OUTPUT
+               ? add_to_zlib_stream(&compressor->zlib, TN_NOTHING, Z_FINISH, out)
+               : TN_OK;
 }

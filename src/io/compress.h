@@ -8,7 +8,9 @@ typedef enum tn_compression {
     TN_UNCOMPRESSED,
     TN_GZIP_OUTPUT,
     TN_ZSTD_OUTPUT,
-    TN_BZIP2_OUTPUT, /* for Streaming jobs that ask for it; no name tells it */
+    /* These are for Streaming jobs that ask for them; no name tells them. */
+    TN_BZIP2_OUTPUT,
+    TN_ZLIB_OUTPUT, /* one stream, since most readers stop after the first; see tn_compress_end */
 } tn_compression;
 
 /* What one compressor's library takes. */
@@ -28,3 +30,6 @@ TN_MUST_USE tn_status tn_compressor_new(tn_arena *arena, tn_compression compress
 
 /* Appends at least one member, even for no bytes: an empty file is not valid gzip or zstd. */
 TN_MUST_USE tn_status tn_compress(tn_compressor *compressor, tn_bytes bytes, tn_buffer *out);
+
+/* Appends what must follow the last bytes of a file. Only zlib has any. */
+TN_MUST_USE tn_status tn_compress_end(tn_compressor *compressor, tn_buffer *out);

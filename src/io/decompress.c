@@ -51,7 +51,7 @@ static tn_status begin_member(decompressor *d) {
             tn_arena_release(d->decoding.arena); /* the next file may need the window's memory */
             return TN_OK;
         }
-        if (in->data[0] || !d->codec->allows_padding)
+        if (in->data[0] || !(d->codec->traits & TN_PADDED))
             break;
     }
     d->is_in_member = true;
@@ -93,6 +93,8 @@ tn_status tn_source_decompress(tn_arena *arena, tn_source **source) {
     tn_bytes start;
     TN_TRY(tn_source_peek(*source, TN_CODEC_MAGIC_SIZE, &start));
     const tn_codec *codec = tn_codec_of_magic(start), *named = tn_codec_of_path(name);
+    if (!codec && named && start.size && named->traits & TN_TOLD_BY_SUFFIX)
+        codec = named;
     if (!codec && named && start.size)
         return tn_fail(arena->cx,
                        "%s is not %s data: it starts with %s; if it is not compressed, rename it",

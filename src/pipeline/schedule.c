@@ -11,6 +11,7 @@
 
 #include "base/machine.h"
 #include "base/os.h"
+#include "io/child.h"
 #include "pipeline/execute.h"
 #include "pipeline/verdict.h"
 
@@ -124,13 +125,14 @@ static bool can_share(const schedule *s, const task *t) {
 
 static tn_status start_due_steps(schedule *s) {
     task *const end = s->tasks + s->pipeline->count;
-    size_t sharers = 0;
+    size_t sharers = 0, most_running = tn_child_most_at_once();
     for (task *t = s->tasks; t < end; t++) {
-        if (t->progress == DUE && t->step->command && s->free_threads)
+        if (t->progress == DUE && t->step->command && s->free_threads && s->running < most_running)
             TN_TRY(start(s, t, 1, 0));
         sharers += t->progress == DUE && !t->step->command && can_share(s, t);
     }
     size_t places = tn_min(s->free_threads, s->free_memory / LEAST_SHARE);
+    places = tn_min(places, most_running - s->running);
     places = tn_min(places, sharers ? sharers : !s->running_queries);
     for (task *t = s->tasks; t < end && places; t++) {
         if (t->progress == DUE && !t->step->command && (!sharers || can_share(s, t))) {

@@ -9,7 +9,7 @@ static tn_shown name_of(const tn_attempt *attempt) {
     return name;
 }
 
-static tn_status flush(tn_part *part) {
+static tn_status flush(tn_part *part, bool is_last) {
     const tn_attempt *attempt = part->attempt;
     if (part->file.fd < 0)
         TN_TRY(tn_staged_folder_append(attempt->job->folder, name_of(attempt).text, &part->file));
@@ -17,6 +17,8 @@ static tn_status flush(tn_part *part) {
     part->text.size = part->compressed.size = 0;
     if (part->compressor) {
         TN_TRY(tn_compress(part->compressor, bytes, &part->compressed));
+        if (is_last)
+            TN_TRY(tn_compress_end(part->compressor, &part->compressed));
         bytes = tn_buffer_view(&part->compressed);
     }
     return tn_file_write(&part->file, bytes.data, bytes.size);
@@ -25,7 +27,7 @@ static tn_status flush(tn_part *part) {
 static tn_status collect(tn_collector *collector, tn_bytes key, tn_bytes value) {
     tn_part *part = TN_OWNER(collector, tn_part, collector);
     if (part->text.size >= TN_TEXT_PIECE)
-        TN_TRY(flush(part));
+        TN_TRY(flush(part, false));
     part->attempt->rows_out++;
     return tn_line_append(&part->text, &part->attempt->job->spec.part, key, value);
 }
@@ -45,7 +47,7 @@ tn_status tn_part_open(tn_attempt *attempt, tn_part **opened) {
 tn_status tn_part_close(tn_part *part) {
     if (!part->attempt->rows_out && part->attempt->job->request->is_lazy)
         return TN_OK;
-    TN_TRY(flush(part));
+    TN_TRY(flush(part, true));
     return tn_file_close(&part->file);
 }
 

@@ -23,17 +23,13 @@ static tn_status copy_file(tn_file *from, const char *path) {
     return status;
 }
 
-static tn_status link_to(tn_arena *arena, const char *path, const char *link) {
-    const char *target;
-    TN_TRY(tn_path_resolve(arena, path, &target));
-    return symlink(target, link) == 0 ? TN_OK : tn_fail_errno(arena->cx, "ship", path);
-}
-
 /* A folder is linked to, not copied. */
-static tn_status place(tn_arena *arena, const char *path, const char *copy) {
+static tn_status put(tn_arena *arena, const char *path, const char *place, const char *copy) {
     tn_file file;
     TN_TRY(tn_file_open(&file, arena->cx, path, O_RDONLY | O_NONBLOCK));
-    tn_status status = file.is_regular ? copy_file(&file, copy) : link_to(arena, path, copy);
+    tn_status status = file.is_regular             ? copy_file(&file, copy)
+                       : symlink(place, copy) == 0 ? TN_OK
+                                                   : tn_fail_errno(arena->cx, "ship", path);
     tn_file_release(&file);
     return status;
 }
@@ -55,14 +51,16 @@ static tn_status ship(tn_shipment *shipment, tn_arena *arena, const char *entry)
         return tn_invalid(arena->cx, "%s is no name for a shipped file",
                           tn_show(tn_bytes_of(name)).text);
     for (size_t i = 0; i < shipment->count; i++)
-        if (strcmp(shipment->names[i], name) == 0)
+        if (strcmp(shipment->files[i].name, name) == 0)
             return tn_invalid(arena->cx, "two shipped files are called %s; name one as PATH#NAME",
                               tn_show(tn_bytes_of(name)).text);
-    TN_APPEND(arena, shipment->names, shipment->count, name);
+    tn_shipped_file file = {.name = name};
+    TN_TRY(tn_path_resolve(arena, path, &file.place));
+    TN_APPEND(arena, shipment->files, shipment->count, file);
     const char *copy = tn_arena_printf(arena, "%s/files/%s", shipment->root, name);
     if (!copy || tn_make_parents(AT_FDCWD, copy) < 0)
         return tn_fail_errno(arena->cx, "ship", path);
-    return place(arena, path, copy);
+    return put(arena, path, file.place, copy);
 }
 
 static bool is_repeated(const tn_stream_request *request, size_t file) {
@@ -92,9 +90,20 @@ tn_status tn_shipment_init(tn_shipment *shipment, tn_arena *arena, const tn_stre
     return TN_OK;
 }
 
+static tn_status use_shipped_name(const tn_shipment *shipment, tn_arena *arena, char **program) {
+    const char *place;
+    TN_TRY(tn_path_resolve(arena, *program, &place));
+    for (size_t i = 0; i < shipment->count; i++)
+        if (strcmp(shipment->files[i].place, place) == 0)
+            *program = (char *)shipment->files[i].name;
+    return TN_OK;
+}
+
 tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena, tn_program *program) {
     if (!program->argv)
         return TN_OK;
+    if (strchr(program->argv[0], '/'))
+        TN_TRY(use_shipped_name(shipment, arena, &program->argv[0]));
     char *name = program->argv[0], *path = name;
     if (*name != '/') {
         name = tn_arena_printf(arena, "./%s", name);
@@ -139,10 +148,10 @@ tn_status tn_shipment_make_folder(const tn_shipment *shipment, tn_arena *arena, 
         return tn_fail_errno(arena->cx, "make a folder in", shipment->root);
     TN_TRY(tn_arena_defer(arena, remove_folder, path));
     for (size_t i = 0; i < shipment->count; i++) {
-        const char *link = tn_arena_printf(arena, "%s/%s", path, shipment->names[i]);
-        const char *copy = tn_arena_printf(arena, "../files/%s", shipment->names[i]);
+        const char *link = tn_arena_printf(arena, "%s/%s", path, shipment->files[i].name);
+        const char *copy = tn_arena_printf(arena, "../files/%s", shipment->files[i].name);
         if (!link || !copy || symlink(copy, link) != 0)
-            return tn_fail_errno(arena->cx, "ship", shipment->names[i]);
+            return tn_fail_errno(arena->cx, "ship", shipment->files[i].name);
     }
     *folder = path;
     return TN_OK;

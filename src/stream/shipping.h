@@ -3,9 +3,14 @@
 
 #include "stream/spec.h"
 
+typedef struct tn_shipped_file {
+    const char *name;  /* in a working folder */
+    const char *place; /* of the original, resolved */
+} tn_shipped_file;
+
 typedef struct tn_shipment {
     const char *root; /* a temporary folder; NULL if nothing is shipped */
-    const char **names;
+    tn_shipped_file *files;
     size_t count;
 } tn_shipment;
 
@@ -14,7 +19,8 @@ typedef struct tn_shipment {
 TN_MUST_USE tn_status tn_shipment_init(tn_shipment *shipment, tn_arena *arena,
                                        const tn_stream_request *request, const char *temp_dir);
 
-/* Lets a program be one of the working folder's, as it can be in Hadoop. */
+/* Lets a program be one of the working folder's, as it can be in Hadoop. One that is named by the
+ * path that it was shipped from is run from there too. */
 TN_MUST_USE tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena,
                                          tn_program *program);
 

@@ -11,15 +11,28 @@ enum { MOST_REDUCES = 100000, MOST_ATTEMPTS = 100 };
 /* To ignore one of these would change the result. */
 static const char *const unsupported[] = {
     "mapred.combiner.class",
+    "mapred.map.runner.class",
     "mapred.mapper.class",
     "mapred.reducer.class",
     "mapreduce.input.linerecordreader.line.maxlength",
     "mapreduce.input.pathFilter.class",
     "mapreduce.job.cache.archives",
+    "mapreduce.job.combine.class",
+    "mapreduce.job.inputformat.class",
+    "mapreduce.job.map.class",
     "mapreduce.job.output.group.comparator.class",
+    "mapreduce.job.outputformat.class",
+    "mapreduce.job.partitioner.class",
+    "mapreduce.job.reduce.class",
+    "stream.addenvironment",
+    "stream.combine.streamprocessor",
     "stream.io.identifier.resolver.class",
+    "stream.map.streamprocessor",
     "stream.recordreader.class",
+    "stream.reduce.streamprocessor",
     "textinputformat.record.delimiter",
+    "tmparchives",
+    "tmpfiles",
 };
 
 /* Hadoop's own classes may be named without their package. */
@@ -171,15 +184,17 @@ static tn_status read_shuffle(const tn_conf *conf, tn_stream_spec *spec) {
 static tn_status read_codec(const tn_conf *conf, tn_compression *compression) {
     static const char *const classes[] = {[TN_GZIP_OUTPUT] = "GzipCodec",
                                           [TN_ZSTD_OUTPUT] = "ZStandardCodec",
-                                          [TN_BZIP2_OUTPUT] = "BZip2Codec"};
+                                          [TN_BZIP2_OUTPUT] = "BZip2Codec",
+                                          [TN_ZLIB_OUTPUT] = "DefaultCodec"};
     const char *name = "mapreduce.output.fileoutputformat.compress.codec";
     const char *codec = tn_conf_text(conf, name, "DefaultCodec");
     for (*compression = TN_GZIP_OUTPUT; *compression < TN_COUNT(classes); ++*compression)
         if (is_class(codec, classes[*compression]))
             return TN_OK;
-    return tn_invalid(conf->arena->cx,
-                      "%s is not supported; set %s to GzipCodec, BZip2Codec or ZStandardCodec",
-                      tn_show_bare(tn_bytes_of(codec)).text, name);
+    return tn_invalid(
+        conf->arena->cx,
+        "%s is not supported; set %s to GzipCodec, BZip2Codec, ZStandardCodec or DefaultCodec",
+        tn_show_bare(tn_bytes_of(codec)).text, name);
 }
 
 static tn_status read_output(const tn_conf *conf, tn_stream_spec *spec) {

@@ -8,7 +8,7 @@
 #include "stream/uri.h"
 
 /* Hadoop would decompress these, so to pass them on as text would be wrong. */
-static const char *const foreign_suffixes[] = {".deflate", ".lz4", ".lzo", ".snappy"};
+static const char *const foreign_suffixes[] = {".lz4", ".lzo", ".snappy"};
 
 static tn_status add_files(tn_arena *arena, size_t input, const char *path, tn_splits *files) {
     tn_listing listing;

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "io/child.h"
 #include "stream/shuffle.h"
 #include "stream/uri.h"
 
@@ -36,12 +37,14 @@ static tn_status ship_programs(tn_stream_job *job, tn_arena *arena) {
     return tn_shipment_locate(&job->shipment, arena, &spec->reducer);
 }
 
-/* Each thread may hold a decompressor and a compressor, so large ones mean fewer threads. */
+/* Each thread may hold a decompressor and a compressor, so large ones mean fewer threads. So does a
+ * low limit on open files: a map task runs its combiner while its mapper waits. */
 static tn_status size_run(tn_stream_job *job, tn_arena *arena) {
     tn_run_options options = job->request->run;
     size_t codecs = job->splits.window + tn_compression_memory(job->spec.compression);
-    options.threads = tn_clamp(options.threads ? options.threads : tn_machine_cores(), 1,
-                               arena->cx->memory / 3 / tn_max(codecs, 1));
+    size_t most = tn_min(arena->cx->memory / 3 / tn_max(codecs, 1),
+                         tn_child_most_at_once() / (job->spec.combiner.argv ? 2 : 1));
+    options.threads = tn_clamp(options.threads ? options.threads : tn_machine_cores(), 1, most);
     tn_demand demand = {.reducers = 1, .codecs = codecs * options.threads};
     return tn_run_init(&job->run, arena, &options, demand);
 }

@@ -4,8 +4,8 @@
  * many that are compressed, is a single split, which its thread opens, decompresses and parses
  * while the others do the same with theirs. Each file takes a seat while it is being read, and
  * there are only as many seats as descriptors and memory allow. */
-#include <sys/resource.h>
 
+#include "base/machine.h"
 #include "format/dataset/fitting.h"
 
 struct tn_scan {
@@ -40,10 +40,7 @@ struct tn_scan_cursor {
 };
 
 size_t tn_dataset_most_open(const tn_dataset *dataset, size_t threads) {
-    size_t most = tn_min(threads, dataset->member_count);
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
-        most = tn_min(most, descriptors.rlim_cur / 4);
+    size_t most = tn_min(tn_min(threads, dataset->member_count), tn_machine_descriptors() / 4);
     if (dataset->window)
         most = tn_min(most, dataset->arena->cx->memory / 8 / dataset->window);
     return tn_max(most, 1);
