@@ -110,6 +110,10 @@ def test_explain_and_graph(tenon):
         ("RUN 'echo ${what}'", 2, "--set what="),
         ("RUN 'echo $((1 + ${n}))'", 2, "whole number"),
         ("RUN 'echo ''${n}'''", 2, "single quotes"),
+        ("""RUN 'echo "$(echo ''${n}'')"'""", 2, "single quotes"),
+        ("RUN 'cat <<\"END\"\n${n}\nEND'", 2, "quoted delimiter"),
+        ("RUN 'echo ${n:-5}'", 2, "modifiers"),
+        ("RUN '(( ${n} > 1 ))'", 2, "whole number"),
         ("COPY 'in.csv' TO 'bad.csv'", 2, "--rejects"),
         ("RUN 'true' (RETRIES 1.5)", 2, "RETRIES"),
         ("RUN 'true' (TRIES 1)", 2, "RUN takes"),
@@ -144,6 +148,30 @@ def test_parameters_among_comments_and_arithmetic(tenon):
     assert tenon.read("out") == "-8 a#-4 ${n}\n"
 
 
+def test_parameters_in_and_after_here_documents(tenon):
+    command = """cat > out <<-END # the "first
+\tit's <${x}> "$(echo ${x})"
+\tEND
+cat >> out <<'END'
+it's $HOME (
+END
+y=ab; echo "$(echo "'") ${x}" ${y#a} $(cat <<<${x}) >> out"""
+    run(tenon, "RUN '{}'".format(command.replace("'", "''")), "--set", "x=$y;")
+    assert tenon.read("out") == """it's <$y;> "$y;"\nit's $HOME (\n' $y; b $y;\n"""
+
+
+def test_a_process_left_running_is_waited_for_and_then_reported(tenon):
+    script = "RUN '(sleep 0.1; echo late) > out & sleep 600 &' (OUTPUTS ['out'])"
+    assert "left a process" in run(tenon, script).err
+    assert tenon.read("out") == "late\n"
+
+
+def test_many_commands_need_few_descriptors(tenon):
+    steps = (f"RUN 'sleep 0.02; touch {n}' (OUTPUTS ['{n}']);" for n in range(20))
+    tenon.write({"p.sql": "".join(steps)})
+    assert tenon.shell("ulimit -n 64; tenon run p.sql --threads 32").err.count("done ") == 20
+
+
 def test_a_command_is_retried_from_a_clean_start(tenon):
     command = "echo try >> tries; echo part >> out; test $(wc -l < tries) = 3"
     run(tenon, f"RUN '{command}' (OUTPUTS ['out'], RETRIES 2)")
@@ -156,6 +184,9 @@ def test_a_command_is_retried_from_a_clean_start(tenon):
         ("echo half > out; echo no luck >&2; exit 3", "status 3\n  | no luck"),
         ("echo half > out; sleep 60", "timed out"),
         ("true", "did not write"),
+        ("(echo half; exit 4) | cat > out", "status 4"),
+        ("yes | head -1 > out", "set +o pipefail"),
+        ("ln -s p.sql out", "symbolic link"),
     ],
 )
 def test_a_failed_command_leaves_the_earlier_output_and_stops_what_needs_it(

@@ -165,7 +165,7 @@ static size_t bytes_waiting(const exchange *x, int stream) {
 /* Runs until the child has ended and its output has, or until time is up. */
 static tn_status converse(exchange *x) {
     const tn_child *child = x->child;
-    const int *output = &x->pipes[OUTPUT][READ_END];
+    const int *output = &x->pipes[child->collect ? OUTPUT : ERRORS][READ_END];
     while (!x->has_ended || (*output >= 0 && x->result->exit_status >= 0)) {
         TN_TRY(serve_pipes(x));
         if (!x->has_ended && tn_process_group_poll(&x->group, x->result)) {

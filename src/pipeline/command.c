@@ -1,8 +1,9 @@
 #include "pipeline/command.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/machine.h"
 #include "io/child.h"
@@ -11,6 +12,8 @@
 #include "pipeline/shell.h"
 
 enum { PATIENCE_MS = 20 };
+
+#define CUT_OFF " (a pipe's reader, such as head, left early; if that is meant, set +o pipefail)"
 
 typedef struct {
     tn_context *cx;
@@ -72,7 +75,8 @@ static tn_status attempt_until_done(command_run *run, tn_arena *arena) {
     const tn_shell_command *command = run->step->command;
     char **environment;
     TN_TRY(tn_shell_environment(arena, command, &environment));
-    char *argv[] = {"/bin/sh", "-e", "-c", "--", (char *)command->script, NULL};
+    /* Without pipefail, `export | gzip > out` would pass off half an export as a whole one. */
+    char *argv[] = {"bash", "-e", "-o", "pipefail", "-c", "--", (char *)command->script, NULL};
     tn_child child = {.argv = argv,
                       .environment = environment,
                       .time_limit = command->timeout,
@@ -84,18 +88,24 @@ static tn_status attempt_until_done(command_run *run, tn_arena *arena) {
         if (result.exit_status == 0)
             return TN_OK;
         if (attempt > command->retries)
-            return tn_fail(run->cx, "the command %s %s%s",
+            return tn_fail(run->cx, "the command %s %s%s%s",
                            tn_show(tn_bytes_of(run->step->statement->command)).text,
-                           result.ending.text, result.last_lines);
+                           result.ending.text, result.exit_status == 128 + SIGPIPE ? CUT_OFF : "",
+                           result.last_lines);
         tn_notice(run->cx, TN_WARNING, "attempt %zu of %zu %s; trying again", attempt,
                   command->retries + 1, result.ending.text);
         TN_TRY(prepare_retry(run));
     }
 }
 
+/* A link would make its target the output of the next run, which would then remove it. */
 static tn_status check_written(tn_arena *arena, const tn_step_path *output) {
-    if (access(output->place, F_OK) != 0)
+    struct stat about;
+    if (lstat(output->place, &about) != 0)
         return tn_fail(arena->cx, "the command ended well, but did not write its output %s",
+                       output->name);
+    if (S_ISLNK(about.st_mode))
+        return tn_fail(arena->cx, "the command made its output %s a symbolic link; make a copy",
                        output->name);
     const char *folder = tn_path_parent(arena, output->place);
     if (!folder || !tn_tree_sync(output->place) || !tn_path_sync(folder))
