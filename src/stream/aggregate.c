@@ -30,7 +30,7 @@ typedef struct {
 } bar;
 
 typedef struct {
-    tn_collector base, *out;
+    tn_line_sink base, *out;
     tn_buffer key; /* empty before the first */
     function function;
     int64_t integer; /* in a histogram, the occurrences of the item in hand */
@@ -193,7 +193,7 @@ static void print_histogram(tn_buffer *out, const bar *bars, size_t count) {
     print_double(out, sqrt(squares / (double)items));
 }
 
-tn_status tn_aggregator_close(tn_collector *base) {
+tn_status tn_aggregator_close(tn_line_sink *base) {
     aggregator *a = TN_OWNER(base, aggregator, base);
     if (!a->key.size)
         return TN_OK;
@@ -212,7 +212,7 @@ tn_status tn_aggregator_close(tn_collector *base) {
     return a->out->collect(a->out, name, tn_buffer_view(&a->text));
 }
 
-static tn_status collect(tn_collector *base, tn_bytes key, tn_bytes value) {
+static tn_status collect(tn_line_sink *base, tn_bytes key, tn_bytes value) {
     aggregator *a = TN_OWNER(base, aggregator, base);
     if (key.size && tn_bytes_equal(key, tn_buffer_view(&a->key)))
         return add(a, value, false);
@@ -229,7 +229,7 @@ static tn_status collect(tn_collector *base, tn_bytes key, tn_bytes value) {
     return add(a, value, true);
 }
 
-tn_status tn_aggregator_open(tn_arena *arena, tn_collector *out, tn_collector **opened) {
+tn_status tn_aggregator_open(tn_arena *arena, tn_line_sink *out, tn_line_sink **opened) {
     aggregator *a;
     TN_NEW(a, arena, 1);
     *a = (aggregator){.base = {collect}, .out = out};

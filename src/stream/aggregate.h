@@ -8,6 +8,6 @@
 tn_bytes tn_aggregate_item(tn_bytes key, tn_bytes value);
 
 /* Takes records by key, then by item. The aggregator lives as long as `arena`. */
-TN_MUST_USE tn_status tn_aggregator_open(tn_arena *arena, tn_collector *out,
-                                         tn_collector **aggregator);
-TN_MUST_USE tn_status tn_aggregator_close(tn_collector *aggregator);
+TN_MUST_USE tn_status tn_aggregator_open(tn_arena *arena, tn_line_sink *out,
+                                         tn_line_sink **aggregator);
+TN_MUST_USE tn_status tn_aggregator_close(tn_line_sink *aggregator);

@@ -25,7 +25,7 @@ tn_bytes tn_line_ends_unify(tn_line_ends *ends, tn_bytes text) {
 }
 
 tn_status tn_cutter_new(tn_arena *arena, const tn_line_form *form, const char *origin,
-                        tn_collector *out, tn_cutter **cutter) {
+                        tn_line_sink *out, tn_cutter **cutter) {
     TN_NEW(*cutter, arena, 1);
     **cutter = (tn_cutter){.form = *form, .out = out, .origin = origin};
     TN_TRY(tn_buffer_init_in(&(*cutter)->ends.copy, arena));

@@ -13,9 +13,9 @@ typedef struct tn_feed {
 } tn_feed;
 
 /* Takes keys and values. They are padded, and valid for the call. */
-typedef struct tn_collector {
-    tn_status (*collect)(struct tn_collector *collector, tn_bytes key, tn_bytes value);
-} tn_collector;
+typedef struct tn_line_sink {
+    tn_status (*collect)(struct tn_line_sink *collector, tn_bytes key, tn_bytes value);
+} tn_line_sink;
 
 /* How a line stands for a key and a value. */
 typedef struct tn_line_form {
@@ -65,7 +65,7 @@ tn_bytes tn_line_ends_unify(tn_line_ends *ends, tn_bytes text);
 /* Cuts text into keys and values. */
 typedef struct tn_cutter {
     tn_line_form form;
-    tn_collector *out;
+    tn_line_sink *out;
     const char *origin; /* of the text, for a message */
     uint64_t lines;
     tn_line_ends ends;
@@ -74,7 +74,7 @@ typedef struct tn_cutter {
 
 /* The cutter lives as long as `arena`. */
 TN_MUST_USE tn_status tn_cutter_new(tn_arena *arena, const tn_line_form *form, const char *origin,
-                                    tn_collector *out, tn_cutter **cutter);
+                                    tn_line_sink *out, tn_cutter **cutter);
 
 /* Takes padded text that is cut anywhere. Refuses a line past tn_record_limit. */
 TN_MUST_USE tn_status tn_cutter_add(tn_cutter *cutter, tn_bytes text);

@@ -4,14 +4,14 @@
 /* Under KeyValueTextInputFormat, each line is cut, and put together again for the mapper. */
 typedef struct {
     tn_feed base;
-    tn_collector collector;
+    tn_line_sink collector;
     tn_feed *lines;
     tn_cutter *cutter;
     const tn_line_form *form;
     tn_buffer text;
 } keyed_feed;
 
-static tn_status rejoin(tn_collector *collector, tn_bytes key, tn_bytes value) {
+static tn_status rejoin(tn_line_sink *collector, tn_bytes key, tn_bytes value) {
     keyed_feed *feed = TN_OWNER(collector, keyed_feed, collector);
     return tn_line_append(&feed->text, feed->form, key, value);
 }
@@ -38,7 +38,7 @@ static tn_status read_as_keyed(const tn_attempt *attempt, tn_feed **lines) {
                          &feed->cutter);
 }
 
-static tn_status pass_through(const tn_attempt *attempt, tn_feed *lines, tn_collector *out) {
+static tn_status pass_through(const tn_attempt *attempt, tn_feed *lines, tn_line_sink *out) {
     const tn_stream_spec *spec = &attempt->job->spec;
     const tn_line_form *form = spec->has_keyed_input ? &spec->keyed_input : &spec->map.output;
     tn_cutter *cutter;
@@ -51,7 +51,7 @@ static tn_status pass_through(const tn_attempt *attempt, tn_feed *lines, tn_coll
     return TN_OK;
 }
 
-static tn_status map_into(tn_attempt *attempt, tn_collector *out) {
+static tn_status map_into(tn_attempt *attempt, tn_line_sink *out) {
     const tn_stream_spec *spec = &attempt->job->spec;
     const tn_program *mapper = &spec->mappers[attempt->split->input];
     tn_feed *lines;
@@ -65,7 +65,7 @@ static tn_status map_into(tn_attempt *attempt, tn_collector *out) {
 }
 
 static tn_status map_into_sorter(tn_attempt *attempt) {
-    tn_collector *shuffle;
+    tn_line_sink *shuffle;
     TN_TRY(tn_stream_shuffle_open(attempt, &shuffle));
     TN_TRY(map_into(attempt, shuffle));
     return tn_stream_shuffle_close(shuffle);

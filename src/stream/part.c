@@ -24,7 +24,7 @@ static tn_status flush(tn_part *part, bool is_last) {
     return tn_file_write(&part->file, bytes.data, bytes.size);
 }
 
-static tn_status collect(tn_collector *collector, tn_bytes key, tn_bytes value) {
+static tn_status collect(tn_line_sink *collector, tn_bytes key, tn_bytes value) {
     tn_part *part = TN_OWNER(collector, tn_part, collector);
     if (part->text.size >= TN_TEXT_PIECE)
         TN_TRY(flush(part, false));

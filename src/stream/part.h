@@ -4,7 +4,7 @@
 #include "stream/task.h"
 
 typedef struct tn_part {
-    tn_collector collector;
+    tn_line_sink collector;
     tn_attempt *attempt;
     tn_file file; /* opened by the first write */
     tn_compressor *compressor;

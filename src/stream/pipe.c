@@ -58,7 +58,7 @@ static const char *fault_of(const piping *p, const tn_child_result *result) {
 }
 
 static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *form,
-                             tn_collector *out) {
+                             tn_line_sink *out) {
     tn_attempt *attempt = p->attempt;
     const tn_program *program = p->program;
     tn_shown command = tn_show(tn_bytes_of(program->command));
@@ -85,7 +85,7 @@ static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *for
 }
 
 tn_status tn_attempt_pipe(tn_attempt *attempt, const tn_program *program, tn_feed *input,
-                          const tn_line_form *form, tn_collector *out) {
+                          const tn_line_form *form, tn_line_sink *out) {
     if (!attempt->environment)
         TN_TRY(tn_attempt_prepare(attempt));
     tn_arena arena; /* of its own, since one attempt may run a combiner many times */

@@ -22,7 +22,7 @@ static tn_status feed_reducer(tn_feed *feed, tn_bytes *text) {
     return TN_OK;
 }
 
-static tn_status pass_through(partition *p, tn_collector *out) {
+static tn_status pass_through(partition *p, tn_line_sink *out) {
     while (p->next) {
         tn_sort_record record = tn_stream_unpack(p->spec, *p->next);
         TN_TRY(tn_check(p->text.cx));
@@ -32,7 +32,7 @@ static tn_status pass_through(partition *p, tn_collector *out) {
     return TN_OK;
 }
 
-static tn_status reduce_into(tn_attempt *attempt, partition *p, tn_collector *out) {
+static tn_status reduce_into(tn_attempt *attempt, partition *p, tn_line_sink *out) {
     const tn_stream_spec *spec = p->spec;
     if (!p->next)
         return TN_OK;
@@ -40,7 +40,7 @@ static tn_status reduce_into(tn_attempt *attempt, partition *p, tn_collector *ou
         return tn_attempt_pipe(attempt, &spec->reducer, &p->feed, &spec->reduce.output, out);
     if (!spec->aggregates)
         return pass_through(p, out);
-    tn_collector *aggregator;
+    tn_line_sink *aggregator;
     TN_TRY(tn_aggregator_open(attempt->arena, out, &aggregator));
     TN_TRY(pass_through(p, aggregator));
     return tn_aggregator_close(aggregator);

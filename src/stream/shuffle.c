@@ -6,7 +6,7 @@
 #define MOST_COMBINER_MEMORY (64 * TN_MIB)
 
 typedef struct {
-    tn_collector from_mapper, from_combiner;
+    tn_line_sink from_mapper, from_combiner;
     tn_feed to_combiner;
     tn_attempt *attempt;
     tn_record_packer packer;
@@ -23,7 +23,7 @@ size_t tn_combiner_memory(const tn_stream_job *job) {
     return job->spec.combiner.argv ? tn_min(share / 2, MOST_COMBINER_MEMORY) : 0;
 }
 
-static tn_status collect_for_sorter(tn_collector *collector, tn_bytes key, tn_bytes value) {
+static tn_status collect_for_sorter(tn_line_sink *collector, tn_bytes key, tn_bytes value) {
     shuffle *s = TN_OWNER(collector, shuffle, from_mapper);
     size_t partition = tn_stream_partition(&s->packer, key);
     TN_TRY(tn_stream_pack(&s->packer, &key, &value));
@@ -31,7 +31,7 @@ static tn_status collect_for_sorter(tn_collector *collector, tn_bytes key, tn_by
 }
 
 /* As in Hadoop, a combiner's output stays in the partition of its input. */
-static tn_status collect_combined(tn_collector *collector, tn_bytes key, tn_bytes value) {
+static tn_status collect_combined(tn_line_sink *collector, tn_bytes key, tn_bytes value) {
     shuffle *s = TN_OWNER(collector, shuffle, from_combiner);
     TN_TRY(tn_stream_pack(&s->packer, &key, &value));
     return tn_sort_writer_add(s->writer, s->partition, key, value);
@@ -62,7 +62,7 @@ static tn_status combine(shuffle *s) {
     return TN_OK;
 }
 
-static tn_status collect_for_combiner(tn_collector *collector, tn_bytes key, tn_bytes value) {
+static tn_status collect_for_combiner(tn_line_sink *collector, tn_bytes key, tn_bytes value) {
     shuffle *s = TN_OWNER(collector, shuffle, from_mapper);
     size_t partition = tn_stream_partition(&s->packer, key);
     tn_bytes packed_key = key, packed_value = value;
@@ -76,7 +76,7 @@ static tn_status collect_for_combiner(tn_collector *collector, tn_bytes key, tn_
     return tn_sort_buffer_add(&s->waiting, partition, packed_key, packed_value);
 }
 
-tn_status tn_stream_shuffle_open(tn_attempt *attempt, tn_collector **collector) {
+tn_status tn_stream_shuffle_open(tn_attempt *attempt, tn_line_sink **collector) {
     tn_stream_job *job = attempt->job;
     tn_arena *arena = attempt->arena;
     shuffle *s;
@@ -99,7 +99,7 @@ tn_status tn_stream_shuffle_open(tn_attempt *attempt, tn_collector **collector) 
                                 attempt->task * job->spec.map.attempts + attempt->number);
 }
 
-tn_status tn_stream_shuffle_close(tn_collector *collector) {
+tn_status tn_stream_shuffle_close(tn_line_sink *collector) {
     return combine(TN_OWNER(collector, shuffle, from_mapper));
 }
 
