@@ -30,6 +30,11 @@ def join(left: str, right: str, how: str, *pairs: str) -> pl.LazyFrame:
 
 
 def total(orders: str, customers: str) -> pl.LazyFrame:
+    joined = scan(customers).join(scan(orders), left_on="id", right_on="customer_id")
+    return joined.group_by("id", "name").agg(total=pl.col("amount").sum())
+
+
+def total_first(orders: str, customers: str) -> pl.LazyFrame:
     """Sums before the join, which Polars would not do by itself."""
     totals = scan(orders).group_by("customer_id").agg(total=pl.col("amount").sum())
     joined = scan(customers).join(totals, left_on="id", right_on="customer_id")
@@ -37,12 +42,19 @@ def total(orders: str, customers: str) -> pl.LazyFrame:
 
 
 def mean(readings: str, cities: str) -> pl.LazyFrame:
+    joined = scan(readings).join(scan(cities), on="city", how="full", coalesce=True)
+    return joined.group_by("city", "country").agg(mean=pl.col("temperature").mean())
+
+
+def mean_first(readings: str, cities: str) -> pl.LazyFrame:
     means = scan(readings).group_by("city").agg(mean=pl.col("temperature").mean())
     joined = means.join(scan(cities), on="city", how="full", coalesce=True)
     return joined.select("city", "country", "mean")
 
 
-QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {"join": join, "total": total, "mean": mean}
+QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {
+    query.__name__: query for query in (join, total, total_first, mean, mean_first)
+}
 
 
 def main(output: str, query: str, *arguments: str) -> None:

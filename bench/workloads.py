@@ -50,18 +50,20 @@ def join(summary: str, left: str, right: str, on: str, how: str = "inner") -> Wo
     )
 
 
+TOTAL = """SELECT id, name, sum(amount) AS total
+    FROM '{}' JOIN 'customers.csv' ON customer_id = id GROUP BY id, name"""
+
+
 def total(summary: str, orders: str, reader: str) -> Workload:
     """tenon gets the query as people write it. The peers get it rewritten to sum first."""
-    plain = f"""SELECT id, name, sum(amount) AS total
-        FROM '{orders}' JOIN 'customers.csv' ON customer_id = id GROUP BY id, name"""
-    tuned = f"""SELECT id, name, total FROM 'customers.csv' JOIN
+    rewritten = f"""SELECT id, name, total FROM 'customers.csv' JOIN
         (SELECT customer_id AS id, sum(amount) AS total FROM {reader}('{orders}') GROUP BY 1)
         USING (id)"""
     return Workload(
         summary,
         [orders, "customers.csv"],
-        tenon("sql", plain),
-        [duckdb(tuned), polars("total", orders, "customers.csv")],
+        tenon("sql", TOTAL.format(orders)),
+        [duckdb(rewritten), polars("total_first", orders, "customers.csv")],
         has_fractions=True,
     )
 
@@ -79,7 +81,7 @@ TIGHT = given(BIG.tenon, "--memory", "64M")
 
 MEAN = """SELECT city, country, avg(temperature) AS mean
     FROM 'readings.csv' FULL JOIN 'cities.csv' USING (city) GROUP BY city, country"""
-TUNED_MEAN = """SELECT city, country, mean FROM 'cities.csv' FULL JOIN
+REWRITTEN_MEAN = """SELECT city, country, mean FROM 'cities.csv' FULL JOIN
     (SELECT city, avg(temperature) AS mean FROM 'readings.csv' GROUP BY 1) USING (city)"""
 
 CAT_JOB = ["-input", "orders.txt", "-output", OUTPUT, "-mapper", "cat", "-reducer", "cat"]
@@ -113,7 +115,7 @@ MAIN = {
         "20M readings full-joined to 10,000 cities, the mean of each",
         ["readings.csv", "cities.csv"],
         tenon("sql", MEAN),
-        [duckdb(TUNED_MEAN), polars("mean", "readings.csv", "cities.csv")],
+        [duckdb(REWRITTEN_MEAN), polars("mean_first", "readings.csv", "cities.csv")],
         has_fractions=True,
     ),
     "avro": total("sum, with the orders as snappy Avro", "orders.avro", "read_avro"),
@@ -130,6 +132,18 @@ MAIN = {
         built("tenon", "stream", *CAT_JOB),
         [hadoop(STREAMING, *CAT_JOB)],
     ),
+}
+
+
+def as_written(name: str, query: str, polars_query: str) -> Workload:
+    work = MAIN[name]
+    peers = [duckdb(query), polars(polars_query, *work.inputs)]
+    return replace(work, summary=f"{name}, with the same query for all", peers=peers)
+
+
+PLAIN = {
+    "plain-sum": as_written("sum", TOTAL.format("orders.csv"), "total"),
+    "plain-avg": as_written("avg", MEAN, "mean"),
 }
 
 # The join queries of the H2O db-benchmark, but from file to file.
@@ -202,5 +216,5 @@ SCALING = {
     ),
 }
 
-GROUPS = {"main": MAIN, "h2o": H2O, "variations": VARIATIONS, "scaling": SCALING}
+GROUPS = {"main": MAIN, "plain": PLAIN, "h2o": H2O, "variations": VARIATIONS, "scaling": SCALING}
 WORKLOADS = {name: work for group in GROUPS.values() for name, work in group.items()}
