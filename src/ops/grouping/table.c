@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { SHORT_KEY = 15, LEAST_SLOTS = 1024, SPARSE_SLOTS = 32 * 1024, MOST_GROUPS = 1 << 30 };
+enum { SHORT_KEY = 15, BUCKET = 8, LEAST_SLOTS = 1024, MOST_GROUPS = 1 << 30 };
 enum { CHUNK_BYTES = 32 * 1024, CACHE_LINE = 64 };
 
 /* A short key is its own bytes, with its size in the last one. A longer one is its address, and its
@@ -13,6 +13,8 @@ typedef union {
 } group_key;
 
 #define LONG_KEY ((uint64_t)0xff << 56)
+
+typedef uint32_t quad __attribute__((vector_size(16)));
 
 typedef struct {
     group_key key;
@@ -80,25 +82,52 @@ static inline directory directory_of(const tn_group_table *table) {
     return (directory){(uint32_t *)table->slots.data, (uint32_t)(table->slot_count - 1)};
 }
 
+/* The first slot of a bucket. A full bucket overflows into the next. */
 static inline uint32_t home_of(directory index, uint64_t hash) {
-    return (uint32_t)(hash >> 32) & index.mask;
+    return (uint32_t)(hash >> 32) & index.mask & -BUCKET;
 }
 
-/* The number of the group in a slot, if it may be the one. Otherwise 0, or more than the mask. */
-static inline uint32_t number_in(directory index, uint32_t at, uint64_t hash) {
-    return index.slots[at & index.mask] ^ ((uint32_t)hash & ~index.mask);
+/* Xored with a slot, it leaves a group's number if that may be the one, and else 0 or too much. */
+static inline uint32_t tag_of(directory index, uint64_t hash) {
+    return (uint32_t)hash & ~index.mask;
 }
 
-static inline void enter(directory index, uint32_t at, uint64_t hash, size_t number) {
-    while (index.slots[at])
-        at = (at + 1) & index.mask;
-    index.slots[at] = ((uint32_t)hash & ~index.mask) | (uint32_t)number;
+static inline quad quad_at(directory index, uint32_t at) {
+    quad slots;
+    memcpy(&slots, &index.slots[at], sizeof slots);
+    return slots;
 }
 
-/* A table that is in the cache anyway is kept sparser, since there a collision is the main cost. */
+static inline quad lesser(quad a, quad b) {
+    for (int i = 0; i < 4; i++)
+        a[i] = a[i] < b[i] ? a[i] : b[i];
+    return a;
+}
+
+/* The place of a group in the hash's bucket that may be the one. If none, the mask or more. */
+static inline uint32_t nearest(directory index, uint64_t hash) {
+    const uint32_t home = home_of(index, hash), tag = tag_of(index, hash);
+    quad least = lesser((quad_at(index, home) ^ tag) - 1, (quad_at(index, home + 4) ^ tag) - 1);
+    least = lesser(least, (quad){least[2], least[3], least[0], least[1]});
+    return lesser(least, (quad){least[1], least[0], least[3], least[2]})[0];
+}
+
+/* The slots in use. They are the first of their bucket. */
+static inline uint32_t load_of(directory index, uint32_t bucket) {
+    quad used = (quad)(quad_at(index, bucket) != 0) + (quad)(quad_at(index, bucket + 4) != 0);
+    used += (quad){used[2], used[3], used[0], used[1]};
+    return -(used[0] + used[1]);
+}
+
+static inline void enter(directory index, uint64_t hash, size_t number) {
+    uint32_t bucket = home_of(index, hash), load;
+    while (TN_UNLIKELY((load = load_of(index, bucket)) == BUCKET))
+        bucket = (bucket + BUCKET) & index.mask;
+    index.slots[bucket + load] = tag_of(index, hash) | (uint32_t)number;
+}
+
 static size_t slots_for(size_t groups) {
-    size_t slots = tn_power_of_two(2 * groups);
-    return tn_max(slots, tn_clamp(4 * slots, LEAST_SLOTS, SPARSE_SLOTS));
+    return tn_max(tn_power_of_two(2 * groups), LEAST_SLOTS);
 }
 
 static tn_status make_room(tn_group_table *table, size_t more) {
@@ -119,7 +148,7 @@ static tn_status make_room(tn_group_table *table, size_t more) {
             tn_prefetch(&index.slots[home_of(index, hashes[i])]);
         }
         for (size_t i = 0; i < count; i++)
-            enter(index, home_of(index, hashes[i]), hashes[i], first + i + 1);
+            enter(index, hashes[i], first + i + 1);
     }
     return TN_OK;
 }
@@ -147,24 +176,24 @@ static tn_status new_group(tn_group_table *table, group_key key, group **made) {
 static tn_status find_or_add(tn_group_table *table, group_key key, uint64_t hash, group **found) {
     const directory index = directory_of(table);
     uint32_t at = home_of(index, hash);
-    for (; index.slots[at]; at = (at + 1) & index.mask) {
-        uint32_t number = number_in(index, at, hash);
+    const bool may_exist = nearest(index, hash) < index.mask || index.slots[at + BUCKET - 1];
+    for (; may_exist && index.slots[at]; at = (at + 1) & index.mask) {
+        uint32_t number = index.slots[at] ^ tag_of(index, hash);
         if (number <= index.mask && has_key(*found = group_at(table, number - 1), key))
             return TN_OK;
     }
     TN_TRY(new_group(table, key, found));
-    enter(index, at, hash, table->count);
+    enter(index, hash, table->count);
     return TN_OK;
 }
 
 /* A hash's likely group, or else the first. It takes no branch, so that cache misses overlap. */
 static inline group *guess(const tn_group_table *table, directory index, uint64_t hash) {
-    uint32_t at = home_of(index, hash);
-    uint32_t first = number_in(index, at, hash) - 1, second = number_in(index, at + 1, hash) - 1;
-    uint32_t least = first < second ? first : second;
+    uint32_t least = nearest(index, hash);
     group *likely = group_at(table, least & -(uint32_t)(least < index.mask));
     tn_prefetch(likely);
-    tn_prefetch((char *)likely + table->record_size - 1);
+    if (table->record_size > CACHE_LINE / 2)
+        tn_prefetch((char *)likely + table->record_size - 1);
     return likely;
 }
 

@@ -1,7 +1,8 @@
 /* One thread's table of groups.
  *
  * Groups are records of one size, in the order they appeared. A slot is only 32 bits, so that more
- * of them stay in the cache: the number of a group, and as much of its hash as fits above that. */
+ * of them stay in the cache: the number of a group, and as much of its hash as fits above that.
+ * Slots come in buckets of eight, which are searched as two vectors. */
 #pragma once
 
 #include "ops/grouping.h"
