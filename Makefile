@@ -6,9 +6,11 @@ export TENON_BUILD
 
 JOBS := $(shell nproc)
 PYTEST := .venv/bin/pytest --numprocesses $(JOBS)
+MAVEN := mvn --quiet --batch-mode -Djansi.noreset=true --file cluster/pom.xml \
+    -Dtenon.build=$(abspath $(TENON_BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all quickstart test test-hadoop test-arm test-package lint fuzz bench package install clean
+.PHONY: all quickstart adapter test test-hadoop test-cluster clusters test-arm test-package lint fuzz bench package install clean
 .NOTPARALLEL:
 
 all:
@@ -18,6 +20,9 @@ all:
 
 quickstart:
 	@scripts/quickstart
+
+adapter: need-hadoop
+	$(MAVEN) compiler:compile jar:jar
 
 test: need-build need-test all venv-tests
 	ctest --test-dir $(TENON_BUILD) --parallel $(JOBS) --output-on-failure

@@ -22,8 +22,8 @@ TUNING = {
 }
 
 
-def classpath() -> str:
-    """Fetches the jars, the first time."""
+def jars() -> Path:
+    """The folder of Hadoop's jars. Fetches them, the first time."""
     HOME.mkdir(parents=True, exist_ok=True)
     with (HOME / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -39,7 +39,11 @@ def classpath() -> str:
             ]
             subprocess.run([*maven, goal, f"-DoutputDirectory={HOME / 'fetching'}"], check=True)
             (HOME / "fetching").rename(HOME / "jars")
-    return f"{HOME / 'classes'}:{HOME / 'jars'}/*"
+    return HOME / "jars"
+
+
+def classpath() -> str:
+    return f"{HOME / 'classes'}:{jars()}/*"
 
 
 def compile_job(source: Path) -> None:

@@ -1,0 +1,101 @@
+package tenon.cluster;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.conf.Configured;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.JobStatus;
+import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.util.Tool;
+import org.apache.hadoop.util.ToolRunner;
+
+import java.io.IOException;
+import java.net.URI;
+
+/** Runs each of tenon's jobs as one MapReduce job. */
+public final class HadoopDriver extends Configured implements Engine, Tool {
+    private URI program;
+
+    private HadoopDriver() {}
+
+    /** Takes Hadoop's generic options, and then the two FIFOs. */
+    public static void main(String[] arguments) throws Exception {
+        ToolRunner.run(new JobConf(), new HadoopDriver(), arguments);
+    }
+
+    @Override
+    public int run(String[] fifos) {
+        Driver.serve(this, fifos[0], fifos[1]);
+        return 0;
+    }
+
+    /** A container grows by the memory of tenon's process, and its JVM keeps the heap it had. */
+    @Override
+    public void open(String name, Path shipped, int taskMegabytes, int taskThreads) {
+        program = shipped.toUri();
+        Configuration conf = getConf();
+        JobConf before = new JobConf(conf);
+        for (TaskType type : new TaskType[] {TaskType.MAP, TaskType.REDUCE}) {
+            String prefix = type == TaskType.MAP ? "mapreduce.map." : "mapreduce.reduce.";
+            conf.set(prefix + "java.opts", before.getTaskJavaOpts(type));
+            conf.setInt(prefix + "memory.mb", before.getMemoryRequired(type) + taskMegabytes);
+            int cores = before.getInt(prefix + "cpu.vcores", 1);
+            conf.setInt(prefix + "cpu.vcores", Math.max(cores, taskThreads));
+        }
+    }
+
+    @Override
+    public Running submit(Job job) throws Exception {
+        job.setJarByClass(HadoopDriver.class);
+        job.addCacheFile(program);
+        HadoopTasks.configure(job);
+        job.submit();
+        return new RunningJob(job);
+    }
+
+    @Override
+    public void close() {}
+
+    private static final class RunningJob implements Running {
+        private final Job job;
+        private JobStatus status;
+
+        RunningJob(Job job) {
+            this.job = job;
+        }
+
+        @Override
+        public boolean isDone() throws IOException, InterruptedException {
+            status = job.getStatus();
+            if (status.getState() == JobStatus.State.KILLED) {
+                throw new Failure(job.getJobID() + " was killed");
+            }
+            if (status.getState() == JobStatus.State.FAILED) {
+                String reason = Failure.firstLine(status.getFailureInfo());
+                throw new Failure(job.getJobID() + " failed: " + reason);
+            }
+            return status.isJobComplete();
+        }
+
+        /** From fractions, as a report on each task would burden the master of a large job. */
+        @Override
+        public Fields progress() {
+            return new Fields()
+                    .text(job.getJobID().toString())
+                    .number(share(status.getMapProgress(), MapTasks.count(job)))
+                    .number(share(status.getReduceProgress(), job.getNumReduceTasks()));
+        }
+
+        private long share(float fraction, int tasks) {
+            return status.isJobComplete() ? tasks : (long) (fraction * tasks);
+        }
+
+        @Override
+        public void kill() throws IOException {
+            if (!job.isComplete()) {
+                job.killJob();
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package tenon.cluster;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileContext;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Options.Rename;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.io.IOUtils;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.function.Consumer;
+
+/** The file systems that the cluster knows. For one thread. */
+final class Storage implements Closeable {
+    private static final int COPY_SIZE = 1 << 20;
+
+    private final Configuration conf;
+    private Path openPath;
+    private FSDataInputStream openFile;
+    private byte[] buffer = new byte[0];
+
+    Storage(Configuration conf) {
+        this.conf = conf;
+    }
+
+    /** Local files go without the hidden checksum files, which go stale when users edit them. */
+    FileSystem system(Path path) throws IOException {
+        FileSystem system = path.getFileSystem(conf);
+        return system instanceof LocalFileSystem ? ((LocalFileSystem) system).getRaw() : system;
+    }
+
+    void list(Path pattern, Consumer<Fields> items) throws IOException {
+        FileSystem system = system(pattern);
+        FileStatus[] matches =
+                system.exists(pattern)
+                        ? new FileStatus[] {system.getFileStatus(pattern)}
+                        : system.globStatus(pattern);
+        for (FileStatus match : matches == null ? new FileStatus[0] : matches) {
+            items.accept(describe(match).number(1));
+            if (match.isDirectory()) {
+                RemoteIterator<? extends FileStatus> below =
+                        system.listFiles(match.getPath(), true);
+                while (below.hasNext()) {
+                    items.accept(describe(below.next()).number(0));
+                }
+            }
+        }
+    }
+
+    private static Fields describe(FileStatus entry) {
+        return new Fields()
+                .text(entry.getPath().toString())
+                .number(entry.isDirectory() ? -1 : entry.getLen())
+                .number(entry.getModificationTime());
+    }
+
+    /** Serves a request to read. The bytes last until the next. */
+    ByteBuffer read(Frame request) throws IOException {
+        Path path = new Path(request.text());
+        long offset = request.number();
+        int size = request.count();
+        if (!path.equals(openPath)) {
+            close();
+            openFile = system(path).open(path);
+            openPath = path;
+        }
+        if (buffer.length < size) {
+            buffer = new byte[size];
+        }
+        try {
+            openFile.seek(offset);
+        } catch (EOFException pastTheEnd) {
+            return ByteBuffer.allocate(0);
+        }
+        int filled = 0;
+        while (filled < size) {
+            int count = openFile.read(buffer, filled, size - filled);
+            if (count < 0) {
+                break;
+            }
+            filled += count;
+        }
+        return ByteBuffer.wrap(buffer, 0, filled);
+    }
+
+    byte[] load(FileStatus file) throws IOException {
+        byte[] content = new byte[Math.toIntExact(file.getLen())];
+        try (FSDataInputStream in = system(file.getPath()).open(file.getPath())) {
+            in.readFully(content);
+        }
+        return content;
+    }
+
+    void save(byte[] content, Path target) throws IOException {
+        try (OutputStream out = system(target).create(target)) {
+            out.write(content);
+        }
+    }
+
+    void upload(File source, Path target, Runnable onProgress) throws IOException {
+        try (InputStream in = Files.newInputStream(source.toPath());
+                OutputStream out = system(target).create(target, onProgress::run)) {
+            IOUtils.copyBytes(in, out, COPY_SIZE);
+        }
+    }
+
+    void move(Path source, Path target) throws IOException {
+        close();
+        FileSystem system = system(target);
+        boolean areFiles =
+                system.exists(target)
+                        && system.getFileStatus(target).isFile()
+                        && system.getFileStatus(source).isFile();
+        system.mkdirs(target.getParent());
+        // FileSystem.rename would move into a folder that exists, and tell of no cause.
+        FileContext.getFileContext(system.getUri(), conf)
+                .rename(source, target, areFiles ? Rename.OVERWRITE : Rename.NONE);
+    }
+
+    void remove(Path path) throws IOException {
+        close();
+        FileSystem system = system(path);
+        if (!system.delete(path, true) && system.exists(path)) {
+            throw new Failure("cannot remove " + path);
+        }
+    }
+
+    /** Closes the file that was read last. */
+    @Override
+    public void close() throws IOException {
+        if (openPath != null) {
+            openPath = null;
+            openFile.close();
+        }
+    }
+}
