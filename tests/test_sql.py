@@ -83,6 +83,22 @@ ANSWERS = {
     "CREATE VIEW v AS SELECT name FROM c; SELECT * FROM v LIMIT 1": "name|Ann",
     "(SELECT id FROM c LIMIT 1) UNION ALL SELECT 0.5 UNION ALL SELECT NULL": 'id|1|0.5|""',
     "SELECT id FROM c UNION SELECT id FROM o ORDER BY id + 0 DESC LIMIT 2": "id|9|4",
+    "SELECT id FROM o EXCEPT SELECT id FROM c ORDER BY id": 'id|9|""',
+    "SELECT id FROM o INTERSECT SELECT id FROM o WHERE item <> 'pen' ORDER BY 1": 'id|1|9|""',
+    "SELECT 1 a UNION ALL SELECT 1 UNION ALL SELECT 2 INTERSECT SELECT 3": "a|1|1",
+    "VALUES (1), (1), (2) EXCEPT SELECT 2 UNION ALL SELECT 1 ORDER BY 1": "col0|1|1",
+    "SELECT name, w FROM c JOIN (VALUES (2, 'x'), (7, NULL)) v(id, w) USING (id)": "name,w|Bo,x",
+    "SELECT (SELECT name FROM c WHERE id = 2) a, (SELECT id FROM c WHERE false) b": "a,b|Bo,",
+    "SELECT item FROM o GROUP BY 1 HAVING sum(amount) > (SELECT sum(amount) / 2 FROM o) - 1": (
+        "item|ink"
+    ),
+    "SELECT arg_max(item, amount) a, min_by(amount + 1, item) b, median(amount) m FROM o": (
+        "a,b,m|ink,11,4.25"
+    ),
+    "SELECT filename f, id FROM read_csv('?.csv', filename=true, union_by_name=1) WHERE id > 3": (
+        "f,id|c.csv,4|o.csv,9"
+    ),
+    "SELECT name FROM c WHERE id IN ((SELECT min(id) FROM o), 3) ORDER BY 1": "name|Ann|Cy",
     "DESCRIBE SELECT name, count(*) n FROM c GROUP BY 1": (
         "column_name,column_type|name,UNTYPED|n,BIGINT"
     ),
@@ -133,9 +149,11 @@ REFUSALS = {
     "SELECT name FROM c WHERE city = @\u2018Oslo\u2019": "curly",
     "SELECT 1; @SELECT 2": "tenon run",
     "@RUN 'true'": "tenon run",
-    "SELECT @(SELECT 1)": "a scalar subquery is not supported",
+    "SELECT (SELECT max(item) FROM o WHERE item = @name) FROM c": "join to the subquery",
+    "SELECT @current_date": "write the date",
+    "FROM read_csv('c.csv', @union_by_name=false)": "union_by_name",
     "SELECT @sum(id) OVER () FROM c": "sum with OVER is not supported",
-    "SELECT id FROM c @EXCEPT SELECT id FROM o": "EXCEPT is not supported",
+    "SELECT id FROM c EXCEPT @ALL SELECT id FROM o": "EXCEPT is not supported",
     "SELECT * FROM c @NATURAL JOIN o": "NATURAL is not supported",
     "@INSERT INTO c SELECT 1": "INSERT is not supported",
 }
@@ -236,3 +254,26 @@ def test_a_group_shows_its_key_trimmed_and_with_its_type(sql, tenon):
     query = "SELECT k, j, count(*) FROM 't.csv' GROUP BY ALL ORDER BY k"
     assert sql(query).rows == [["a", "\u00ff", "2"], ["", "\u00ff", "1"]]
     assert json.loads(sql("SELECT DISTINCT k FROM 't.jsonl'", "--to", "jsonl").out) == {"k": 1}
+
+
+def test_a_subquery_for_a_value_has_one_row_at_most(sql):
+    assert "more than one row" in sql("SELECT (SELECT id FROM c)", status=1).err
+
+
+def test_a_path_may_start_at_home(sql, tenon):
+    sql("COPY (FROM '~/c.csv') TO '~/copy.csv'", env={"HOME": tenon.folder})
+    assert tenon.read("copy.csv") == FILES["c.csv"]
+
+
+@pytest.mark.parametrize(
+    ("number", "separator", "warns"),
+    [("9,5", ".", True), ("-1,200.50", ".", True), ("1.200,5", ",", True), ("9,5", ",", False)],
+)
+def test_numbers_that_are_ordered_as_text_get_a_warning(tenon, number, separator, warns):
+    tenon.write({"t.csv": f"v;w\n30;,\n{number};\n"})
+    query = f"SELECT max(v) FROM read_csv('t.csv', decimal_separator='{separator}')"
+    assert ("decimal_separator" in tenon("sql", query).err) == warns
+
+
+def test_an_index_into_plain_text_gets_a_warning(sql):
+    assert "substr" in sql("SELECT name[1] FROM c").err

@@ -18,7 +18,8 @@ typedef struct tn_order_watch {
     _Atomic unsigned seen;
 } tn_order_watch;
 
-/* Warns, once each, of a null marker among numerals or dates, and of dates like 31/01/2024. */
+/* Warns, once each, of a null marker among numerals or dates, of dates like 31/01/2024, and of
+ * numbers like 1,200.50. */
 void tn_order_watch_values(tn_order_watch *watch, tn_context *cx, const char *name,
                            const tn_spelling *spelling, const tn_value *values, size_t count);
 

@@ -7,13 +7,27 @@
 static const char *const markers[] = {"NULL", "NA", "N/A", "NaN", "\\N"};
 
 /* The bits below these say which markers were seen. */
-enum { MARKER = (1 << TN_COUNT(markers)) - 1, VALUE = MARKER + 1, LOCAL_DATE = VALUE << 1 };
+enum {
+    MARKER = (1 << TN_COUNT(markers)) - 1,
+    VALUE = MARKER + 1,
+    LOCAL_DATE = VALUE << 1,
+    LOCAL_NUMBER = VALUE << 2,
+};
 
 static unsigned marker_of(tn_bytes text) {
     for (size_t i = 0; text.size <= 4 && i < TN_COUNT(markers); i++)
         if (text.size == strlen(markers[i]) && strncasecmp(text.data, markers[i], text.size) == 0)
             return 1U << i;
     return 0;
+}
+
+/* Such as 1,5 or 1,200.50. Ask only of what is no numeral. */
+static bool looks_like_local_number(tn_bytes text) {
+    text = tn_bytes_after(text, text.data[0] == '-');
+    for (size_t i = 0; i < text.size; i++)
+        if (!tn_is_digit(text.data[i]) && (!i || (text.data[i] != ',' && text.data[i] != '.')))
+            return false;
+    return memchr(text.data, ',', text.size);
 }
 
 static unsigned look_at(const tn_value *value, const tn_spelling *spelling, unsigned seen) {
@@ -30,11 +44,22 @@ static unsigned look_at(const tn_value *value, const tn_spelling *spelling, unsi
         ((tn_numeral_parse(text, tn_separator_of(value, spelling), &numeral) && !numeral.is_code) ||
          tn_instant_parse(text, spelling, &instant)))
         return VALUE;
+    if (looks_like_local_number(text) &&
+        !tn_numeral_parse(text, tn_separator_of(value, spelling), &numeral))
+        return LOCAL_NUMBER;
     if (seen & LOCAL_DATE)
         return 0;
     bool is_unread = tn_looks_like_local_date(text) &&
                      !(has_format && tn_instant_parse(text, spelling, &instant));
     return is_unread ? LOCAL_DATE : 0;
+}
+
+/* Among the first eight bytes. */
+static bool has_comma(const tn_value *text) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t others = tn_load64(text->data) ^ ones * ',';
+    uint64_t marks = (others - ones) & ~others & ones << 7;
+    return marks << (-8 * tn_min(text->size, 8) & 63);
 }
 
 /* Rules out, with few branches, most of the values that would show nothing new. */
@@ -44,7 +69,9 @@ static bool is_of_interest(const tn_value *text, unsigned seen) {
     bool is_digit = !(marks & 1), may_be_value = first <= '9';
     bool may_be_marker = ((first | ' ') == 'n') | (first == '\\');
     bool may_be_local_date = is_digit & (text->size >= 6) & ((marks & (marks - 1)) != 0);
-    return (first <= ' ') | may_be_marker | may_be_local_date | (may_be_value & !(seen & VALUE));
+    bool may_be_local_number = may_be_value & !(seen & LOCAL_NUMBER) & has_comma(text);
+    return (first <= ' ') | may_be_marker | may_be_local_date | may_be_local_number |
+           (may_be_value & !(seen & VALUE));
 }
 
 static bool has_marker_among_values(unsigned seen) {
@@ -72,6 +99,12 @@ void tn_order_watch_values(tn_order_watch *watch, tn_context *cx, const char *na
                   "%s: '%s' is compared as text, and so comes after every number and date; if it "
                   "stands for no value, name it in the read option nullstr",
                   column.text, markers[__builtin_ctz(seen)]);
+    if (seen & ~known & LOCAL_NUMBER)
+        tn_notice(cx, TN_WARNING,
+                  "%s: numbers spelt like 1,5 or 1,200.50 are compared as text, not by value; name "
+                  "a decimal comma in the read option decimal_separator, and take out thousands "
+                  "separators with replace()",
+                  column.text);
     if (local_date && !(known & LOCAL_DATE))
         tn_notice(
             cx, TN_WARNING,

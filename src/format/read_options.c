@@ -19,7 +19,7 @@ static tn_status refuse(const setting *s, const char *wanted) {
 }
 
 static bool is(const char *text, const char *word) {
-    return strcasecmp(text, word) == 0;
+    return word && strcasecmp(text, word) == 0;
 }
 
 static tn_status read_flag(const setting *s, bool *flag) {
@@ -199,30 +199,31 @@ static tn_status set_types(const setting *s) {
 }
 
 static const struct option {
-    const char *key, *alias;
+    const char *key, *aliases[2];
     tn_status (*set)(const setting *);
     tn_status (*add)(const setting *); /* only for lists */
 } vocabulary[] = {
-    {"header", NULL, set_header, NULL},
-    {"names", "column_names", set_names, add_name},
-    {"delim", "sep", set_delim, NULL},
-    {"quote", NULL, set_quote, NULL},
-    {"escape", NULL, set_escape, NULL},
-    {"nullstr", NULL, add_nullstr, add_nullstr},
-    {"skip", NULL, set_skip, NULL},
-    {"encoding", NULL, set_encoding, NULL},
-    {"decimal_separator", NULL, set_decimal_separator, NULL},
-    {"dateformat", "date_format", set_dateformat, NULL},
-    {"types", "column_types", set_types, add_type},
-    {"null_padding", NULL, set_null_padding, NULL},
-    {"ignore_errors", NULL, set_ignore_errors, NULL},
-    {"schema", NULL, set_schema, NULL},
-    {"format", NULL, set_format, NULL},
+    {"header", {0}, set_header, NULL},
+    {"names", {"column_names"}, set_names, add_name},
+    {"delim", {"sep", "delimiter"}, set_delim, NULL},
+    {"quote", {0}, set_quote, NULL},
+    {"escape", {0}, set_escape, NULL},
+    {"nullstr", {0}, add_nullstr, add_nullstr},
+    {"skip", {0}, set_skip, NULL},
+    {"encoding", {0}, set_encoding, NULL},
+    {"decimal_separator", {0}, set_decimal_separator, NULL},
+    {"dateformat", {"date_format"}, set_dateformat, NULL},
+    {"types", {"column_types", "dtypes"}, set_types, add_type},
+    {"null_padding", {0}, set_null_padding, NULL},
+    {"ignore_errors", {0}, set_ignore_errors, NULL},
+    {"schema", {0}, set_schema, NULL},
+    {"format", {0}, set_format, NULL},
 };
 
 static tn_status look_up(tn_context *cx, const char *key, const struct option **option) {
     for (*option = vocabulary; *option < vocabulary + TN_COUNT(vocabulary); ++*option)
-        if (is(key, (*option)->key) || ((*option)->alias && is(key, (*option)->alias)))
+        if (is(key, (*option)->key) || is(key, (*option)->aliases[0]) ||
+            is(key, (*option)->aliases[1]))
             return TN_OK;
     tn_buffer keys;
     tn_buffer_init(&keys, cx);

@@ -2,8 +2,10 @@
 
 #include <strings.h>
 
+#include "ops/aggregates/champion.h"
 #include "ops/aggregates/entries.h"
 #include "ops/aggregates/folds.h"
+#include "ops/aggregates/median.h"
 #include "ops/aggregates/spread.h"
 #include "ops/expr/build.h"
 
@@ -116,12 +118,45 @@ static tn_status bind_extreme(tn_builder *b, const tn_aggregate_call *call, cons
     return tn_expr_title(b, input, &extreme->title);
 }
 
+static tn_status bind_champion(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                               tn_aggregate *aggregate) {
+    aggregate->like = input;
+    TN_TRY(tn_expr_contender(b, input, call->arguments[1], &input));
+    return bind_extreme(b, call, input, aggregate);
+}
+
+static tn_status finish_champion(tn_builder *b, const tn_aggregate *aggregate,
+                                 const tn_expr *const *states, const tn_expr **result) {
+    return tn_expr_champion(b, states[0], aggregate->like, result);
+}
+
 static tn_status bind_any(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
                           tn_aggregate *aggregate) {
     (void)b, (void)call;
     add_part(aggregate, input, tn_fold_any, NULL);
     aggregate->ignores_repeats = true;
     return TN_OK;
+}
+
+/* For the folds that hold every value of a group. */
+static tn_status add_list(tn_builder *b, const tn_aggregate_call *call, const tn_expr *item,
+                          tn_aggregate *aggregate) {
+    const char *title = tn_arena_printf(b->arena, "%s of %s", aggregate->function->name,
+                                        tn_expr_show(call->arguments[0], b->arena->cx).text);
+    add_part(aggregate, item, tn_fold_append, title);
+    return title ? TN_OK : TN_FAILED;
+}
+
+static tn_status bind_median(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
+                             tn_aggregate *aggregate) {
+    TN_TRY(tn_expr_double_bytes(b, input, &input));
+    return add_list(b, call, input, aggregate);
+}
+
+static tn_status finish_median(tn_builder *b, const tn_aggregate *aggregate,
+                               const tn_expr *const *states, const tn_expr **result) {
+    (void)aggregate;
+    return tn_expr_median(b, states[0], result);
 }
 
 static tn_status bind_list(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
@@ -132,11 +167,8 @@ static tn_status bind_list(tn_builder *b, const tn_aggregate_call *call, const t
         TN_TRY(tn_expr_literal(b, tn_value_of_bytes(TN_STRING, tn_bytes_of(",")),
                                &aggregate->separator));
     TN_TRY(tn_expr_coerce(b, call->name, 'c', &aggregate->separator));
-    const char *title;
-    TN_TRY(tn_expr_title(b, input, &title));
     TN_TRY(tn_expr_entry(b, input, call, &input));
-    add_part(aggregate, input, tn_fold_append, title);
-    return TN_OK;
+    return add_list(b, call, input, aggregate);
 }
 
 static tn_status finish_list(tn_builder *b, const tn_aggregate *aggregate,
@@ -158,6 +190,11 @@ static const struct tn_aggregate_function functions[] = {
     {"stddev_pop", 'd', 1, 1, ROOT, bind_spread, finish_spread},
     {"min", 'a', 1, 1, -1, bind_extreme, NULL},
     {"max", 'a', 1, 1, 1, bind_extreme, NULL},
+    {"arg_min", 'a', 2, 2, -1, bind_champion, finish_champion},
+    {"min_by", 'a', 2, 2, -1, bind_champion, finish_champion},
+    {"arg_max", 'a', 2, 2, 1, bind_champion, finish_champion},
+    {"max_by", 'a', 2, 2, 1, bind_champion, finish_champion},
+    {"median", 'd', 1, 1, 0, bind_median, finish_median},
     {"bool_and", 'b', 1, 1, -1, bind_extreme, NULL},
     {"bool_or", 'b', 1, 1, 1, bind_extreme, NULL},
     {"any_value", 'a', 1, 1, 0, bind_any, NULL},
@@ -194,7 +231,10 @@ tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *call, tn_agg
         return tn_complain(b, "there is no aggregate %s", tn_show(tn_bytes_of(call->name)).text);
     if (call->count < function->least || call->count > function->most)
         return tn_complain(b, "%s takes %s, not %zu", function->name,
-                           function->most == 1 ? "1 argument" : "1 or 2 arguments", call->count);
+                           function->most == 1    ? "1 argument"
+                           : function->least == 1 ? "1 or 2 arguments"
+                                                  : "2 arguments",
+                           call->count);
     if (call->order_count && function->bind != bind_list)
         return tn_complain(b, "ORDER BY is not supported inside %s", function->name);
     *aggregate = (tn_aggregate){.function = function};

@@ -34,6 +34,7 @@ typedef struct tn_aggregate {
     bool ignores_repeats; /* so DISTINCT changes nothing; otherwise the planner drops them first */
     const struct tn_aggregate_function *function;
     const tn_expr *separator; /* of string_agg */
+    const tn_expr *like;      /* the argument whose values arg_min or arg_max gives */
 } tn_aggregate;
 
 bool tn_aggregate_exists(const char *name);

@@ -70,10 +70,15 @@ TN_MUST_USE tn_status tn_expr_numeral(tn_builder *b, tn_bytes text, const tn_exp
  *   case(when, then, ... [, else])         field(nested, 'name' or position from 1)
  *   date_add(x, count, 'unit') for x + INTERVAL count unit; date_part('unit', x) for EXTRACT
  *
- * Two more serve the planner: "may hold"(x) is true where x is true or a fault, for a filter that
- * runs early and again in its own place; "raise faults"(x) is x, but fails the run at a fault. */
+ * Three more serve the planner: "may hold"(x) is true where x is true or a fault, for a filter that
+ * runs early and again in its own place; "raise faults"(x) is x, but fails the run at a fault;
+ * "only row"(x, count) is x, or a fault if the count is over 1. */
 TN_MUST_USE tn_status tn_expr_call(tn_builder *b, const char *name, const tn_expr *const *arguments,
                                    size_t count, const tn_expr **expr);
+
+/* The path of the file behind a TN_PICK_ORIGIN column. */
+TN_MUST_USE tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *dataset,
+                                          const tn_expr *origin, const tn_expr **expr);
 
 /* With `is_try`, what cannot be converted is NULL. */
 TN_MUST_USE tn_status tn_expr_cast(tn_builder *b, const tn_expr *from, tn_type type, bool is_try,

@@ -78,7 +78,8 @@ static tn_status bind_name(const tn_place *place, const tn_syntax *name, const t
     if (outer && (outer != place->scope->outer || !(place->allows & TN_OUTER_COLUMNS)))
         return tn_binder_refuse(b, name->at,
                                 "a column of the outer query is supported only in the WHERE of "
-                                "its own subquery, with no GROUP BY, UNION or LIMIT there");
+                                "IN or EXISTS, with no GROUP BY, UNION or LIMIT there; otherwise "
+                                "join to the subquery in FROM");
     if (outer)
         return tn_bind(outer, name, expr);
     if (place->is_grouped)
@@ -134,6 +135,7 @@ static tn_status bind_by_kind(const tn_place *place, const tn_syntax *syntax,
     case TN_SYNTAX_CAST:
         TN_TRY(tn_bind(place, syntax->arguments.items[0], expr));
         return tn_expr_cast(builder, *expr, syntax->type, syntax->is_try, expr);
+    case TN_SYNTAX_SCALAR_QUERY: return tn_bind_scalar_subquery(place, syntax, expr);
     default: return tn_bind_subquery(place, syntax, expr);
     }
 }

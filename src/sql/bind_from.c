@@ -35,18 +35,27 @@ static tn_status bind_path(tn_scope *scope, const tn_from_syntax *from, const tn
     tn_table table = {
         .alias = from->alias, .names = tn_dataset_schema((*rows)->dataset), .scan = *rows};
     TN_TRY(tn_scan_pick(p, *rows, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, &table.origin));
-    if (!from->columns.count) {
+    if (!from->columns.count && !from->has_filename) {
         TN_APPEND(p->arena, scope->tables, scope->table_count, table);
         return TN_OK;
     }
     TN_TRY(tn_dataset_learn_columns((*rows)->dataset));
-    tn_result all = {.relation = *rows, .names = *table.names};
-    for (size_t c = 0; c < all.names.count; c++) {
+    tn_result all = {.relation = *rows};
+    for (size_t c = 0; c < table.names->count; c++) {
         tn_table_column *column;
         TN_TRY(tn_table_column_at(b, &table, c, &column));
         TN_TRY(tn_exprs_add(p, &all.values, column->own));
+        TN_TRY(tn_schema_add(&all.names, p->arena, table.names->columns[c]));
     }
-    return tn_scope_add_result(scope, from->alias, &from->columns, &all);
+    if (from->has_filename) {
+        const tn_expr *path;
+        TN_TRY(tn_expr_origin_path(&p->builder, table.scan->dataset, table.origin, &path));
+        TN_TRY(tn_exprs_add(p, &all.values, path));
+        TN_TRY(tn_schema_add(&all.names, p->arena, (tn_column){.name = "filename"}));
+    }
+    TN_TRY(tn_scope_add_result(scope, from->alias, &from->columns, &all));
+    *rows = all.relation;
+    return TN_OK;
 }
 
 static tn_status bind_table(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,

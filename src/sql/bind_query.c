@@ -1,6 +1,17 @@
-/* UNION, LIMIT and OFFSET. */
+/* UNION, INTERSECT, EXCEPT, LIMIT and OFFSET. */
 #include "ops/limit.h"
 #include "sql/binder.h"
+
+/* Leaves the first part's distinct rows that the second has, or lacks. */
+static tn_status filter_by_part(tn_planner *p, tn_join_kind kind, tn_result *parts) {
+    TN_TRY(tn_relation_join(p, &parts->relation, kind, parts[1].relation));
+    for (size_t c = 0; c < parts->values.count; c++) {
+        const tn_expr *same;
+        TN_TRY(tn_call(p, &same, "<=>", parts[0].values.items[c], parts[1].values.items[c]));
+        TN_TRY(tn_exprs_add(p, &parts->relation->conditions, same));
+    }
+    return tn_drop_repeats(p, parts);
+}
 
 static tn_status bind_parts(tn_binder *b, const tn_query_syntax *query, const tn_place *outer,
                             tn_result *result) {
@@ -13,12 +24,15 @@ static tn_status bind_parts(tn_binder *b, const tn_query_syntax *query, const tn
         TN_TRY(tn_bind_query(b, query->parts[i], outer, NULL, part));
         if (part->values.count != parts->values.count)
             return tn_binder_refuse(b, at,
-                                    "the parts of a UNION differ in their columns: %zu here, "
+                                    "the parts of this query differ in their columns: %zu here, "
                                     "and %zu in the first",
                                     part->values.count, parts->values.count);
         bool ends_distinct = i + 1 == query->distinct_parts;
         if (count > 1 && (ends_distinct || i + 1 == query->part_count)) {
-            TN_TRY(tn_binder_locate(b, at, tn_unite(&b->planner, parts, count)));
+            TN_TRY(tn_binder_locate(b, at,
+                                    tn_join_kind_filters(query->filter)
+                                        ? filter_by_part(&b->planner, query->filter, parts)
+                                        : tn_unite(&b->planner, parts, count)));
             count = 1;
         }
         if (ends_distinct)

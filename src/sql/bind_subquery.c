@@ -44,9 +44,17 @@ static tn_status ask_for_doubt(tn_planner *p, const tn_expr *x, const tn_expr *y
     return tn_exprs_add(p, &asked->tests, x);
 }
 
+static tn_status check_place(const tn_place *place, const tn_syntax *syntax) {
+    if (place->allows & TN_SUBQUERIES)
+        return TN_OK;
+    return tn_binder_refuse(place->scope->binder, syntax->at, "a subquery in %s is not supported",
+                            place->clause);
+}
+
 /* Whether there is a row does not depend on a LIMIT above 0. */
 static tn_status ask_if_exists(const tn_place *place, const tn_syntax *syntax, probe *asked) {
     tn_binder *b = place->scope->binder;
+    TN_TRY(check_place(place, syntax));
     tn_query_syntax query = *syntax->query;
     if (query.limit && !query.offset && query.limit->kind == TN_SYNTAX_NUMBER &&
         *query.limit->text > '0' && !strpbrk(query.limit->text, "eE"))
@@ -61,22 +69,26 @@ static tn_status ask_if_exists(const tn_place *place, const tn_syntax *syntax, p
     return TN_OK;
 }
 
-static tn_status ask(const tn_place *place, const tn_syntax *syntax, question what, probe *asked) {
+tn_status tn_bind_one_column(const tn_place *place, const tn_syntax *syntax, tn_exprs *correlated,
+                             tn_result *result) {
     tn_binder *b = place->scope->binder;
-    tn_planner *p = &b->planner;
+    TN_TRY(check_place(place, syntax));
+    TN_TRY(tn_bind_query(b, syntax->query, place, correlated, result));
+    if (result->values.count == 1)
+        return TN_OK;
+    return tn_binder_refuse(b, syntax->query->at, "this subquery must have one column, but has %zu",
+                            result->values.count);
+}
+
+static tn_status ask(const tn_place *place, const tn_syntax *syntax, question what, probe *asked) {
+    tn_planner *p = &place->scope->binder->planner;
     *asked = (probe){0};
-    if (!(place->allows & TN_SUBQUERIES))
-        return tn_binder_refuse(b, syntax->at, "a subquery in %s is not supported", place->clause);
     if (syntax->kind == TN_SYNTAX_EXISTS)
         return ask_if_exists(place, syntax, asked);
     const tn_expr *x;
     tn_result result;
     TN_TRY(tn_bind(place, syntax->arguments.items[0], &x));
-    TN_TRY(tn_bind_query(b, syntax->query, place, &asked->tests, &result));
-    if (result.values.count != 1)
-        return tn_binder_refuse(b, syntax->query->at,
-                                "the subquery of IN must have one column, but has %zu",
-                                result.values.count);
+    TN_TRY(tn_bind_one_column(place, syntax, &asked->tests, &result));
     asked->rows = result.relation;
     if (what == HAS_DOUBT)
         return ask_for_doubt(p, x, result.values.items[0], asked);
@@ -84,7 +96,7 @@ static tn_status ask(const tn_place *place, const tn_syntax *syntax, question wh
     return tn_exprs_add(p, &asked->tests, x);
 }
 
-static tn_relation **rows_at(const tn_place *place) {
+tn_relation **tn_rows_at(const tn_place *place) {
     tn_scope *scope = place->scope;
     return scope->group && !place->is_grouped ? &scope->group->inputs[0] : &scope->rows;
 }
@@ -101,7 +113,7 @@ static tn_status join_to(const tn_place *place, const tn_syntax *syntax, questio
         TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, &asked.rows));
         TN_TRY(tn_compute_add(p, asked.rows, truth, "the subquery matches", mark));
     }
-    tn_relation **rows = rows_at(place);
+    tn_relation **rows = tn_rows_at(place);
     TN_TRY(tn_relation_join(p, rows, kind, asked.rows));
     (*rows)->conditions = asked.tests;
     return TN_OK;
@@ -139,7 +151,7 @@ static tn_status bind_conjuncts(const tn_place *place, const tn_syntax *syntax, 
         here.allows &= ~(unsigned)TN_OUTER_COLUMNS;
     bool is_negated = tn_syntax_is_call(syntax, "not") && syntax->arguments.count == 1;
     const tn_syntax *subject = is_negated ? syntax->arguments.items[0] : syntax;
-    if (subject->query && !(place->allows & TN_WINDOWS))
+    if (subject->query && subject->kind != TN_SYNTAX_SCALAR_QUERY && !(place->allows & TN_WINDOWS))
         return tn_binder_locate(b, subject->at, keep_by_join(&here, subject, is_negated));
     const tn_expr *test;
     TN_TRY(tn_bind_condition(&here, syntax, &test));

@@ -149,7 +149,17 @@ TN_MUST_USE tn_status tn_bind_window(const tn_place *place, const tn_syntax *cal
 TN_MUST_USE tn_status tn_bind_sort_keys(const tn_place *place, const tn_syntax *call,
                                         tn_sort_keys *keys);
 
-/* ---- bind_subquery.c ---- */
+/* ---- bind_subquery.c, bind_scalar.c ---- */
+
+/* The rows to which a subquery in this place is joined. */
+tn_relation **tn_rows_at(const tn_place *place);
+
+/* tn_bind_query, for a subquery that must have one column. */
+TN_MUST_USE tn_status tn_bind_one_column(const tn_place *place, const tn_syntax *syntax,
+                                         tn_exprs *correlated, tn_result *result);
+
+TN_MUST_USE tn_status tn_bind_scalar_subquery(const tn_place *place, const tn_syntax *syntax,
+                                              const tn_expr **expr);
 
 /* The value of IN or EXISTS, from joins that it adds to the rows. */
 TN_MUST_USE tn_status tn_bind_subquery(const tn_place *place, const tn_syntax *syntax,

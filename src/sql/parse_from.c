@@ -1,12 +1,5 @@
-/* FROM: paths, read functions, named tables, subqueries and joins. */
+/* FROM: paths, named tables, subqueries and joins. */
 #include "sql/parser.h"
-
-static const struct {
-    const char *name, *format;
-} read_functions[] = {
-    {"read_csv", "csv"},        {"read_csv_auto", "csv"}, {"read_json", "json"},
-    {"read_json_auto", "json"}, {"read_ndjson", "json"},  {"read_avro", "avro"},
-};
 
 static const struct {
     const char *phrase;
@@ -35,65 +28,6 @@ static tn_status note_read(tn_parser *p, const char *path) {
 static tn_status note_reads(tn_parser *p, const tn_from_syntax *from) {
     TN_TRY(note_read(p, from->path));
     return from->options.schema ? note_read(p, from->options.schema) : TN_OK;
-}
-
-/* As in DuckDB, 'data/orders.csv.gz' goes by the name `orders`. */
-static const char *name_of_path(tn_arena *arena, const char *path) {
-    size_t end = strlen(path);
-    while (end && path[end - 1] == '/')
-        end--;
-    size_t start = end;
-    while (start && path[start - 1] != '/')
-        start--;
-    return tn_arena_copy(arena, (tn_bytes){path + start, strcspn(path + start, "./")});
-}
-
-static tn_status parse_path(tn_parser *p, tn_from_syntax *from) {
-    if (tn_parser_sees(p, "["))
-        return tn_parser_refuse(p, p->token.at,
-                                "a list of paths is not supported; use a glob or UNION ALL");
-    from->options = p->request->options;
-    TN_TRY(tn_parse_text(p, "a path in single quotes", &from->path));
-    from->alias = name_of_path(p->arena, from->path);
-    return from->alias ? TN_OK : TN_FAILED;
-}
-
-/* A list replaces the one from the command line, whose items other tables share. */
-static tn_status apply_read_option(tn_parser *p, const tn_sql_option *option,
-                                   tn_read_options *options) {
-    if (!strcmp(option->name, "nullstr"))
-        options->nullstr_count = 0;
-    else if (!strcmp(option->name, "names"))
-        options->name_count = 0;
-    else if (!strcmp(option->name, "types"))
-        options->type_count = 0;
-    if (!option->is_list)
-        return tn_read_options_set(options, p->arena, option->name,
-                                   option->value_count ? option->values[0] : "true");
-    for (size_t i = 0; i < option->value_count; i++)
-        TN_TRY(tn_read_options_add(options, p->arena, option->name, option->values[i]));
-    return TN_OK;
-}
-
-static tn_status parse_read_function(tn_parser *p, tn_from_syntax *from) {
-    size_t found = 0;
-    while (found < TN_COUNT(read_functions) && !tn_parser_accept(p, read_functions[found].name))
-        found++;
-    if (found == TN_COUNT(read_functions))
-        return tn_parser_refuse(p, from->at,
-                                "the table function %s is not supported; there are read_csv, "
-                                "read_json and read_avro",
-                                tn_show(p->token.text).text);
-    TN_TRY(tn_parser_expect(p, "("));
-    TN_TRY(parse_path(p, from));
-    TN_TRY(tn_read_options_set(&from->options, p->arena, "format", read_functions[found].format));
-    while (tn_parser_list_goes_on(p)) {
-        tn_sql_option option;
-        TN_TRY(tn_parse_option(p, &option));
-        TN_TRY(tn_sql_locate(p->arena->cx, p->request, option.at,
-                             apply_read_option(p, &option, &from->options)));
-    }
-    return tn_parser_expect(p, ")");
 }
 
 static tn_status use_named_query(tn_parser *p, const tn_named_query *named, tn_from_syntax *from) {
@@ -152,27 +86,8 @@ static tn_status parse_alias(tn_parser *p, tn_from_syntax *from) {
     return tn_parse_names_in_brackets(p, &from->columns);
 }
 
-/* `((SELECT ...) a JOIN b ...)` starts as a query does, so only one bracket is looked past. */
-static bool sees_joins_in_brackets(const tn_parser *p) {
-    if (!tn_parser_sees(p, "(") || !tn_parser_sees_query(p))
-        return tn_parser_sees(p, "(") && !tn_parser_sees(p, "( values");
-    if (!tn_parser_sees(p, "( ("))
-        return false;
-    tn_parser ahead = *p;
-    ahead.token = tn_parser_peek(p);
-    for (size_t open = 0; ahead.token.kind != TN_TOKEN_END;) {
-        open += tn_parser_sees(&ahead, "(");
-        open -= tn_parser_sees(&ahead, ")");
-        ahead.token = tn_parser_peek(&ahead);
-        if (!open)
-            break;
-    }
-    return !tn_parser_sees(&ahead, ")") && !tn_parser_sees(&ahead, "union") &&
-           !tn_parser_sees(&ahead, "order by") && !tn_parser_sees(&ahead, "limit");
-}
-
 static tn_status parse_table(tn_parser *p, tn_from_syntax **table) {
-    if (sees_joins_in_brackets(p)) {
+    if (tn_parser_sees(p, "(") && !tn_parser_sees_query_in_brackets(p)) {
         TN_TRY(tn_parser_check_depth(p, p->depth++, p->token.at));
         tn_parser_advance(p);
         TN_TRY(tn_parse_from(p, table));
@@ -188,9 +103,9 @@ static tn_status parse_table(tn_parser *p, tn_from_syntax **table) {
         from->kind = TN_FROM_QUERY;
         TN_TRY(tn_parse_query_in_brackets(p, &from->query));
     } else if (p->token.kind == TN_TOKEN_STRING || p->token.kind == TN_TOKEN_PARAMETER) {
-        TN_TRY(parse_path(p, from));
+        TN_TRY(tn_parse_table_path(p, from));
     } else if (tn_parser_sees_name(p) && tn_token_is(&next, tn_bytes_of("("))) {
-        TN_TRY(parse_read_function(p, from));
+        TN_TRY(tn_parse_read_function(p, from));
     } else {
         TN_TRY(parse_named_table(p, from));
     }

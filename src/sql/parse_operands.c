@@ -177,9 +177,11 @@ static tn_status parse_dotted_name(tn_parser *p, tn_syntax **syntax) {
 }
 
 static tn_status parse_in_brackets(tn_parser *p, tn_syntax **syntax) {
-    if (tn_parser_sees(p, "( select") || tn_parser_sees(p, "( with"))
-        return tn_parser_refuse(p, p->token.at,
-                                "a scalar subquery is not supported; join to it in FROM");
+    if (tn_parser_sees(p, "( select") || tn_parser_sees(p, "( with") ||
+        tn_parser_sees(p, "( from")) {
+        TN_TRY(tn_syntax_new(p, TN_SYNTAX_SCALAR_QUERY, NULL, p->token.at, syntax));
+        return tn_parse_query_in_brackets(p, &(*syntax)->query);
+    }
     tn_parser_advance(p);
     TN_TRY(tn_parse_expression(p, syntax));
     if (tn_parser_sees(p, ","))
@@ -209,6 +211,12 @@ static tn_status parse_word(tn_parser *p, tn_syntax **syntax) {
         TN_TRY(tn_syntax_new(p, TN_SYNTAX_EXISTS, NULL, at, syntax));
         return tn_parse_query_in_brackets(p, &(*syntax)->query);
     }
+    if (tn_parser_sees(p, "current_date") || tn_parser_sees(p, "current_timestamp") ||
+        tn_parser_sees(p, "now (") || tn_parser_sees(p, "today ("))
+        return tn_parser_refuse(p, at,
+                                "%s is not supported, so that a query gives the same rows whenever "
+                                "it runs; write the date, as in DATE '2024-01-31'",
+                                tn_show(p->token.text).text);
     if (tn_parser_sees_interval(p))
         return tn_parser_refuse(p, at, "INTERVAL is supported only after a date and + or -");
     if ((next.kind == TN_TOKEN_STRING || next.kind == TN_TOKEN_PARAMETER) &&

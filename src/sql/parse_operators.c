@@ -2,7 +2,7 @@
 #include "base/bytes.h"
 #include "sql/parser.h"
 
-enum { OR = 1, AND, NOT, IS, COMPARISON, MEMBERSHIP, CONCATENATION, SUM, PRODUCT, SIGN };
+enum { OR = 1, AND, NOT, IS, COMPARISON, MEMBERSHIP, CONCATENATION, SUM, PRODUCT, SIGN, ARROW };
 
 static const struct infix {
     const char *phrase, *name;
@@ -33,6 +33,8 @@ static const struct infix {
     {"ilike", "ilike", MEMBERSHIP, false},
     {"not ilike", "ilike", MEMBERSHIP, true},
     {"||", "||", CONCATENATION, false},
+    {"->", "json_extract_string", ARROW, false},
+    {"->>", "json_extract_string", ARROW, false},
     {"+", "+", SUM, false},
     {"-", "-", SUM, false},
     {"*", "*", PRODUCT, false},
@@ -42,7 +44,7 @@ static const struct infix {
     {"div", "div", PRODUCT, false},
 };
 
-static const char *const lacking[] = {"^", "**", "&", "|", "~", "<<", ">>", "->", "->>"};
+static const char *const lacking[] = {"^", "**", "&", "|", "~", "<<", ">>"};
 
 tn_status tn_syntax_new(tn_parser *p, tn_syntax_kind kind, const char *text, size_t at,
                         tn_syntax **syntax) {
@@ -83,7 +85,7 @@ static tn_status parse_is(tn_parser *p, tn_syntax *call) {
 }
 
 static tn_status parse_in(tn_parser *p, tn_syntax *call) {
-    if (tn_parser_sees_query(p)) {
+    if (tn_parser_sees_query_in_brackets(p)) {
         call->kind = TN_SYNTAX_IN_QUERY;
         return tn_parse_query_in_brackets(p, &call->query);
     }

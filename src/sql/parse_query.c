@@ -1,4 +1,4 @@
-/* SELECT and its clauses, UNION and WITH. */
+/* SELECT and its clauses, VALUES, UNION and the like, and WITH. */
 #include "sql/parser.h"
 
 /* Reads MAPJOIN(a, b) and STREAMTABLE(c). As in Hive, other hints are comments. */
@@ -41,6 +41,8 @@ static tn_status parse_star(tn_parser *p, tn_syntax *star) {
         star->text = name.text;
         TN_TRY(tn_parser_expect(p, ". *"));
     }
+    if (tn_parser_sees(p, "except (") && !tn_parser_sees(p, "except ( select"))
+        return tn_parser_refuse(p, p->token.at, "to leave out columns, write * EXCLUDE (...)");
     if (tn_parser_accept(p, "exclude")) {
         bool has_brackets = tn_parser_accept(p, "(");
         do {
@@ -104,9 +106,6 @@ static tn_status parse_clause(tn_parser *p, const char *keyword, tn_syntax **syn
 
 /* As in DuckDB and Hive, FROM may come first. */
 static tn_status parse_select(tn_parser *p, tn_select_syntax *select) {
-    if (tn_parser_sees(p, "values"))
-        return tn_parser_refuse(p, p->token.at,
-                                "VALUES is not supported; use SELECT and UNION ALL");
     if (tn_parser_accept(p, "from")) {
         TN_TRY(tn_parse_from(p, &select->from));
         TN_TRY(tn_parser_accept(p, "select") ? parse_items(p, select)
@@ -130,37 +129,98 @@ static tn_status parse_select(tn_parser *p, tn_select_syntax *select) {
     return parse_clause(p, "qualify", &select->qualify);
 }
 
-static tn_status add_part(tn_parser *p, tn_query_syntax *query) {
-    tn_query_syntax *part;
-    if (tn_parser_sees(p, "(")) {
-        TN_TRY(tn_parse_query_in_brackets(p, &part));
-    } else {
-        TN_NEW(part, p->arena, 1);
-        TN_NEW(part->select, p->arena, 1);
-        part->at = p->token.at;
-        TN_TRY(parse_select(p, part->select));
-    }
+static tn_status query_new(tn_parser *p, bool is_select, tn_query_syntax **query) {
+    TN_NEW(*query, p->arena, 1);
+    (*query)->at = p->token.at;
+    if (is_select)
+        TN_NEW((*query)->select, p->arena, 1);
+    return TN_OK;
+}
+
+static tn_status add_part(tn_parser *p, tn_query_syntax *query, tn_query_syntax *part) {
     if (query->part_count == TN_MOST_TABLES)
-        return tn_parser_refuse(p, part->at, "a query can read at most %d tables", TN_MOST_TABLES);
+        return tn_parser_refuse(p, part->at, "a UNION or VALUES can have at most %d parts",
+                                TN_MOST_TABLES);
     TN_APPEND(p->arena, query->parts, query->part_count, part);
     return TN_OK;
 }
 
-static tn_status parse_union(tn_parser *p, tn_query_syntax *query) {
-    TN_TRY(add_part(p, query));
-    while (tn_parser_accept(p, "union")) {
-        if (!tn_parser_accept(p, "all")) {
-            tn_parser_accept(p, "distinct");
-            query->distinct_parts = query->part_count + 1;
-        }
-        if (tn_parser_sees(p, "by name"))
-            return tn_parser_lacks(p, p->token.at, "UNION BY NAME");
-        TN_TRY(add_part(p, query));
+/* Each row is a SELECT of its own. */
+static tn_status parse_values(tn_parser *p, tn_query_syntax *query) {
+    do {
+        tn_query_syntax *row;
+        TN_TRY(query_new(p, true, &row));
+        TN_TRY(tn_parser_expect(p, "("));
+        do {
+            tn_item_syntax item = {
+                .alias = tn_arena_printf(p->arena, "col%zu", row->select->item_count)};
+            TN_TRY(tn_parse_expression(p, &item.value));
+            TN_APPEND(p->arena, row->select->items, row->select->item_count, item);
+        } while (tn_parser_list_goes_on(p));
+        TN_TRY(tn_parser_expect(p, ")"));
+        TN_TRY(add_part(p, query, row));
+    } while (tn_parser_list_goes_on(p));
+    return tn_check(p->arena->cx);
+}
+
+static tn_status parse_part(tn_parser *p, tn_query_syntax **part) {
+    if (tn_parser_sees(p, "("))
+        return tn_parse_query_in_brackets(p, part);
+    TN_TRY(query_new(p, !tn_parser_sees(p, "values"), part));
+    return tn_parser_accept(p, "values") ? parse_values(p, *part)
+                                         : parse_select(p, (*part)->select);
+}
+
+/* Makes `*query` the first part of a new one, which takes its place. */
+static tn_status wrap_query(tn_parser *p, tn_join_kind filter, tn_query_syntax **query) {
+    tn_query_syntax *first = *query;
+    TN_TRY(query_new(p, false, query));
+    (*query)->at = first->at;
+    (*query)->filter = filter;
+    return add_part(p, *query, first);
+}
+
+/* Takes what may follow UNION, INTERSECT or EXCEPT. */
+static tn_status parse_quantifier(tn_parser *p, const tn_query_syntax *query, bool *keeps_repeats) {
+    size_t at = p->token.at;
+    *keeps_repeats = !tn_parser_accept(p, "distinct") && tn_parser_accept(p, "all");
+    if (*keeps_repeats && tn_join_kind_filters(query->filter))
+        return tn_parser_lacks(p, at, "ALL after INTERSECT or EXCEPT");
+    return tn_parser_sees(p, "by name") ? tn_parser_lacks(p, p->token.at, "BY NAME") : TN_OK;
+}
+
+static tn_status parse_intersection(tn_parser *p, tn_query_syntax **query) {
+    TN_TRY(parse_part(p, query));
+    for (bool keeps_repeats; tn_parser_accept(p, "intersect");) {
+        tn_query_syntax *part;
+        TN_TRY(wrap_query(p, TN_JOIN_SEMI, query));
+        TN_TRY(parse_quantifier(p, *query, &keeps_repeats));
+        TN_TRY(parse_part(p, &part));
+        TN_TRY(add_part(p, *query, part));
     }
-    const tn_query_syntax *first = query->parts[0];
-    if (query->part_count == 1 && !first->order.count && !first->limit && !first->offset)
-        *query = *first;
     return TN_OK;
+}
+
+/* A run of UNIONs is one query, so that its length is not a depth. */
+static tn_status parse_union(tn_parser *p, tn_query_syntax **query) {
+    TN_TRY(parse_intersection(p, query));
+    for (bool is_in_union = false, keeps_repeats;;) {
+        bool is_except = tn_parser_accept(p, "except");
+        if (!is_except && !tn_parser_accept(p, "union"))
+            break;
+        if (is_except || !is_in_union)
+            TN_TRY(wrap_query(p, is_except ? TN_JOIN_ANTI : TN_JOIN_INNER, query));
+        is_in_union = !is_except;
+        tn_query_syntax *part;
+        TN_TRY(parse_quantifier(p, *query, &keeps_repeats));
+        TN_TRY(parse_intersection(p, &part));
+        TN_TRY(add_part(p, *query, part));
+        if (is_in_union && !keeps_repeats)
+            (*query)->distinct_parts = (*query)->part_count;
+    }
+    /* A query in brackets keeps its own ORDER BY and LIMIT apart from any that follow. */
+    bool has_own = (*query)->order.count || (*query)->limit || (*query)->offset;
+    return has_own ? wrap_query(p, TN_JOIN_INNER, query) : TN_OK;
 }
 
 static tn_status parse_order_and_limit(tn_parser *p, tn_query_syntax *query) {
@@ -208,9 +268,7 @@ tn_status tn_parse_query(tn_parser *p, tn_query_syntax **query) {
             TN_TRY(tn_parse_named_query(p, NULL));
         } while (tn_parser_accept(p, ","));
     }
-    TN_NEW(*query, p->arena, 1);
-    (*query)->at = p->token.at;
-    TN_TRY(parse_union(p, *query));
+    TN_TRY(parse_union(p, query));
     TN_TRY(parse_order_and_limit(p, *query));
     p->named = outside;
     p->depth--;

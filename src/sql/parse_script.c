@@ -1,6 +1,4 @@
 /* Statements. */
-#include <strings.h>
-
 #include "sql/parser.h"
 
 static const char *const lacking[] = {
@@ -38,21 +36,13 @@ static tn_status parse_options(tn_parser *p, tn_statement *statement) {
     return tn_parser_expect(p, ")");
 }
 
-static tn_status read_switch(tn_parser *p, const tn_sql_option *option, bool *is_on) {
-    const char *value = option->value_count ? option->values[0] : "true";
-    *is_on = !strcasecmp(value, "true") || !strcmp(value, "1");
-    if (option->is_list || !(*is_on || !strcasecmp(value, "false") || !strcmp(value, "0")))
-        return tn_parser_refuse(p, option->at, "%s is true or false", option->name);
-    return TN_OK;
-}
-
 static tn_status apply_copy_option(tn_parser *p, const tn_sql_option *option,
                                    tn_output_options *output) {
     if (!strcmp(option->name, "overwrite"))
-        return read_switch(p, option, &output->overwrite);
+        return tn_option_as_switch(p, option, &output->overwrite);
     if (!strcmp(option->name, "header")) {
         bool has_header;
-        TN_TRY(read_switch(p, option, &has_header));
+        TN_TRY(tn_option_as_switch(p, option, &has_header));
         return has_header ? TN_OK : tn_parser_lacks(p, option->at, "output without a header");
     }
     if (!strcmp(option->name, "partition_by") && option->value_count) {
@@ -77,7 +67,7 @@ static tn_status parse_copy(tn_parser *p, tn_statement *statement) {
         return tn_parser_lacks(p, p->token.at, "COPY ... FROM");
     TN_TRY(tn_parser_expect(p, "to"));
     tn_output_options *output = &statement->output;
-    TN_TRY(tn_parse_text(p, "a path in single quotes", &output->path));
+    TN_TRY(tn_parse_path(p, &output->path));
     TN_TRY(parse_options(p, statement));
     for (size_t i = 0; i < statement->option_count; i++)
         TN_TRY(apply_copy_option(p, &statement->options[i], output));

@@ -1,26 +1,49 @@
 /* Taking tokens, and the small pieces of the grammar: names, texts and options. */
 #include "sql/parser.h"
 
+#include <stdlib.h>
+#include <strings.h>
 #include <xxhash.h>
 
 #include "base/bytes.h"
 
 static const char *const reserved[] = {
-    "all",   "and",    "anti",  "as",    "asc",   "between", "by",       "case",  "cross",
-    "desc",  "else",   "end",   "false", "from",  "full",    "distinct", "group", "having",
-    "ilike", "in",     "inner", "is",    "join",  "left",    "like",     "limit", "not",
-    "null",  "offset", "on",    "or",    "order", "outer",   "qualify",  "right", "select",
-    "semi",  "then",   "true",  "union", "using", "when",    "where",    "with",  "to",
+    "all",   "and",     "anti",  "as",     "asc",    "between", "by",        "case",
+    "cross", "desc",    "else",  "end",    "false",  "from",    "full",      "distinct",
+    "group", "having",  "ilike", "in",     "inner",  "is",      "join",      "left",
+    "like",  "limit",   "not",   "null",   "offset", "on",      "or",        "order",
+    "outer", "qualify", "right", "select", "semi",   "then",    "true",      "union",
+    "using", "when",    "where", "with",   "to",     "except",  "intersect",
 };
 
 /* SQL that tenon lacks. These phrases never start a name, so that each is refused as what it is. */
 static const char *const lacking[] = {
-    "ASOF",          "CLUSTER BY",   "COLLATE",       "DISTRIBUTE BY", "EXCEPT",
-    "FETCH FIRST",   "FETCH NEXT",   "GROUPING SETS", "INTERSECT",     "INTO",
-    "LATERAL VIEW",  "LATERAL",      "NATURAL",       "PIVOT",         "POSITIONAL JOIN",
-    "RLIKE",         "SIMILAR TO",   "SORT BY",       "TABLESAMPLE",   "UNPIVOT",
-    "USING SAMPLE",  "AT TIME ZONE", "WITH ROLLUP",   "WITH CUBE",     "ROWS BETWEEN",
-    "RANGE BETWEEN", "WITHIN GROUP", "IGNORE NULLS",
+    "ASOF",
+    "CLUSTER BY",
+    "COLLATE",
+    "DISTRIBUTE BY",
+    "FETCH FIRST",
+    "FETCH NEXT",
+    "GROUPING SETS",
+    "INTO",
+    "LATERAL VIEW",
+    "LATERAL",
+    "NATURAL",
+    "PIVOT",
+    "POSITIONAL JOIN",
+    "RLIKE",
+    "SIMILAR TO",
+    "SORT BY",
+    "TABLESAMPLE",
+    "UNPIVOT",
+    "USING SAMPLE",
+    "AT TIME ZONE",
+    "WITH ROLLUP",
+    "WITH CUBE",
+    "ROWS BETWEEN",
+    "RANGE BETWEEN",
+    "WITHIN GROUP",
+    "IGNORE NULLS",
 };
 
 static tn_token token_after(const tn_parser *p, const tn_token *token) {
@@ -109,7 +132,26 @@ bool tn_parser_sees_query(const tn_parser *p) {
     for (size_t i = 0; i < TN_MOST_DEPTH && tn_parser_sees(&ahead, "("); i++)
         ahead.token = token_after(p, &ahead.token);
     return tn_parser_sees(&ahead, "select") || tn_parser_sees(&ahead, "with") ||
-           tn_parser_sees(&ahead, "from");
+           tn_parser_sees(&ahead, "from") || tn_parser_sees(&ahead, "values (");
+}
+
+/* `((SELECT ...) a JOIN b ...)` and `((SELECT ...), 1)` start as a query does, so what follows the
+ * inner bracket decides. */
+bool tn_parser_sees_query_in_brackets(const tn_parser *p) {
+    static const char *const sequels[] = {")", "union", "except", "intersect", "order by", "limit"};
+    if (!tn_parser_sees(p, "(") || !tn_parser_sees_query(p))
+        return false;
+    if (!tn_parser_sees(p, "( ("))
+        return true;
+    tn_parser ahead = *p;
+    ahead.token = tn_parser_peek(p);
+    size_t open = 0;
+    do {
+        open += tn_parser_sees(&ahead, "(");
+        open -= tn_parser_sees(&ahead, ")");
+        ahead.token = tn_parser_peek(&ahead);
+    } while (open && ahead.token.kind != TN_TOKEN_END);
+    return seen_among(&ahead, sequels, TN_COUNT(sequels));
 }
 
 bool tn_parser_list_goes_on(tn_parser *p) {
@@ -213,6 +255,14 @@ tn_status tn_parse_text(tn_parser *p, const char *wanted, const char **text) {
     return TN_OK;
 }
 
+tn_status tn_parse_path(tn_parser *p, const char **path) {
+    TN_TRY(tn_parse_text(p, "a path in single quotes", path));
+    const char *home = getenv("HOME");
+    if (home && !strncmp(*path, "~/", 2))
+        *path = tn_arena_printf(p->arena, "%s%s", home, *path + 1);
+    return *path ? TN_OK : TN_FAILED;
+}
+
 static tn_status parse_option_value(tn_parser *p, const char **value) {
     if (p->token.kind != TN_TOKEN_WORD && p->token.kind != TN_TOKEN_NUMBER &&
         p->token.kind != TN_TOKEN_QUOTED_NAME)
@@ -255,5 +305,13 @@ tn_status tn_parse_option(tn_parser *p, tn_sql_option *option) {
     const char *value;
     TN_TRY(parse_option_value(p, &value));
     TN_APPEND(p->arena, option->values, option->value_count, value);
+    return TN_OK;
+}
+
+tn_status tn_option_as_switch(tn_parser *p, const tn_sql_option *option, bool *is_on) {
+    const char *value = option->value_count ? option->values[0] : "true";
+    *is_on = !strcasecmp(value, "true") || !strcmp(value, "1");
+    if (option->is_list || !(*is_on || !strcasecmp(value, "false") || !strcmp(value, "0")))
+        return tn_parser_refuse(p, option->at, "%s is true or false", option->name);
     return TN_OK;
 }

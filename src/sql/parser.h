@@ -46,6 +46,9 @@ bool tn_parser_sees_name(const tn_parser *p);
 /* Whether a query comes next, after any number of opening brackets. */
 bool tn_parser_sees_query(const tn_parser *p);
 
+/* Whether a bracket comes next that holds a query and nothing else. */
+bool tn_parser_sees_query_in_brackets(const tn_parser *p);
+
 /* Takes the comma of a list, and says if an item follows: a list may end in a comma. */
 bool tn_parser_list_goes_on(tn_parser *p);
 
@@ -60,7 +63,17 @@ TN_MUST_USE tn_status tn_parse_names_in_brackets(tn_parser *p, tn_name_list *nam
 /* Takes a string or a parameter. */
 TN_MUST_USE tn_status tn_parse_text(tn_parser *p, const char *wanted, const char **text);
 
+/* The same, with the home folder for a leading `~/`. */
+TN_MUST_USE tn_status tn_parse_path(tn_parser *p, const char **path);
+
 TN_MUST_USE tn_status tn_parse_option(tn_parser *p, tn_sql_option *option);
+TN_MUST_USE tn_status tn_option_as_switch(tn_parser *p, const tn_sql_option *option, bool *is_on);
+
+/* Takes read_csv(...) or the like. */
+TN_MUST_USE tn_status tn_parse_read_function(tn_parser *p, tn_from_syntax *from);
+
+/* Takes a path, which is then read with the request's options and goes by its file's name. */
+TN_MUST_USE tn_status tn_parse_table_path(tn_parser *p, tn_from_syntax *from);
 
 TN_MUST_USE tn_status tn_syntax_new(tn_parser *p, tn_syntax_kind kind, const char *text, size_t at,
                                     tn_syntax **syntax);

@@ -47,6 +47,7 @@ typedef enum tn_syntax_kind {
     TN_SYNTAX_CAST,
     TN_SYNTAX_IN_QUERY,
     TN_SYNTAX_EXISTS,
+    TN_SYNTAX_SCALAR_QUERY,
 } tn_syntax_kind;
 
 struct tn_syntax {
@@ -82,6 +83,7 @@ typedef struct tn_from_syntax {
 
     const char *path;
     tn_read_options options;
+    bool has_filename; /* as a last column */
     tn_query_syntax *query;
 
     tn_join_kind join;
@@ -114,6 +116,7 @@ struct tn_query_syntax {
     tn_query_syntax **parts;
     size_t part_count;
     size_t distinct_parts; /* so many of the first were joined by a UNION without ALL */
+    tn_join_kind filter;   /* SEMI for the INTERSECT of two parts, ANTI for EXCEPT */
 
     tn_order_list order;
     tn_syntax *limit, *offset;

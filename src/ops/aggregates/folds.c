@@ -159,10 +159,9 @@ static tn_status append(const char *title, tn_value *state, const tn_value *valu
                         tn_arena *arena) {
     size_t size = (size_t)state->size + value->size, limit = tn_record_limit(arena->cx);
     if (size > limit)
-        return keep_fault(state, tn_arena_printf(arena,
-                                                 "string_agg of %s is over the limit of %s for one "
-                                                 "record; see --memory",
-                                                 title, tn_show_size(limit).text));
+        return keep_fault(
+            state, tn_arena_printf(arena, "%s is over the limit of %s for one record; see --memory",
+                                   title, tn_show_size(limit).text));
     char *bytes = (char *)state->data;
     if (state->kind == TN_NULL || size > tn_power_of_two(state->size)) {
         bytes = tn_arena_alloc(arena, tn_power_of_two(size));

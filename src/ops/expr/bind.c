@@ -27,7 +27,8 @@ const char *tn_function_nearest(const char *name, size_t *distance) {
     for (size_t i = 0; i < TN_COUNT(families); i++)
         for (const tn_function *row = families[i]; row->name; row++) {
             size_t edits = tn_name_distance(tn_bytes_of(name), tn_bytes_of(row->name));
-            bool is_word = *row->name >= 'a' && *row->name <= 'z' && !strchr(row->name, ' ');
+            bool is_word = *row->name >= 'a' && *row->name <= 'z' && !strchr(row->name, ' ') &&
+                           *row->takes != 'b'; /* AND, OR and NOT are not called by name */
             if (is_word && edits < *distance) {
                 *distance = edits;
                 nearest = row->name;

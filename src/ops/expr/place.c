@@ -39,3 +39,23 @@ tn_value tn_call_place_fault(const tn_call *call, size_t row, const char *title,
                                           *place.text ? ", " : "", title, TN_SPLAT(reason));
     return message ? tn_value_of_bytes(TN_FAULT, tn_bytes_of(message)) : (tn_value){0};
 }
+
+static tn_value path_of(const tn_call *call, const tn_value *origin) {
+    return tn_call_text(call,
+                        tn_bytes_of(tn_dataset_origin_path(call->expr->dataset, origin->integer)));
+}
+
+tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *dataset, const tn_expr *origin,
+                              const tn_expr **expr) {
+    static const tn_function path = {"filename", .row = path_of};
+    const tn_expr **arguments;
+    TN_NEW(arguments, b->arena, 1);
+    arguments[0] = origin;
+    tn_expr call = {.kind = TN_EXPR_CALL,
+                    .type.kind = TN_STRING,
+                    .dataset = dataset,
+                    .function = &path,
+                    .arguments = arguments,
+                    .count = 1};
+    return tn_expr_seal_call(b, &call, expr);
+}

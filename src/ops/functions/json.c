@@ -23,6 +23,9 @@ static tn_value read_json(const tn_call *call, const tn_value *x) {
 }
 
 static tn_value field(const tn_call *call, const tn_value *x) {
+    if (x->kind == TN_TEXT && x[1].kind == TN_INTEGER)
+        tn_notice(call->arena->cx, TN_WARNING,
+                  "[n] of a text that is no array is NULL; for its characters, use substr");
     if (x->kind != TN_NESTED)
         return (tn_value){0};
     tn_value found;
@@ -84,7 +87,15 @@ static bool take_step(tn_bytes *path, tn_value *step) {
 
 static tn_status bind_path(tn_draft *draft) {
     tn_builder *b = draft->builder;
-    tn_bytes whole = tn_value_bytes(&draft->arguments[1]->literal), path = whole;
+    const tn_expr **x = draft->arguments;
+    if (x[1]->kind == TN_EXPR_LITERAL && x[1]->literal.kind == TN_INTEGER) {
+        int64_t index = x[1]->literal.integer;
+        TN_TRY(tn_expr_literal(b, tn_value_of_integer(index + (index >= 0 && index < INT64_MAX)),
+                               &x[1]));
+        return tn_expr_call(b, "field", x, 2, &draft->instead);
+    }
+    TN_TRY(tn_expr_coerce(b, "a JSON path", 'c', &x[1]));
+    tn_bytes whole = tn_value_bytes(&x[1]->literal), path = whole;
     if (!take(&path, "$"))
         return tn_expr_call(b, "field", draft->arguments, 2, &draft->instead);
     for (draft->instead = draft->arguments[0]; path.size;) {
@@ -100,6 +111,6 @@ static tn_status bind_path(tn_draft *draft) {
 
 const tn_function tn_json_functions[] = {
     {"field", "aa", .row = field, .bind = bind_field},
-    {"json_extract_string", "ac", .bind = bind_path, .alias = "get_json_object"},
+    {"json_extract_string", "aa", .bind = bind_path, .alias = "get_json_object"},
     {0},
 };

@@ -102,11 +102,15 @@ static void choose(const tn_call *call, tn_value *results) {
         results[row] = choose_row(call, row);
 }
 
-tn_status tn_bind_alike(tn_draft *draft) {
-    TN_TRY(tn_expr_unify(draft->builder, draft->arguments, draft->call.count));
+static tn_status bind_like_first(tn_draft *draft) {
     draft->call.type = draft->arguments[0]->type;
     draft->call.spelling = draft->arguments[0]->spelling;
     return TN_OK;
+}
+
+tn_status tn_bind_alike(tn_draft *draft) {
+    TN_TRY(tn_expr_unify(draft->builder, draft->arguments, draft->call.count));
+    return bind_like_first(draft);
 }
 
 static tn_status bind_case(tn_draft *draft) {
@@ -133,6 +137,22 @@ static tn_status bind_nullif(tn_draft *draft) {
     return tn_expr_call(draft->builder, "case", parts, 3, &draft->instead);
 }
 
+static tn_status bind_nvl2(tn_draft *draft) {
+    const tn_expr *parts[] = {NULL, draft->arguments[2], draft->arguments[1]};
+    TN_TRY(tn_expr_call(draft->builder, "is null", draft->arguments, 1, &parts[0]));
+    return tn_expr_call(draft->builder, "case", parts, 3, &draft->instead);
+}
+
+static void check_row_count(const tn_call *call, tn_value *results) {
+    for (size_t row = 0; row < call->rows; row++) {
+        const tn_value *count = &call->arguments[1][row];
+        results[row] = count->kind == TN_INTEGER && count->integer > 1
+                           ? tn_call_fault(call, "a subquery that stands for a value gave more "
+                                                 "than one row; add LIMIT 1, or use IN")
+                           : call->arguments[0][row];
+    }
+}
+
 const tn_function tn_logic_functions[] = {
     {"and", "b*", TN_BOOLEAN, .batch = connect, .variant = AND},
     {"or", "b*", TN_BOOLEAN, .batch = connect, .variant = OR},
@@ -147,6 +167,8 @@ const tn_function tn_logic_functions[] = {
     {"ifnull", "aa", .batch = coalesce, .bind = tn_bind_alike, .alias = "nvl"},
     {"case", "aa*", .batch = choose, .bind = bind_case},
     {"if", "baa", .batch = choose, .bind = bind_case},
+    {"nvl2", "aaa", .bind = bind_nvl2},
+    {"only row", "aa", .batch = check_row_count, .bind = bind_like_first, .can_fault = true},
     {"nullif", "aa", .bind = bind_nullif},
     {0},
 };

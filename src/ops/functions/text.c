@@ -177,6 +177,21 @@ static void join_all(const tn_call *call, tn_value *results) {
         results[row] = join_row(call, row);
 }
 
+static tn_value strip_accents(const tn_call *call, const tn_value *x) {
+    for (tn_bytes rest = tn_value_bytes(x); rest.size;) {
+        tn_bytes character = tn_take_characters(&rest, 1);
+        int32_t parts[8];
+        utf8proc_ssize_t count =
+            utf8proc_decompose((const uint8_t *)character.data, (utf8proc_ssize_t)character.size,
+                               parts, TN_COUNT(parts) - 1, UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK);
+        if (count >= 0 && (size_t)count < TN_COUNT(parts))
+            character = (tn_bytes){(const char *)parts,
+                                   (size_t)utf8proc_reencode(parts, count, UTF8PROC_COMPOSE)};
+        append(call, character);
+    }
+    return tn_call_built_text(call);
+}
+
 const tn_function tn_text_functions[] = {
     {"||", "tt", TN_TEXT, join_two, .can_fault = true},
     {"concat", "t*", TN_TEXT, .batch = join_all, .variant = 0, .can_fault = true},
@@ -185,6 +200,7 @@ const tn_function tn_text_functions[] = {
     {"without case", "t", TN_STRING, change_case, .variant = LOWER, .can_fault = true},
     {"upper", "t", TN_TEXT, change_case, .variant = UPPER, .can_fault = true, .alias = "ucase"},
     {"initcap", "t", TN_TEXT, change_case, .variant = INITIALS, .can_fault = true},
+    {"strip_accents", "t", TN_TEXT, strip_accents, .can_fault = true},
     {"length", "t", TN_INTEGER, length, .alias = "len"},
     {"char_length", "t", TN_INTEGER, length, .alias = "character_length"},
     {"strlen", "t", TN_INTEGER, byte_length, .alias = "octet_length"},

@@ -1,0 +1,60 @@
+/* A state is the sort key, then the value's bytes if it has any, then the tn_value itself. */
+#include "ops/aggregates/champion.h"
+
+#include "ops/expr/build.h"
+
+static tn_value pack(const tn_call *call, const tn_value *x) {
+    tn_value by = x[1], value = x[0], key;
+    tn_batch one = {.columns = (tn_value *[]){&by}, .width = 1, .rows = 1};
+    if (tn_order_encode(call->expr->prepared, 1, &one, call->arena, &key, NULL) != TN_OK)
+        return (tn_value){0};
+    tn_buffer_append(call->scratch, key.data, key.size);
+    if (tn_kind_has_bytes(value.kind)) {
+        tn_buffer_append(call->scratch, value.data, value.size);
+        value.data = NULL;
+    }
+    tn_buffer_append(call->scratch, &value, sizeof value);
+    return tn_call_built_text(call);
+}
+
+static tn_status bind_contender(tn_draft *draft) {
+    const tn_expr *by = draft->arguments[1];
+    tn_order_part *part;
+    TN_NEW(part, draft->builder->arena, 1);
+    *part = (tn_order_part){.type = by->type, .spelling = by->spelling};
+    TN_NEW(part->watch, draft->builder->arena, 1);
+    draft->call.prepared = part;
+    return tn_expr_title(draft->builder, by, &part->name);
+}
+
+tn_status tn_expr_contender(tn_builder *b, const tn_expr *value, const tn_expr *by,
+                            const tn_expr **expr) {
+    static const tn_function contender = {
+        "contender", "aa", TN_BINARY, pack, .bind = bind_contender, .can_fault = true};
+    return tn_expr_apply(b, &contender, (const tn_expr *[]){value, by}, 2, expr);
+}
+
+static tn_value unpack(const tn_call *call, const tn_value *x) {
+    (void)call;
+    tn_value value;
+    const char *end = x->data + x->size - sizeof value;
+    memcpy(&value, end, sizeof value);
+    if (tn_kind_has_bytes(value.kind))
+        value.data = end - value.size;
+    return value;
+}
+
+tn_status tn_expr_champion(tn_builder *b, const tn_expr *state, const tn_expr *like,
+                           const tn_expr **expr) {
+    static const tn_function champion = {"champion", .row = unpack};
+    const tn_expr **arguments;
+    TN_NEW(arguments, b->arena, 1);
+    arguments[0] = state;
+    tn_expr call = {.kind = TN_EXPR_CALL,
+                    .type = like->type,
+                    .spelling = like->spelling,
+                    .function = &champion,
+                    .arguments = arguments,
+                    .count = 1};
+    return tn_expr_seal_call(b, &call, expr);
+}
