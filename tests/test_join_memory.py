@@ -112,3 +112,22 @@ def test_the_least_memory(tenon):
     tenon.write({"l.csv": "k\n1\n"})
     assert tenon("join", "l.csv", "l.csv", "--on=k", "--memory", CAP).rows == [["1"]]
     assert "32M" in tenon("join", "l.csv", "l.csv", "--on=k", "--memory", CAP - 1, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("kind", "hot", "rows"),
+    [
+        ("LEFT", "7", [["7", "400000"]]),
+        ("LEFT", "", [["", "200000"]]),
+        ("FULL", "7", [["7", "400000"], ["x", "0"]]),
+    ],
+)
+def test_threads_share_a_hot_key_without_repeating_rows_or_groups(tenon, kind, hot, rows):
+    keys = "".join(f"{n},1\n" for n in range(100, 3100))
+    tenon.write({"l.csv": "k,v\n" + f"{hot},1\n" * 200_000 + keys, "r.csv": "k,w\n7,1\n7,2\nx,1\n"})
+    query = f"SELECT k, count(v) FROM 'l.csv' {kind} JOIN 'r.csv' USING (k) GROUP BY k"
+    query += " HAVING count(coalesce(w, v)) <> 1 OR count(v) = 0 ORDER BY k"
+    flags = ["--strategy", "reduce-side", "--threads", "4", "--stats", "stats.json"]
+    result = tenon("sql", query, *flags, env={"TENON_QUOTA": "1M", "TENON_SPLIT_SIZE": "4096"})
+    assert result.rows == rows
+    assert tenon.stats()["spilled_bytes"] > 0

@@ -2,11 +2,20 @@
 
 #include "engine/shuffle/lane.h"
 
-tn_tally tn_partition_tally(const tn_partition *partition, size_t tag) {
+static const tn_pile *pile_of(const tn_partition *partition, size_t lane, size_t tag) {
+    static const tn_pile empty;
     const tn_shuffle *shuffle = partition->shuffle;
+    bool is_left_out =
+        partition->share && tag + 1 == shuffle->def.tags && lane + 1 != partition->share;
+    return is_left_out || partition->index >= shuffle->partitions
+               ? &empty
+               : tn_lane_pile(&shuffle->lanes[lane], tag, partition->index);
+}
+
+tn_tally tn_partition_tally(const tn_partition *partition, size_t tag) {
     tn_tally tally = {0};
-    for (size_t i = 0; partition->index < shuffle->partitions && i < shuffle->def.lanes; i++) {
-        const tn_pile *pile = tn_lane_pile(&shuffle->lanes[i], tag, partition->index);
+    for (size_t lane = 0; lane < partition->shuffle->def.lanes; lane++) {
+        const tn_pile *pile = pile_of(partition, lane, tag);
         tally.rows += pile->rows;
         tally.bytes += pile->bytes;
     }
@@ -21,11 +30,36 @@ bool tn_partition_is_keyless(const tn_partition *partition) {
     return partition->index == partition->shuffle->fan_out;
 }
 
+/* Each share reads the other tags again, so those must be small beside it. */
+static bool is_worth_sharing(const tn_partition *partition, uint64_t fair_bytes) {
+    const tn_shuffle_def *def = &partition->shuffle->def;
+    uint64_t last = tn_partition_tally(partition, def->tags - 1).bytes;
+    return !tn_partition_is_resident(partition) && last > fair_bytes / 2 &&
+           last / def->lanes >= partition->bytes - last;
+}
+
+tn_status tn_reduction_share_out(tn_reduction *reduction, tn_arena *arena) {
+    const tn_reduction whole = *reduction;
+    uint64_t total = 0;
+    for (size_t i = 0; i < whole.count; i++)
+        total += whole.partitions[i].bytes;
+    reduction->partitions = NULL;
+    reduction->count = 0;
+    for (size_t i = 0; i < whole.count; i++) {
+        tn_partition next = whole.partitions[i];
+        bool is_shared = whole.workers > 1 && is_worth_sharing(&next, total / whole.workers);
+        reduction->has_shares |= is_shared;
+        do {
+            next.share += is_shared;
+            TN_APPEND(arena, reduction->partitions, reduction->count, next);
+        } while (is_shared && next.share < next.shuffle->def.lanes);
+    }
+    return TN_OK;
+}
+
 static void skip_finished_piles(tn_page_walk *walk) {
-    const tn_shuffle *shuffle = walk->partition.shuffle;
-    while (!walk->page && !walk->extent.size && walk->lane < shuffle->def.lanes &&
-           walk->partition.index < shuffle->partitions) {
-        walk->pile = tn_lane_pile(&shuffle->lanes[walk->lane++], walk->tag, walk->partition.index);
+    while (!walk->page && !walk->extent.size && walk->lane < walk->partition.shuffle->def.lanes) {
+        walk->pile = pile_of(&walk->partition, walk->lane++, walk->tag);
         walk->page = walk->pile->first;
         walk->extent = walk->pile->stored;
     }

@@ -83,7 +83,7 @@ static int larger_first(const void *a, const void *b) {
 static tn_status list_partitions(tn_shuffle *shuffle, tn_reduction *reduction) {
     TN_NEW(reduction->partitions, shuffle->arena, shuffle->partitions);
     for (size_t index = 0; index < shuffle->partitions; index++) {
-        tn_partition partition = {shuffle, index, 0};
+        tn_partition partition = {.shuffle = shuffle, .index = index};
         for (size_t i = 0; i < shuffle->def.lanes; i++)
             for (size_t tag = 0; tag < shuffle->def.tags; tag++)
                 partition.bytes += tn_lane_pile(&shuffle->lanes[i], tag, index)->bytes;

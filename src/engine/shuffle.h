@@ -63,6 +63,7 @@ typedef struct tn_partition {
     tn_shuffle *shuffle;
     size_t index;
     uint64_t bytes;
+    size_t share; /* if not 0, it has only the rows that lane `share - 1` gave of the last tag */
 } tn_partition;
 
 /* The work that a shuffle leaves for reducers. */
@@ -71,6 +72,7 @@ typedef struct tn_reduction {
     size_t count;
     size_t workers;
     size_t memory; /* for each worker */
+    bool has_shares;
 } tn_reduction;
 
 /* Ends the adding, and divides `memory` between the rows and those who will reduce them. The rows

@@ -65,9 +65,7 @@ static tn_status open_probe(const resident_step *step, tn_worker *worker, tn_pro
 static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
     const resident_step *step = TN_OWNER(stage, resident_step, stage);
     const tn_join_def *def = step->map_side->join.def;
-    worker->has_whole_keys = def->is_stream_distinct;
-    for (size_t i = 0; i < def->step_count; i++)
-        worker->has_whole_keys &= !tn_join_sweeps(def, i);
+    worker->has_whole_keys = def->is_stream_distinct && !tn_join_sweeps_any(def);
     tn_probe *probe;
     TN_TRY(open_probe(step, worker, &probe));
     *sink = &probe->sink;

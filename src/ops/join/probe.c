@@ -16,6 +16,13 @@ bool tn_join_sweeps(const tn_join_def *join, size_t step) {
     return needs_marks(&join->steps[step], step ? NULL : join->observer);
 }
 
+bool tn_join_sweeps_any(const tn_join_def *join) {
+    for (size_t step = 0; step < join->step_count; step++)
+        if (tn_join_sweeps(join, step))
+            return true;
+    return false;
+}
+
 static void unpack_built_rows(tn_probe *probe) {
     tn_value *const *columns = probe->room.columns + probe->stream_width;
     const size_t width = probe->step->width, count = probe->pending;

@@ -37,6 +37,7 @@ size_t tn_join_width_before(const tn_join_def *join, size_t step);
 
 /* Whether a step needs its built rows swept once the stream has passed. */
 bool tn_join_sweeps(const tn_join_def *join, size_t step);
+bool tn_join_sweeps_any(const tn_join_def *join);
 
 /* Gives the built rows that the step wants, by their marks. */
 TN_MUST_USE tn_status tn_probe_sweep(tn_probe *probe, tn_rows rows);

@@ -4,7 +4,10 @@
  * 1. The built rows of all steps fit, and the stream passes them once.
  * 2. The partition is split with other bits of the hash, and each piece is tried again.
  * 3. A split did not help, so one key is too large. The steps run one at a time, each on blocks of
- *    its built rows, and the stream is read once for each block. */
+ *    its built rows, and the stream is read once for each block.
+ *
+ * Where the stream has a hot key, its partition is shared out among the workers, unless one of them
+ * must see all the matches of a built row. */
 #include "ops/join/block.h"
 #include "ops/join/ledger.h"
 #include "ops/join/sides.h"
@@ -193,10 +196,12 @@ static tn_status open_joiner(tn_producer *producer, tn_worker *worker, void **st
 tn_status tn_reduce_side_run(const tn_join_run *join, const tn_route *out) {
     reduce_side side = {.def = join->def, .out = out};
     TN_TRY(tn_shuffle_settle(join->shuffle, join->run->quota, &side.reduction));
+    if (!tn_join_sweeps_any(join->def))
+        TN_TRY(tn_reduction_share_out(&side.reduction, join->arena));
     side.producer = (tn_producer){.open = open_joiner,
                                   .produce = produce,
                                   .units = side.reduction.count,
                                   .most_workers = side.reduction.workers,
-                                  .has_whole_keys = true};
+                                  .has_whole_keys = !side.reduction.has_shares};
     return tn_phase_run(join->run, &side.producer, out);
 }
