@@ -165,10 +165,19 @@ final class Driver {
         leftovers.add(output);
         PartFiles.configure(job, output);
         job.setNumReduceTasks(request.count());
+        // Settings of the site's that would let a job succeed without some of its rows.
+        job.getConfiguration().setInt("mapreduce.map.failures.maxpercent", 0);
+        job.getConfiguration().setInt("mapreduce.reduce.failures.maxpercent", 0);
         MapTasks.configure(job, request.rest(), new Path(folder, "map-tasks"));
 
         await(engine.submit(job), setup.failures(storage));
-        for (FileStatus report : PartFiles.reports(storage, output)) {
+        FileStatus[] reports = PartFiles.reports(storage, output);
+        int lastTasks = job.getNumReduceTasks() > 0 ? job.getNumReduceTasks() : MapTasks.count(job);
+        if (reports.length != lastTasks) {
+            throw new Failure(
+                    "the cluster committed " + reports.length + " of " + lastTasks + " tasks");
+        }
+        for (FileStatus report : reports) {
             link.send('i', ByteBuffer.wrap(storage.load(report)));
         }
         PartFiles.removeReports(storage, output);

@@ -74,9 +74,10 @@ public final class MapTasks extends InputFormat<Integer, NullWritable> {
         private long size;
         private String[] hosts = {};
 
+        /** Never 0: Spark would leave the task out. */
         @Override
         public long getLength() {
-            return size;
+            return Math.max(1, size);
         }
 
         @Override
