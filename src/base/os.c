@@ -34,9 +34,10 @@ static tn_status adopt(tn_file *file, tn_context *cx, int fd, const char *name, 
 
 tn_status tn_file_open(tn_file *file, tn_context *cx, const char *path, int flags) {
     int fd;
-    do
-        fd = open(path, flags | O_CLOEXEC, 0666);
-    while (fd < 0 && errno == EINTR && tn_check(cx) == TN_OK);
+    /* With O_NONBLOCK, EAGAIN says that a file server is being asked to give up its lease. */
+    while ((fd = open(path, flags | O_CLOEXEC | O_NOCTTY, 0666)) < 0 &&
+           (errno == EINTR || errno == EAGAIN) && tn_check(cx) == TN_OK)
+        poll(NULL, 0, PATIENCE_MS);
     return adopt(file, cx, fd, path, "open");
 }
 
@@ -139,8 +140,12 @@ tn_status tn_file_write_at(tn_file *file, uint64_t offset, const void *data, siz
     return write_fully(file, &offset, data, size);
 }
 
+bool tn_flush(int fd) {
+    return TEMP_FAILURE_RETRY(fsync(fd)) == 0 || errno == EINVAL; /* there is nothing to flush */
+}
+
 tn_status tn_file_sync(tn_file *file) {
-    return fsync(file->fd) == 0 ? TN_OK : tn_fail_errno(file->cx, "flush", file->name);
+    return tn_flush(file->fd) ? TN_OK : tn_fail_errno(file->cx, "flush", file->name);
 }
 
 void tn_file_discard(tn_file *file, uint64_t offset, uint64_t size) {

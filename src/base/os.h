@@ -46,5 +46,8 @@ TN_MUST_USE tn_status tn_file_write_at(tn_file *file, uint64_t offset, const voi
                                        size_t size);
 TN_MUST_USE tn_status tn_file_sync(tn_file *file);
 
+/* The same for a bare descriptor. False leaves errno set. */
+bool tn_flush(int fd);
+
 /* Gives a range's disk space back, where the file system can. */
 void tn_file_discard(tn_file *file, uint64_t offset, uint64_t size);

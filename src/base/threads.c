@@ -17,8 +17,12 @@ typedef struct {
 } thread;
 
 int tn_thread_start(pthread_t *id, void *(*work)(void *), void *argument) {
+    /* What a blocked one of these does is undefined, and a host's crash handler would not run. */
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
     sigset_t all, before;
     sigfillset(&all);
+    for (size_t i = 0; i < TN_COUNT(faults); i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(id, NULL, work, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -79,10 +83,10 @@ void tn_monitor_announce(tn_monitor *monitor) {
 tn_status tn_monitor_wait(tn_monitor *monitor) {
     TN_TRY(tn_check(monitor->cx));
     struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
+    clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_sec += (until.tv_nsec + PATIENCE_NS) / NS_PER_SECOND;
     until.tv_nsec = (until.tv_nsec + PATIENCE_NS) % NS_PER_SECOND;
-    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+    pthread_cond_clockwait(&monitor->changed, &monitor->lock, CLOCK_MONOTONIC, &until);
     return tn_check(monitor->cx);
 }
 

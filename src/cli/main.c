@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <jansson.h>
 #include <unistd.h>
 
 #include "base/machine.h"
@@ -79,6 +80,16 @@ static void fill_standard_streams(void) {
             open("/dev/null", O_RDWR);
 }
 
+static tn_context *run_of_process;
+
+/* So a part of --stats, or of a generated header, is never lost in silence. */
+static void *allocate_for_jansson(size_t size) {
+    void *memory = malloc(size);
+    if (!memory)
+        tn_record_failure(run_of_process, TN_FAILED, "out of memory");
+    return memory;
+}
+
 static tn_status flush_output(tn_context *cx) {
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
         return TN_OK;
@@ -98,6 +109,8 @@ int main(int argc, char **argv) {
     cli.cx.listener = &cli.console;
     tn_arena_init(&cli.arena, &cli.cx);
     tn_signals_catch(&cli.cx);
+    run_of_process = &cli.cx;
+    json_set_alloc_funcs(allocate_for_jansson, free);
 
     tn_status status = dispatch(&cli, argv + 1);
     if (status == TN_OK)

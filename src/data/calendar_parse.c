@@ -118,7 +118,7 @@ static bool cut_fraction(char *text, char *format, int64_t *nanoseconds) {
     if (!mark)
         return true;
     *mark = '\0';
-    char *digits = strptime(text, format, &(struct tm){0});
+    char *digits = strptime_l(text, format, &(struct tm){0}, tn_plain_locale());
     tn_bytes rest = tn_bytes_of(digits ? digits : "");
     if (!digits || !take_fraction(&rest, nanoseconds))
         return false;
@@ -138,8 +138,9 @@ bool tn_instant_parse_as(tn_bytes text, const char *format, tn_value *value) {
 
     int64_t fraction;
     struct tm parts = {.tm_mday = 1, .tm_hour = -1, .tm_gmtoff = LONG_MIN};
-    const char *rest =
-        cut_fraction(copy, pattern, &fraction) ? strptime(copy, pattern, &parts) : NULL;
+    const char *rest = cut_fraction(copy, pattern, &fraction)
+                           ? strptime_l(copy, pattern, &parts, tn_plain_locale())
+                           : NULL;
     tn_date date = {parts.tm_year + 1900L, parts.tm_mon + 1, parts.tm_mday};
     if (!rest || !tn_date_is_valid(date) || date.year < 100) /* 24 by %Y is not the year 24 */
         return false;

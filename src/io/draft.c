@@ -89,9 +89,11 @@ tn_status tn_draft_make(tn_draft *draft, tn_arena *arena) {
         tn_file_release(&draft->lock);
         draft->path = path;
         draft->lock.fd = create(draft, path);
+        if (draft->lock.fd < 0 && errno != ENOENT)
+            break;
         if (draft->lock.fd < 0)
             continue;
-        flock(draft->lock.fd, LOCK_EX);
+        TEMP_FAILURE_RETRY(flock(draft->lock.fd, LOCK_EX));
         if (access(path, F_OK) == 0)
             return TN_OK;
     }

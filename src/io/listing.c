@@ -162,10 +162,10 @@ static int is_worth_failing(const char *path, int error) {
 static tn_status add_matches(lister *l, const char *pattern, bool *is_matched) {
     glob_t *matches;
     TN_NEW(matches, l->arena, 1);
+    TN_TRY(tn_arena_defer(l->arena, release_matches, matches)); /* a failed glob keeps some too */
     int result = glob(pattern, GLOB_BRACE | GLOB_NOSORT, is_worth_failing, matches);
     if (result != 0 && result != GLOB_NOMATCH)
         return tn_fail_errno(l->arena->cx, "list", pattern);
-    TN_TRY(tn_arena_defer(l->arena, release_matches, matches));
     for (size_t i = 0; i < matches->gl_pathc; i++) {
         const char *match = matches->gl_pathv[i];
         if (crosses_hidden(match, pattern))

@@ -1,5 +1,6 @@
 #include "io/paths.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
@@ -85,29 +86,60 @@ int tn_make_parents(int base, const char *path) {
     int made = 0;
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        if (mkdirat(base, folder, 0777) == 0)
+        if (mkdirat(base, folder, 0777) == 0) {
             made++;
-        else if (errno != EEXIST)
+        } else if (errno != EEXIST) {
+            tn_unmake_parents(base, folder, made);
             return -1;
+        }
     }
     return made;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *walk) {
-    (void)about, (void)type, (void)walk;
-    remove(path);
-    return 0;
+void tn_unmake_parents(int base, const char *path, int count) {
+    char folder[PATH_MAX];
+    int error = errno;
+    snprintf(folder, sizeof folder, "%s", path);
+    for (char *slash; count > 0 && (slash = strrchr(folder, '/')); count--) {
+        *slash = '\0';
+        unlinkat(base, folder, AT_REMOVEDIR);
+    }
+    errno = error;
+}
+
+/* nftw and readdir allocate, and this must work when memory has run out. */
+static void remove_entry(int parent, const char *name, dev_t device) {
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat about;
+    if (fd >= 0 && fstat(fd, &about) == 0 && about.st_dev == device) {
+        _Alignas(struct dirent64) char entries[1024];
+        for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+            for (const char *at = entries; at < entries + size;) {
+                const struct dirent64 *entry = (const void *)at;
+                if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                    remove_entry(fd, entry->d_name, device);
+                at += entry->d_reclen;
+            }
+        }
+    }
+    if (fd >= 0)
+        close(fd);
+    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void tn_tree_remove(const char *path) {
-    nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    struct stat about;
+    if (lstat(path, &about) == 0)
+        remove_entry(AT_FDCWD, path, about.st_dev);
 }
 
 bool tn_path_sync(const char *path) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
-    bool is_synced = fsync(fd) == 0 || errno == EINVAL; /* which says there is nothing to flush */
+    bool is_synced = tn_flush(fd);
     int error = errno;
     close(fd);
     errno = error;

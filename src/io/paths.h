@@ -20,10 +20,13 @@ bool tn_path_is_stream(const char *path);
 TN_MUST_USE char *tn_path_parent(tn_arena *arena, const char *path);
 
 /* Makes the folders above `path`, which is relative to the open folder `base` or to AT_FDCWD.
- * Gives how many were missing, or -1 with errno set. */
+ * Gives how many were missing, or -1 with errno set and none made. */
 int tn_make_parents(int base, const char *path);
 
-/* Removes as much as it can of a file or a folder, and follows no link. */
+/* Removes the nearest `count` folders above `path`, if they are empty. */
+void tn_unmake_parents(int base, const char *path, int count);
+
+/* Removes as much as it can of a file or a folder, and follows no link or mount. */
 void tn_tree_remove(const char *path);
 
 /* Flush one file or folder, or all that lies in it too. False leaves errno set. */

@@ -39,7 +39,7 @@ static tn_status open_named(tn_staged_file *staged, tn_arena *arena, const char 
         return open_fifo(&staged->file, cx, path);
     if (exists && (!S_ISREG(about.st_mode) || tn_path_names_descriptor(path)))
         return tn_file_open(&staged->file, cx, path,
-                            O_WRONLY | O_NOCTTY | (S_ISREG(about.st_mode) ? O_APPEND : 0));
+                            O_WRONLY | (S_ISREG(about.st_mode) ? O_APPEND : 0));
     TN_TRY(tn_draft_init(&staged->draft, arena, path, false));
     TN_TRY(tn_draft_make(&staged->draft, arena));
     return tn_file_borrow(&staged->file, cx, staged->draft.lock.fd, path);

@@ -1,5 +1,8 @@
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -11,8 +14,7 @@ struct tn_staged_folder {
     tn_context *cx;
     tn_draft draft;
     bool sync;
-    char *lowest_made; /* of the `made` folders that were made above it */
-    int made;
+    int made; /* folders above it */
 };
 
 static tn_status check_replaceable(const tn_draft *draft, tn_arena *arena,
@@ -38,8 +40,7 @@ static tn_status check_replaceable(const tn_draft *draft, tn_arena *arena,
 /* Only empty folders go, so this does nothing after a commit. */
 static void remove_made_parents(void *self) {
     tn_staged_folder *staged = self;
-    for (; staged->made > 0 && rmdir(staged->lowest_made) == 0; staged->made--)
-        *strrchr(staged->lowest_made, '/') = '\0';
+    tn_unmake_parents(AT_FDCWD, staged->draft.place, staged->made);
 }
 
 tn_status tn_staged_folder_open(tn_arena *arena, const char *path, tn_folder_options options,
@@ -55,9 +56,6 @@ tn_status tn_staged_folder_open(tn_arena *arena, const char *path, tn_folder_opt
     if (staged->draft.replaces)
         TN_TRY(check_replaceable(&staged->draft, arena, &options));
 
-    staged->lowest_made = tn_path_parent(arena, staged->draft.place);
-    if (!staged->lowest_made)
-        return TN_FAILED;
     staged->made = tn_make_parents(AT_FDCWD, staged->draft.place);
     if (staged->made < 0)
         return tn_fail_errno(arena->cx, "write", path);
@@ -100,11 +98,23 @@ tn_status tn_staged_folder_discard(tn_staged_folder *staged, const char *name) {
     return TN_OK;
 }
 
+/* A new folder is on disk only once the one that holds it is. */
+static tn_status sync_made_parents(const tn_staged_folder *staged) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", staged->draft.above);
+    for (int level = 0; level < staged->made; level++)
+        if (!tn_path_sync(dirname(folder)))
+            return tn_fail_errno(staged->cx, "flush", staged->draft.name);
+    return TN_OK;
+}
+
 tn_status tn_staged_folder_commit(tn_staged_folder *staged) {
     tn_file marker;
     TN_TRY(tn_check(staged->cx));
     TN_TRY(tn_staged_folder_append(staged, "_SUCCESS", &marker));
     TN_TRY(tn_file_close(&marker));
+    if (staged->sync)
+        TN_TRY(sync_made_parents(staged));
     return tn_draft_publish(&staged->draft, staged->sync);
 }
 
@@ -134,7 +144,9 @@ tn_status tn_check_folder_against_input(tn_context *cx, const char *folder, cons
     tn_arena_init(&arena, cx);
     tn_status status = check_against_each(&arena, folder, &input, 1);
     glob_t matches = {0};
-    if (status == TN_OK && glob(input, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) == 0)
+    if (glob(input, GLOB_BRACE | GLOB_NOSORT, NULL, &matches) == GLOB_NOSPACE)
+        status = tn_fail_errno(cx, "list", input);
+    if (status == TN_OK)
         status = check_against_each(&arena, folder, (const char *const *)matches.gl_pathv,
                                     matches.gl_pathc);
     globfree(&matches);

@@ -64,6 +64,8 @@ tn_status tn_source_transcode(tn_arena *arena, const char *encoding, tn_source *
     t->input = *source;
     t->encoding = encoding;
     t->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)t->converter == -1 && errno != EINVAL)
+        return tn_fail_errno(arena->cx, "convert", tn_source_name(*source));
     if ((intptr_t)t->converter == -1)
         return tn_invalid(arena->cx,
                           "there is no `encoding` called %s; try latin1, windows-1252 or utf-16, "

@@ -1,6 +1,7 @@
 /* From a table that describes a C type to its schema, by way of JSON. The schema has the table's
  * shape, so the two can be walked side by side. */
 #include "api/avro/state.h"
+#include "base/text.h"
 #include "format/avro/json.h"
 
 #define SOURCE "a tn_avro_type"
@@ -29,6 +30,17 @@ static void complain(const deriver *d, const char *reason) {
 
 #define refuse(d, reason) (complain(d, reason), TN_INVALID)
 
+static tn_status check_name(const deriver *d, const char *name) {
+    return !name || tn_utf8_prefix(tn_bytes_of(name)) == strlen(name)
+               ? TN_OK
+               : refuse(d, "a name is not UTF-8");
+}
+
+/* Once names are checked, Jansson fails only for want of memory. */
+static tn_status check_made(const deriver *d, bool is_made) {
+    return is_made ? TN_OK : tn_fail(d->arena->cx, "out of memory for an Avro schema");
+}
+
 static bool is_integer_size(size_t size) {
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
@@ -51,9 +63,8 @@ static tn_status derive_part(deriver *d, const tn_avro_type *type, size_t size, 
         return refuse(d, "its size in C is not that of the type that it is said to have");
     json_t *json;
     tn_status status = derive(d, type, space, &json);
-    if (key ? json_object_set_new(into, key, json) : json_array_append_new(into, json))
-        return status != TN_OK ? status : refuse(d, "a name is not UTF-8");
-    return status;
+    int error = key ? json_object_set_new(into, key, json) : json_array_append_new(into, json);
+    return status == TN_OK ? check_made(d, !error) : status;
 }
 
 static tn_status derive_fields(deriver *d, const tn_avro_type *type, const char *space,
@@ -67,10 +78,11 @@ static tn_status derive_fields(deriver *d, const tn_avro_type *type, const char 
             return refuse(d, "it lies outside its struct");
         if (member->extension)
             return refuse(d, LACKS "an `extension`");
+        TN_TRY(check_name(d, member->name));
         json_t *attributes, *field = json_pack("{ss}", "name", member->name);
-        json_array_append_new(fields, field);
+        TN_TRY(check_made(d, json_array_append_new(fields, field) == 0));
         TN_TRY(read_attributes(d, member->attributes, &attributes));
-        json_object_update(field, attributes);
+        TN_TRY(check_made(d, !attributes || json_object_update(field, attributes) == 0));
         TN_TRY(derive_part(d, member->type, member->size, space, field, "type"));
     }
     d->member = outer;
@@ -84,7 +96,7 @@ static tn_status name_type(deriver *d, const tn_avro_type *type, const char **sp
         if (memcmp(d->named[i].type, type, sizeof *type) == 0) {
             json_decref(*json);
             *json = json_string(d->named[i].full_name);
-            return TN_OK;
+            return check_made(d, *json);
         }
     }
     const char *name = tn_avro_text_at(*json, "name"), *own = tn_avro_text_at(*json, "namespace");
@@ -115,8 +127,8 @@ static json_t *start_definition(const tn_avro_type *type) {
                          type->name ? json_string(type->name)
                                     : json_sprintf("Fixed%zu", type->size),
                          "size", (json_int_t)type->size);
-    case TN_C_ENUM: return json_pack("{ss ss*}", "type", "enum", "name", name);
-    case TN_C_STRUCT: return json_pack("{ss ss*}", "type", "record", "name", name);
+    case TN_C_ENUM: return json_pack(name ? "{ss ss}" : "{ss}", "type", "enum", "name", name);
+    case TN_C_STRUCT: return json_pack(name ? "{ss ss}" : "{ss}", "type", "record", "name", name);
     case TN_C_LIST: return json_pack("{ss}", "type", "array");
     case TN_C_DICTIONARY: return json_pack("{ss}", "type", "map");
     default: return json_pack("{ss}", "type", "string");
@@ -137,22 +149,30 @@ static tn_status derive_definition(deriver *d, const tn_avro_type *type, const c
                                    json_t **json) {
     json_t *attributes, *list;
     TN_TRY(read_attributes(d, type->attributes, &attributes));
+    TN_TRY(check_name(d, type->name));
     *json = start_definition(type);
-    /* Only a scalar may be given another "type", such as the bytes of a decimal. */
-    (type->form < TN_C_ENUM ? json_object_update : json_object_update_missing)(*json, attributes);
+    TN_TRY(check_made(d, *json));
+    const char *key;
+    json_t *value;
+    json_object_foreach(attributes, key, value) {
+        /* Only a scalar may be given another "type", such as the bytes of a decimal. */
+        if (type->form < TN_C_ENUM || !json_object_get(*json, key))
+            TN_TRY(check_made(d, json_object_set(*json, key, value) == 0));
+    }
     if (type->form == TN_C_ENUM || type->form == TN_C_STRUCT || json_object_get(*json, "name"))
         TN_TRY(name_type(d, type, &space, json));
     if (!json_is_object(*json))
         return TN_OK;
     switch (type->form) {
     case TN_C_ENUM:
-        json_object_set_new(*json, "symbols", list = json_array());
-        for (const char *const *symbol = type->symbols; symbol && *symbol; symbol++)
-            if (json_array_append_new(list, json_string(*symbol)))
-                return refuse(d, "a symbol is not UTF-8");
+        TN_TRY(check_made(d, json_object_set_new(*json, "symbols", list = json_array()) == 0));
+        for (const char *const *symbol = type->symbols; symbol && *symbol; symbol++) {
+            TN_TRY(check_name(d, *symbol));
+            TN_TRY(check_made(d, json_array_append_new(list, json_string(*symbol)) == 0));
+        }
         return type->symbols ? TN_OK : refuse(d, "an enum needs `symbols`");
     case TN_C_STRUCT:
-        json_object_set_new(*json, "fields", list = json_array());
+        TN_TRY(check_made(d, json_object_set_new(*json, "fields", list = json_array()) == 0));
         return derive_fields(d, type, space, list);
     case TN_C_LIST: return derive_part(d, type->item, type->item_size, space, *json, "items");
     case TN_C_DICTIONARY: return derive_entries(d, type, space, *json);
@@ -170,8 +190,8 @@ static tn_status derive_union(deriver *d, const tn_avro_type *type, const char *
                               json_t *branches) {
     if (type->form != TN_C_CHOICE) {
         TN_TRY(derive_part(d, type->item, type->item_size, space, branches, NULL));
-        json_array_insert_new(branches, type->is_null_last != 0, json_string("null"));
-        return TN_OK;
+        size_t place = type->is_null_last != 0;
+        return check_made(d, json_array_insert_new(branches, place, json_string("null")) == 0);
     }
     for (const tn_avro_type *const *branch = type->branches; branch && *branch; branch++) {
         if (type->size && type->offset + size_of(*branch) > type->size)

@@ -25,6 +25,12 @@ static tn_avro_outcome judge(bool is_done, bool needs_room) {
     return needs_room ? TN_AVRO_NEEDS_ROOM : TN_AVRO_CORRUPT;
 }
 
+static tn_avro_outcome lack_memory(const tn_avro_expander *expander) {
+    tn_record_failure(expander->cx, TN_FAILED, "out of memory for the %s codec",
+                      expander->codec->name);
+    return TN_AVRO_CORRUPT;
+}
+
 static void *new_inflater(void) {
     return libdeflate_alloc_decompressor();
 }
@@ -84,6 +90,8 @@ static tn_avro_outcome expand_bzip2(tn_avro_expander *expander, tn_bytes stored,
                                             (unsigned)tn_min(stored.size, UINT_MAX), 0, 0);
     tn_refund(expander->cx, BZIP2_MEMORY);
     *size = used;
+    if (result == BZ_MEM_ERROR)
+        return lack_memory(expander);
     return judge(result == BZ_OK, result == BZ_OUTBUFF_FULL);
 }
 
@@ -101,6 +109,8 @@ static tn_avro_outcome expand_xz(tn_avro_expander *expander, tn_bytes stored, ch
     *size = used;
     if (result == LZMA_MEMLIMIT_ERROR)
         return TN_AVRO_HUGE_WINDOW;
+    if (result == LZMA_MEM_ERROR)
+        return lack_memory(expander);
     return judge(result == LZMA_OK, result == LZMA_BUF_ERROR);
 }
 
@@ -134,8 +144,10 @@ tn_status tn_avro_expander_init(tn_avro_expander *expander, tn_arena *arena,
     if (!codec->new_state)
         return TN_OK;
     expander->state = codec->new_state();
-    if (!expander->state)
-        return tn_fail(arena->cx, "out of memory for the %s codec", codec->name);
+    if (!expander->state) {
+        lack_memory(expander);
+        return TN_FAILED;
+    }
     return tn_arena_defer(arena, codec->free_state, expander->state);
 }
 

@@ -42,8 +42,8 @@ static json_t *put_field(tn_arena *arena, const tn_column *column, const char *n
                   "column %s is the field %s in Avro, which allows no such name",
                   tn_show(tn_bytes_of(column->name)).text, name);
     json_t *type = field_type(arena, column, name);
-    json_t *field = json_pack("{ss sO sn so*}", "name", name, "type", type, "default",
-                              TN_AVRO_COLUMN_NAME, is_renamed ? json_string(column->name) : NULL);
+    json_t *field = json_pack(is_renamed ? "{ss sO sn ss}" : "{ss sO sn}", "name", name, "type",
+                              type, "default", TN_AVRO_COLUMN_NAME, column->name);
     const char *spelt = tn_avro_json_text(arena, field);
     if (spelt)
         tn_buffer_printf(text, "%s", spelt);

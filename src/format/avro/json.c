@@ -1,12 +1,28 @@
+/* The tree is Jansson's, but its parser is not used: that neither says how much it allocates nor
+ * notices when its token buffer cannot grow, and then drops characters. */
 #include "format/avro/json.h"
 
+#include <inttypes.h>
 #include <malloc.h>
+#include <math.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "data/numeral.h"
+#include "format/json/escapes.h"
+#include "format/json/syntax.h"
 
-/* Jansson's tree takes up to about this many bytes for each byte of compact text. */
-enum { TREE_BYTES = 14 };
+/* What Jansson and malloc take for each part of a tree, besides its text. */
+enum {
+    OBJECT_BYTES = 224,
+    ARRAY_BYTES = 128,
+    SCALAR_BYTES = 72,
+    MEMBER_BYTES = 96,
+    ITEM_BYTES = 16
+};
+
+/* A level of a schema can take a record, its list of fields, a field and a union. */
+enum { MOST_LEVELS = 8 * TN_MOST_DEPTH };
 
 static size_t string_size(tn_bytes text) {
     size_t size = 1;
@@ -62,28 +78,135 @@ static void release_tree(void *object) {
     tn_refund(tree->cx, tree->charged);
 }
 
+typedef struct {
+    held_tree *tree;
+    tn_json_parser parser;
+    const char *at; /* in a copy of the text, whose strings are unescaped where they stand */
+    size_t depth;
+} builder;
+
+/* The functions below give NULL or false for a fault in the text, which the parser then holds, or
+ * for a lack of memory. */
+static json_t *build(builder *b);
+
+static bool charge(held_tree *tree, size_t size) {
+    bool fits = tn_charge(tree->cx, size) == TN_OK;
+    tree->charged += fits ? size : 0;
+    return fits;
+}
+
+static tn_bytes text_of(const tn_json_token *string) {
+    return (tn_bytes){string->text.data, tn_json_unescape(string->text, (char *)string->text.data)};
+}
+
+static json_t *build_number(builder *b, tn_bytes text) {
+    tn_numeral numeral;
+    tn_decimal exact;
+    bool is_numeral = tn_numeral_parse(text, '.', &numeral);
+    if (is_numeral && strspn(text.data, "-0123456789") == text.size &&
+        tn_numeral_to_decimal(&numeral, 0, &exact) && exact.digits == (json_int_t)exact.digits)
+        return json_integer((json_int_t)exact.digits);
+    double real = is_numeral ? tn_numeral_to_real(&numeral, false) : INFINITY;
+    if (isinf(real))
+        tn_json_refuse(&b->parser, text.data, "no double can hold");
+    return json_real(*text.data == '-' ? -fabs(real) : real);
+}
+
+static json_t *build_scalar(builder *b) {
+    tn_json_token token;
+    b->at = tn_json_parse_value(&b->parser, b->at, 0, &token);
+    if (!b->at || !charge(b->tree, SCALAR_BYTES + token.text.size))
+        return NULL;
+    switch (token.kind) {
+    case TN_NULL: return json_null();
+    case TN_JSON_BOOLEAN: return json_boolean(*token.text.data == 't');
+    case TN_JSON_NUMBER: return build_number(b, token.text);
+    default:
+        token.text = text_of(&token);
+        return json_stringn_nocheck(token.text.data, token.text.size);
+    }
+}
+
+static bool add_part(builder *b, json_t *whole) {
+    if (json_is_array(whole))
+        return charge(b->tree, ITEM_BYTES) && json_array_append_new(whole, build(b)) == 0;
+    tn_json_token token;
+    b->at = tn_json_parse_name(&b->parser, b->at, &token);
+    if (!b->at || !charge(b->tree, MEMBER_BYTES + token.text.size))
+        return false;
+    tn_bytes name = text_of(&token);
+    return json_object_setn_new_nocheck(whole, name.data, name.size, build(b)) == 0;
+}
+
+static bool take_mark(builder *b, char mark) {
+    b->at = tn_json_skip_space(&b->parser, b->at);
+    bool is_there = *b->at == mark;
+    b->at += is_there;
+    return is_there;
+}
+
+static bool add_parts(builder *b, json_t *whole, char closer) {
+    if (take_mark(b, closer))
+        return true;
+    do {
+        if (!add_part(b, whole))
+            return false;
+    } while (take_mark(b, ','));
+    return take_mark(b, closer) ||
+           tn_json_refuse(&b->parser, b->at, "expected ',' or a closing bracket, not");
+}
+
+static json_t *build(builder *b) {
+    bool is_object = take_mark(b, '{');
+    if (!is_object && !take_mark(b, '['))
+        return build_scalar(b);
+    if (++b->depth > MOST_LEVELS || !charge(b->tree, is_object ? OBJECT_BYTES : ARRAY_BYTES))
+        return NULL;
+    json_t *whole = is_object ? json_object() : json_array();
+    if (!whole || !add_parts(b, whole, is_object ? '}' : ']')) {
+        json_decref(whole);
+        return NULL;
+    }
+    b->depth--;
+    return whole;
+}
+
+/* `text` has a NUL after it. */
+static tn_status build_tree(held_tree *tree, const char *source, tn_bytes text) {
+    builder b = {tree, {.spans_lines = true, .line = 1}, text.data, 0};
+    const char *end = text.data + text.size;
+    tree->json = build(&b);
+    if (tree->json && (b.at = tn_json_skip_space(&b.parser, b.at)) != end)
+        tn_json_refuse(&b.parser, b.at, "expected the end, not");
+    if (b.parser.fault)
+        return tn_fail(
+            tree->cx, "%s: bad Avro schema: line %" PRIu64 " is not JSON: %s %s", source,
+            b.parser.line, b.parser.problem,
+            b.parser.fault == end
+                ? "the end"
+                : tn_show((tn_bytes){b.parser.fault, (size_t)(end - b.parser.fault)}).text);
+    if (b.depth > MOST_LEVELS)
+        return tn_fail(tree->cx, "%s: bad Avro schema: its nesting is past the limit of %d deep",
+                       source, TN_MOST_DEPTH);
+    return tree->json ? TN_OK : tn_fail(tree->cx, "out of memory for an Avro schema");
+}
+
 tn_status tn_avro_json_parse(tn_arena *arena, const char *source, tn_bytes text, json_t **json) {
-    tn_context *cx = arena->cx;
     held_tree *tree;
     TN_NEW(tree, arena, 1);
-    TN_TRY(tn_charge(cx, text.size * TREE_BYTES));
-    *tree = (held_tree){.cx = cx, .charged = text.size * TREE_BYTES};
+    tree->cx = arena->cx;
     TN_TRY(tn_arena_defer(arena, release_tree, tree));
 
     tn_buffer strict;
-    tn_buffer_init(&strict, cx);
+    tn_buffer_init(&strict, arena->cx);
     make_strict(text, &strict);
-    text = tn_buffer_view(&strict);
-    json_error_t error;
-    *json = tree->json = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    tn_buffer_put(&strict, '\0');
+    tn_status status = tn_check(arena->cx);
+    if (status == TN_OK)
+        status = build_tree(tree, source, (tn_bytes){strict.data, strict.size - 1});
     tn_buffer_release(&strict);
-    if (*json)
-        return tn_check(cx);
-    if (json_error_code(&error) == json_error_stack_overflow)
-        return tn_fail(cx, "%s: bad Avro schema: its nesting is past the limit of %d deep", source,
-                       TN_MOST_DEPTH);
-    return tn_fail(cx, "%s: bad Avro schema: line %d, column %d is not JSON: %s", source,
-                   error.line, error.column, tn_show_bare(tn_bytes_of(error.text)).text);
+    *json = tree->json;
+    return status;
 }
 
 const char *tn_avro_json_text(tn_arena *arena, const json_t *json) {

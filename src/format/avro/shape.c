@@ -66,9 +66,16 @@ typedef struct {
     tn_schema names; /* makes them differ */
     named_record *records;
     size_t record_count;
+    bool has_given_up;
 } shaper;
 
 static json_t *shape(shaper *s, const tn_avro_node *node);
+
+/* Any other NULL comes of a lack of memory. */
+static json_t *give_up(shaper *s) {
+    s->has_given_up = true;
+    return NULL;
+}
 
 /* Takes both references. A NULL in either gives NULL. */
 static json_t *append(json_t *list, json_t *item) {
@@ -97,12 +104,12 @@ static json_t *shape_record(shaper *s, const tn_avro_node *node) {
             return json_string(s->records[i].name);
     const char *name;
     if (s->record_count == MOST_RECORDS || name_record(s, node, &name) != TN_OK)
-        return NULL;
+        return give_up(s);
     json_t *fields = json_array();
     for (const tn_avro_field *f = node->fields; fields && f < node->fields + node->count; f++)
         fields = append(fields, is_lawful(s, f->name) ? json_pack("{ss so}", "name", f->name,
                                                                   "type", shape(s, f->node))
-                                                      : NULL);
+                                                      : give_up(s));
     return json_pack("{ss ss so}", "type", "record", "name", name, "fields", fields);
 }
 
@@ -111,7 +118,7 @@ static json_t *shape_union(shaper *s, const tn_avro_node *node) {
     unsigned taken = 0;
     for (size_t i = 0; branches && i < node->count; i++) {
         unsigned sorts = tn_avro_json_sorts(node->branches[i]);
-        branches = append(branches, taken & sorts ? NULL : shape(s, node->branches[i]));
+        branches = append(branches, taken & sorts ? give_up(s) : shape(s, node->branches[i]));
         taken |= sorts;
     }
     return branches;
@@ -127,13 +134,13 @@ static json_t *shape_parts(shaper *s, const tn_avro_node *node) {
     default:
         if (node->type.kind == TN_NULL || node->type.kind == TN_INTEGER)
             return json_string(tn_avro_kind_name(node->kind));
-        return node->type.scale <= TN_MOST_DIGITS ? tn_avro_scalar_type(node->type) : NULL;
+        return node->type.scale <= TN_MOST_DIGITS ? tn_avro_scalar_type(node->type) : give_up(s);
     }
 }
 
 static json_t *shape(shaper *s, const tn_avro_node *node) {
     if (!*s->effort || s->depth + 1 == TN_MOST_DEPTH)
-        return NULL;
+        return give_up(s);
     --*s->effort;
     s->depth++;
     json_t *json = shape_parts(s, node);
@@ -143,5 +150,9 @@ static json_t *shape(shaper *s, const tn_avro_node *node) {
 
 json_t *tn_avro_shape_of(tn_arena *arena, const tn_avro_node *node, const char *space,
                          size_t *effort) {
-    return shape(&(shaper){.arena = arena, .space = space, .effort = effort}, node);
+    shaper s = {.arena = arena, .space = space, .effort = effort};
+    json_t *json = shape(&s, node);
+    if (!json && !s.has_given_up)
+        tn_record_failure(arena->cx, TN_FAILED, "out of memory for an Avro schema");
+    return json;
 }

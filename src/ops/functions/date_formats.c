@@ -81,7 +81,8 @@ static void put_formatted(tn_moment moment, const char *format, tn_buffer *out) 
             tn_buffer_printf(out, "%06d", (int)(moment.nanoseconds % TN_SECOND / 1000));
         else
             tn_buffer_append(out, text,
-                             strftime(text, sizeof text, memcpy(code, format, size), &parts));
+                             strftime_l(text, sizeof text, memcpy(code, format, size), &parts,
+                                        tn_plain_locale()));
         format += size;
     }
 }
