@@ -19,6 +19,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 if(TENON_SANITIZE)
   add_compile_options(-O1 -fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all)
+  # Clang alone objects to NULL + 0, which is where a loop over an empty array ends.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
   add_link_options(-fsanitize=${TENON_SANITIZE})
 endif()
 
@@ -50,8 +52,10 @@ target_link_libraries(tenon_archive INTERFACE ${archive_libraries})
 set_target_properties(tenon_archive PROPERTIES OUTPUT_NAME tenon)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(tenon ${cli_sources})
-target_link_libraries(tenon PRIVATE tenon_static)
+add_library(cli OBJECT ${cli_sources})
+target_link_libraries(cli PUBLIC core)
+add_executable(tenon)
+target_link_libraries(tenon PRIVATE cli tenon_static)
 install(TARGETS tenon)
 
 # The command with no need of any shared library.
@@ -63,6 +67,11 @@ add_subdirectory(share)
 
 include(CTest)
 if(BUILD_TESTING)
+  # Linked before the library, this gives each of an arena's objects an allocation of its own.
+  add_library(bare_memory OBJECT src/base/arena.c src/base/memory.c)
+  target_compile_definitions(bare_memory PRIVATE TN_BARE_MEMORY)
+  target_link_libraries(bare_memory PUBLIC tenon_static)
+  add_subdirectory(tests/faults)
   add_subdirectory(tests/unit)
   add_subdirectory(tests/fuzz)
   add_executable(peak_rss tests/peak_rss.c)

@@ -23,6 +23,9 @@ void tn_arena_init(tn_arena *arena, tn_context *cx) {
 
 /* Blocks double up to this size, which keeps the unused end of the last one a sliver of the cap. */
 static size_t most_block(const tn_arena *arena) {
+#ifdef TN_BARE_MEMORY
+    return 0; /* for tests: each object has a block, which can fail, and a sanitizer can watch */
+#endif
     return tn_clamp(tn_power_of_two(arena->cx->memory / 256), 128 * TN_KIB, 4 * TN_MIB);
 }
 
@@ -61,7 +64,7 @@ static block *take_block(tn_arena *arena, size_t least) {
             return spare;
         tn_free(arena->cx, spare, spare->size);
     }
-    size_t usual = tn_clamp(tn_power_of_two(arena->held), LEAST_BLOCK, most_block(arena));
+    size_t usual = tn_min(tn_max(tn_power_of_two(arena->held), LEAST_BLOCK), most_block(arena));
     size_t size = tn_max(least, usual);
     block *fresh = tn_alloc(arena->cx, size);
     if (fresh)

@@ -10,7 +10,7 @@
 
 /* Large blocks are mapped, so that freeing one always lowers the resident size. Sanitizers need
  * to see them all. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(TN_BARE_MEMORY)
 #define LEAST_MAPPED SIZE_MAX
 #else
 #define LEAST_MAPPED (64 * TN_KIB)

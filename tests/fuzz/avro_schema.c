@@ -1,14 +1,27 @@
 /* An input is a writer's schema, a reader's schema, and a value, with a line break after each of
  * the first two. If the value can be resolved, the result must be just one value of the reader's.
- */
+ * A schema that Jansson can read must be read as the same tree. */
 #include "format/avro/decode.h"
+#include "format/avro/json.h"
 #include "format/avro/resolve.h"
 #include "support/fuzz.h"
+
+static tn_status compare_trees(tn_arena *arena, tn_bytes text) {
+    json_t *ours,
+        *theirs = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    tn_status status = tn_avro_json_parse(arena, "schema", text, &ours);
+    /* Jansson overlooks a NUL after a number or a word. */
+    REQUIRE(!theirs || memchr(text.data, '\0', text.size) ||
+            (status == TN_OK && json_equal(ours, theirs)));
+    json_decref(theirs);
+    return status;
+}
 
 static tn_status take_schema(tn_arena *arena, tn_bytes *rest, const tn_avro_node **node) {
     const char *end = memchr(rest->data, '\n', rest->size);
     tn_bytes line = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
     *rest = tn_bytes_after(*rest, line.size + (end != NULL));
+    TN_TRY(compare_trees(arena, line));
     return tn_avro_schema_parse(arena, "schema", line, node);
 }
 

@@ -1,13 +1,9 @@
 /* The JSON reader must give one outcome however its input is split, and agree with Jansson on what
  * is sound and what it means. */
 #include <jansson.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "../read_dataset.h"
-#include "support/fuzz.h"
+#include "support/memory_file.h"
 
 typedef struct {
     tn_context cx;
@@ -79,14 +75,10 @@ static void compare_with_array(const outcome *o, tn_bytes text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    int fd = memfd_create("json", 0);
-    REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-
+    const memory_file file = memory_file_of(data, size);
     outcome whole, split;
-    run(path, TN_MIB, &whole);
-    run(path, 1 + size % 67, &split);
+    run(file.path, TN_MIB, &whole);
+    run(file.path, 1 + size % 67, &split);
     REQUIRE(whole.status == split.status);
     if (whole.status == TN_OK)
         REQUIRE(tn_bytes_equal(tn_buffer_view(&whole.rows), tn_buffer_view(&split.rows)));
@@ -97,6 +89,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     release(&whole);
     release(&split);
-    close(fd);
+    close(file.fd);
     return 0;
 }

@@ -1,11 +1,8 @@
-/* Any text is planned or refused with a message. A query of the two small tables is also run, and
- * gives as many rows under either strategy. No other file is ever opened. */
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+/* Any text is planned or refused with a message. A query of the two small tables is also run in
+ * two ways, which must give the same rows. No other file is ever opened. */
 #include "sql/sql.h"
-#include "support/fuzz.h"
+#include "base/hash.h"
+#include "support/memory_file.h"
 
 enum { MOST_TABLES_RUN = 5 };
 
@@ -13,36 +10,32 @@ static const char *const contents[] = {
     "k,v,day\n1,2.50,2024-01-31\n1,x,\n,-3,2023-12-01\n2,7,2024-02-29\n",
     "{\"k\": 1, \"who\": {\"name\": \"é\"}, \"tags\": [1, 2]}\n{\"k\": 3.0, \"v\": null}\n",
 };
-static char paths[TN_COUNT(contents)][32];
+static memory_file inputs[TN_COUNT(contents)];
 
-static void make_tables(void) {
-    for (size_t i = 0; i < TN_COUNT(contents); i++) {
-        int fd = memfd_create("table", 0);
-        size_t size = strlen(contents[i]);
-        REQUIRE(fd >= 0 && write(fd, contents[i], size) == (ssize_t)size);
-        snprintf(paths[i], sizeof paths[i], "/proc/self/fd/%d", fd);
-    }
-}
+typedef struct {
+    tn_status status;
+    uint64_t rows, digest; /* of the lines written, in any order */
+} outcome;
 
 static bool is_harmless(const tn_statement *statement) {
     bool is = statement->kind == TN_SQL_QUERY || statement->kind == TN_SQL_DESCRIBE;
     for (size_t i = 0; i < statement->read_count; i++)
-        is &= statement->reads[i] == paths[0] || statement->reads[i] == paths[1];
+        is &= statement->reads[i] == inputs[0].path || statement->reads[i] == inputs[1].path;
     return is;
 }
 
-static tn_status run(tn_arena *arena, tn_bytes text, tn_strategy strategy, uint64_t *rows) {
-    const tn_sql_table tables[] = {{.name = "a", .path = paths[0]},
-                                   {.name = "b", .path = paths[1], .options.format = "jsonl"}};
+static tn_status run(tn_arena *arena, tn_bytes text, const tn_plan_options *options,
+                     uint64_t *rows) {
+    const tn_sql_table tables[] = {
+        {.name = "a", .path = inputs[0].path},
+        {.name = "b", .path = inputs[1].path, .options.format = "jsonl"}};
     const tn_sql_request request = {.text = text, .tables = tables, .table_count = 2};
-    const tn_plan_options options = {
-        .run.threads = 1, .output.path = "/dev/null", .strategy = strategy};
     tn_script script;
     tn_plan *plan;
     TN_TRY(tn_script_parse(arena, &request, &script));
     if (!script.count || !is_harmless(script.statements))
         return TN_OK;
-    TN_TRY(tn_statement_plan(arena, script.statements, &options, &plan));
+    TN_TRY(tn_statement_plan(arena, script.statements, options, &plan));
 
     tn_buffer account;
     tn_buffer_init(&account, arena->cx);
@@ -54,26 +47,62 @@ static tn_status run(tn_arena *arena, tn_bytes text, tn_strategy strategy, uint6
     return TN_OK;
 }
 
-static tn_status run_alone(tn_bytes text, tn_strategy strategy, uint64_t *rows) {
+static uint64_t digest_of(const memory_file *file) {
+    FILE *lines = fopen(file->path, "r");
+    REQUIRE(lines);
+    uint64_t digest = 0;
+    char *line = NULL;
+    size_t room;
+    for (ssize_t size; (size = getline(&line, &room, lines)) > 0;)
+        digest += XXH3_64bits(line, (size_t)size);
+    free(line);
+    fclose(lines);
+    return digest;
+}
+
+static outcome run_alone(tn_bytes text, tn_plan_options options) {
+    const memory_file output = memory_file_of("", 0);
+    options.run.threads = 1;
+    options.output.path = output.path;
     tn_context cx;
     tn_arena arena;
     tn_context_init(&cx, 4 * TN_LEAST_MEMORY);
     tn_arena_init(&arena, &cx);
-    tn_status status = run(&arena, text, strategy, rows);
+    outcome o = {0};
+    o.status = run(&arena, text, &options, &o.rows);
     tn_arena_release(&arena);
-    REQUIRE((status == TN_OK) == (tn_check(&cx) == TN_OK));
+    REQUIRE((o.status == TN_OK) == (tn_check(&cx) == TN_OK));
     REQUIRE(cx.allocated == 0);
     tn_context_release(&cx);
-    return status;
+    o.digest = o.rows ? digest_of(&output) : 0;
+    close(output.fd);
+    return o;
+}
+
+static bool may_depend_on_order(tn_bytes text) {
+    static const char *const words[] = {"limit", "offset",  "fetch",  "row_number", "any_value",
+                                        "agg",   "group_c", "stddev", "var",        "distinct on"};
+    for (; text.size; text = tn_bytes_after(text, 1))
+        for (size_t i = 0; i < TN_COUNT(words); i++)
+            if (strlen(words[i]) <= text.size &&
+                !strncasecmp(text.data, words[i], strlen(words[i])))
+                return true;
+    return false;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!*paths[0])
-        make_tables();
+    for (size_t i = 0; i < TN_COUNT(inputs); i++)
+        if (!*inputs[i].path)
+            inputs[i] = memory_file_of(contents[i], strlen(contents[i]));
     const tn_bytes text = {(const char *)data, size};
-    uint64_t rows[2] = {0};
-    if (run_alone(text, TN_STRATEGY_AUTO, &rows[0]) == TN_OK &&
-        run_alone(text, TN_REDUCE_SIDE, &rows[1]) == TN_OK)
-        REQUIRE(rows[0] == rows[1]);
+    const outcome usual = run_alone(text, (tn_plan_options){0});
+    if (usual.status != TN_OK)
+        return 0;
+    const outcome other =
+        run_alone(text, (tn_plan_options){.run.split_size = 16, .strategy = TN_REDUCE_SIDE});
+    if (!may_depend_on_order(text))
+        REQUIRE(other.status == TN_OK && usual.rows == other.rows && usual.digest == other.digest);
+    static const char *const formats[] = {"jsonl", "avro", "table", "excel"};
+    run_alone(text, (tn_plan_options){.output.format = formats[size % TN_COUNT(formats)]});
     return 0;
 }

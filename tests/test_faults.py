@@ -1,0 +1,293 @@
+"""Fails the Nth call of each kind, for every N. tests/faults/inject.c does the failing."""
+
+import fcntl
+import gzip
+import itertools
+import json
+import lzma
+import os
+import shutil
+import signal
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import cramjam
+import pytest
+from avro_model import decimal, record, records_of, written
+from conftest import BUILD, ROUNDS, SANITIZED, parse_csv
+
+TENON = BUILD / "tests/faults/faulty_tenon"
+AVRO_INPUTS = BUILD / "tests/faults/faulty_avro_inputs"
+MARK = "[fault]"
+OLD = b"the earlier output\n"
+
+CUSTOMERS = [(n, f"name {n}".ljust(900, "."), f"city{n % 3}") for n in range(24)]
+ORDERS = [(n * 7 % 30, n, f"note {n}".ljust(600, "-")) for n in range(36)]
+PAIRS = [(c, o) for c in CUSTOMERS for o in ORDERS if c[0] == o[0]]
+
+
+def as_csv(header, rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [[header], *rows]).encode()
+
+
+def as_jsonl(names, rows):
+    return "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows).encode()
+
+
+def table(header, rows):
+    return header.split(","), Counter(tuple(map(str, row)) for row in rows)
+
+
+def decode(name, data):
+    """What a file says, whatever the order of its rows."""
+    if name.endswith(".gz"):
+        return decode(name[:-3], gzip.decompress(data))
+    if name.endswith(".zst"):
+        return decode(name[:-4], bytes(cramjam.zstd.decompress(data)))
+    if name.endswith(".avro"):
+        return sorted(records_of(data), key=str)
+    if name.endswith(".csv"):
+        header, *rows = parse_csv(data.decode())
+        return table(",".join(header), rows)
+    if name.endswith(".json"):
+        stats = json.loads(data)
+        parts = [stats, *stats["inputs"], *stats.get("steps", [])]
+        return stats["rows_out"], [len(part) for part in parts]
+    return "state" if name.endswith(".state") else data
+
+
+@dataclass
+class Job:
+    """Reads `../in`, and writes in its working folder."""
+
+    argv: list
+    inputs: dict
+    outputs: dict  # each entry of the folder, as `decode` gives it. A dict is a folder
+    earlier: dict = field(default_factory=dict)  # the files that are there before
+
+
+def spilling_join():
+    matched = {order[0] for order in ORDERS}
+    rows = [(*c, *o[1:]) for c, o in PAIRS] + [
+        (*c, "", "") for c in CUSTOMERS if c[0] not in matched
+    ]
+    options = "--on id --how left --strategy reduce-side --sync --temp-dir . --stats stats.json"
+    return Job(
+        [TENON, "join", "../in/c.csv", "../in/o.csv.xz", *options.split(), "-o", "out.csv.gz"],
+        {
+            "c.csv": as_csv("id,name,city", CUSTOMERS),
+            "o.csv.xz": lzma.compress(as_csv("id,amount,note", ORDERS), preset=0),
+        },
+        {
+            "out.csv.gz": table("id,name,city,amount,note", rows),
+            "stats.json": (len(rows), [5, 6, 6]),
+        },
+        {"out.csv.gz": OLD},
+    )
+
+
+def query():
+    totals = Counter()
+    for (_, name, city), (_, amount, _) in PAIRS:
+        totals[city, name.upper()] += amount
+    parts = defaultdict(list)
+    for (city, name), total in totals.items():
+        parts[f"city={city}/part-00000.csv"].append((name, total))
+    text = """SELECT city, upper(name) AS who, sum(o.paid.amount) AS total
+              FROM '../in/c*.csv.gz' c JOIN '../in/orders' o USING (id) GROUP BY ALL ORDER BY who"""
+    options = "--partition-by city --overwrite --sync --temp-dir . -o out/"
+    orders = [(n, {"amount": amount}, note) for n, amount, note in ORDERS]
+    folder = {name: table("who,total", rows) for name, rows in parts.items()}
+    return Job(
+        [TENON, "sql", text, *options.split()],
+        {
+            "c.csv.gz": gzip.compress(as_csv("id,name,city", CUSTOMERS)),
+            "orders/a.jsonl": as_jsonl(["id", "paid", "note"], orders[:18]),
+            "orders/b.jsonl": as_jsonl(["id", "paid", "note"], orders[18:]),
+        },
+        {"out": {**folder, "_SUCCESS": b""}},
+        {"out/city=old/part-00000.csv": OLD},
+    )
+
+
+def avro_job():
+    """examples/avro_inputs.c, on the library."""
+    customers = [{"id": n, "name": name * 20, "city": city} for n, name, city in CUSTOMERS[:8]]
+    line = record("Line", sku="string", quantity="int", price=decimal(6, 1))
+    order = record("Order", customer_id="int", lines={"type": "array", "items": line})
+    lines = [{"sku": "a", "quantity": 3, "price": Decimal("1.5")}]
+    orders = [{"customer_id": n % 4, "lines": lines} for n in range(8)]
+    spending = [
+        {"customer": c, "orders": 2 * (c["id"] < 4), "spent": Decimal("9.00") * (c["id"] < 4)}
+        for c in customers
+    ]
+    customer = record("Customer", id="long", name="string", city="string")
+    return Job(
+        [AVRO_INPUTS, "../in/c.avro", "../in/o.avro", "made/above/out"],
+        {"c.avro": written(customer, customers, "deflate"), "o.avro": written(order, orders, "xz")},
+        {
+            "made": {
+                "above/out/part-r-00000.avro": sorted(spending, key=str),
+                "above/out/_SUCCESS": b"",
+            }
+        },
+    )
+
+
+def pipeline():
+    script = """
+        COPY (SELECT id, name FROM '../in/c.csv' WHERE id < ${most} ORDER BY name) TO 'a.csv.zst';
+        RUN 'echo id > b.csv; echo 7 >> b.csv' (INPUTS ['a.csv.zst'], OUTPUTS ['b.csv']);
+        COPY (SELECT id::BIGINT AS id, name FROM 'a.csv.zst' JOIN 'b.csv' USING (id)) TO 'c.avro';
+    """
+    options = "--set most=20 --state p.state --threads 1 --temp-dir . --stats stats.json --quiet"
+    return Job(
+        [TENON, "run", "../in/p.sql", *options.split()],
+        {"p.sql": script, "c.csv": as_csv("id,name,city", CUSTOMERS)},
+        {
+            "a.csv.zst": table("id,name", [row[:2] for row in CUSTOMERS[:20]]),
+            "b.csv": table("id", [[7]]),
+            "c.avro": [{"id": 7, "name": CUSTOMERS[7][1]}],
+            "p.state": "state",
+            "stats.json": (21, [6, 5, 5, 5, 5, 5, 5]),
+        },
+        {"a.csv.zst": OLD, "b.csv": OLD},
+    )
+
+
+JOBS = [spilling_join, query, avro_job, pipeline]
+
+
+def contents(path):
+    """A file's bytes, or a folder's files and empty folders."""
+    if path.is_file():
+        return path.read_bytes()
+    leaves = (each for each in path.rglob("*") if each.is_file() or not any(each.iterdir()))
+    return {str(each.relative_to(path)): contents(each) for each in leaves}
+
+
+class Trial:
+    """Runs a job again and again, each time from the same start."""
+
+    def __init__(self, tenon, job, threads=1):
+        self.tenon, self.job, self.threads = tenon, job, threads
+        tenon.write({f"in/{name}": data for name, data in job.inputs.items()})
+        tenon.folder /= "work"
+        self.restore()
+        self.before = self.look()
+
+    def restore(self):
+        shutil.rmtree(self.tenon.folder, ignore_errors=True)
+        self.tenon.folder.mkdir()
+        self.tenon.write(self.job.earlier)
+
+    def look(self):
+        return {entry.name: contents(entry) for entry in self.tenon.folder.iterdir()}
+
+    def is_right(self, name, found):
+        if isinstance(found, dict):
+            return {n: decode(n, data) for n, data in found.items()} == self.job.outputs.get(name)
+        return decode(name, found) == self.job.outputs.get(name)
+
+    def run(self, fault):
+        """Each output must be right. After an error, it may instead be as it was."""
+        env = {"FAULT": fault, "FAULT_THREADS": self.threads, "TMPDIR": "."}
+        result = self.tenon.program(self.job.argv, status=None, env=env)
+        story = f"FAULT='{fault}' gave status {result.status}: {result.err}"
+        assert result.status in (0, 1), story
+        after = self.look()
+        assert after.keys() >= (self.before if result.status else self.job.outputs).keys(), story
+        for name, found in after.items():
+            if not result.status or found != self.before.get(name):
+                assert name in self.job.outputs, f"{name} is left behind. {story}"
+                assert self.is_right(name, found), f"{name} is wrong. {story}"
+        if after != self.before:
+            self.restore()
+        return result, story
+
+    def sweep(self, kind, first=1, step=1, persists=False):
+        """Gives the result of failing each call in turn."""
+        for n in itertools.count(first, step):
+            result, story = self.run(f"{kind} {n}{'+' * persists}")
+            if MARK not in result.err:
+                assert result.status == 0, story
+                assert n > first, f"there is no call to {kind}"
+                return
+            yield result, story
+
+
+# A run under a sanitizer is slow, so there it takes more rounds to reach every allocation.
+STEP = max(7 // ROUNDS, 1) if SANITIZED else 1
+SHARES = 2  # of one sweep, which can run side by side
+
+CAUSES = {
+    "read": "Input/output error",
+    "write": "No space left",
+    "rename": "Input/output error",
+    "sync": "Input/output error",
+    "flip": "corrupt",  # which also shows that each job spills
+}
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("job", JOBS)
+def test_each_allocation_fails(tenon, job, share):
+    for result, story in Trial(tenon, job()).sweep("allocate", 1 + share * STEP, SHARES * STEP):
+        assert result.status == 0 or "memory" in result.err, story
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_memory_runs_out_for_good_among_threads(tenon, job):
+    trial = Trial(tenon, job(), threads=3)
+    for result, story in trial.sweep("allocate", step=max(23 // ROUNDS, 1), persists=True):
+        assert result.status == 0 or "memory" in result.err, story
+
+
+@pytest.mark.parametrize("persists", [False, True])
+@pytest.mark.parametrize(
+    ("job", "kind"),
+    [(job, kind) for job in JOBS for kind in CAUSES if (job, kind) != (avro_job, "sync")],
+)
+def test_each_call_on_a_file_fails(tenon, job, kind, persists):
+    threads = 3 if persists and kind != "flip" else 1
+    for result, story in Trial(tenon, job(), threads).sweep(kind, persists=persists):
+        assert result.status == 1, story
+        assert CAUSES[kind] in result.err, story
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("open", "Too many open files"), ("start", "temporarily unavailable")]
+)
+@pytest.mark.parametrize("job", JOBS)
+def test_each_file_thread_and_process_is_refused(tenon, job, kind, cause):
+    for result, story in Trial(tenon, job(), threads=3).sweep(kind):
+        assert result.status == 0 or cause in result.err, story
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("job", JOBS)
+def test_short_and_interrupted_transfers_change_nothing(tenon, job, threads):
+    result, story = Trial(tenon, job(), threads).run("stutter 1+")
+    assert (result.status, MARK in result.err) == (0, True), story
+
+
+def test_each_folder_that_is_made_is_flushed(tenon):
+    def flushes(output):
+        argv = [TENON, "sql", "SELECT 1", "--sync", "-o"]
+        for n in itertools.count(1):
+            result = tenon.program([*argv, f"{n}{output}"], status=None, env={"FAULT": f"sync {n}"})
+            if result.status == 0:
+                return n - 1
+
+    assert flushes("a/b/out/") == flushes("out/") + 2
+
+
+def test_an_input_under_a_lease_is_waited_for(tenon):
+    """As Samba and the NFS server hold one on a file that a client has open."""
+    tenon.write({"t.csv": "k\n1\n"})
+    fd = os.open(tenon.folder / "t.csv", os.O_RDWR)
+    before = signal.signal(signal.SIGIO, lambda *_: os.close(fd))
+    fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+    assert tenon("sql", "FROM 't.csv'").rows == [["1"]]
+    signal.signal(signal.SIGIO, before)
