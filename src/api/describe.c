@@ -1,5 +1,6 @@
 /* The calls that describe a job. A mistake stays in the job's context, for the run to report. */
 #include "api/job.h"
+#include "format/read_settings.h"
 
 enum { MOST_INPUTS = UINT16_MAX, MOST_PARTITIONS = 100000, LONGEST_OUTPUT_NAME = 200 };
 
@@ -10,13 +11,11 @@ static tn_status add_link(tn_job *job, tn_chain_def *chain, tn_callbacks link) {
 
 static tn_status apply_read_options(tn_job *job, const char *const *list,
                                     tn_read_options *options) {
-    for (; list && *list; list++) {
-        char *key;
-        const char *value;
-        TN_TRY(tn_job_split(job, "a read option", *list, &key, &value));
-        TN_TRY(tn_read_options_set(options, &job->arena, key, value));
-    }
-    return TN_OK;
+    tn_read_settings reads = {.arena = &job->arena};
+    for (; list && *list; list++)
+        TN_TRY(tn_read_settings_parse(&reads, *list));
+    TN_TRY(tn_read_settings_apply(&reads, NULL, options));
+    return tn_read_settings_check_used(&reads, "a tn_input's own options are KEY=VALUE");
 }
 
 static tn_status keep_fields(tn_job *job, const char *const *list, tn_input_def *input) {

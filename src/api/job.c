@@ -35,17 +35,6 @@ tn_status tn_job_keep(tn_job *job, const char **text) {
     return *text ? TN_OK : TN_FAILED;
 }
 
-tn_status tn_job_split(tn_job *job, const char *what, const char *text, char **name,
-                       const char **value) {
-    const char *equals = strchr(text, '=');
-    if (!equals || equals == text)
-        return tn_invalid(&job->cx, "%s must be NAME=VALUE, not %s", what,
-                          tn_show(tn_bytes_of(text)).text);
-    *name = tn_arena_copy(&job->arena, (tn_bytes){text, (size_t)(equals - text)});
-    *value = equals + 1;
-    return *name ? TN_OK : TN_FAILED;
-}
-
 static void pass_notice(void *job, tn_severity severity, const char *message) {
     (void)severity;
     const tn_settings *settings = &((tn_job *)job)->settings;

@@ -61,10 +61,6 @@ TN_MUST_USE tn_status tn_job_take(tn_job *job, const char *what, void *into, siz
 /* Points a text, which may be NULL, at a copy that lasts as long as the job. */
 TN_MUST_USE tn_status tn_job_keep(tn_job *job, const char **text);
 
-/* Parts "NAME=VALUE". `what` is for the message. */
-TN_MUST_USE tn_status tn_job_split(tn_job *job, const char *what, const char *text, char **name,
-                                   const char **value);
-
 /* Starts the job's one run, unless its description has failed. */
 TN_MUST_USE tn_status tn_job_start(tn_job *job);
 

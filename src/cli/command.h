@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "format/read_settings.h"
 #include "io/staging.h"
 #include "plan/plan.h"
 
@@ -17,13 +18,6 @@ enum {
     TN_TAKES_ALL = 31,
 };
 
-/* One --read, or a shortcut for one. */
-typedef struct tn_read_setting {
-    const char *input; /* what stood before the colon, or NULL for all inputs */
-    const char *key, *value;
-    bool is_used;
-} tn_read_setting;
-
 typedef struct tn_cli {
     tn_context cx;  /* a signal cancels it */
     tn_arena arena; /* released before the process ends, however the command did */
@@ -33,8 +27,7 @@ typedef struct tn_cli {
 
     /* Set by tn_cli_parse, as are the memory cap and the console's `is_quiet`. */
     tn_plan_options options;
-    tn_read_setting *reads;
-    size_t read_count;
+    tn_read_settings reads; /* --read, and its shortcuts */
     bool explains;
     tn_staged_file *stats; /* NULL without --stats */
 } tn_cli;
@@ -58,13 +51,6 @@ extern const tn_command tn_schema_command;
 /* Takes the command's `own` options, which may be NULL, and the shared ones. */
 TN_MUST_USE tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own,
                                    tn_words *operands);
-
-/* The read options of the input that --read calls `input`; with NULL, those given for all. */
-TN_MUST_USE tn_status tn_cli_read_options(tn_cli *cli, const char *input, tn_read_options *options);
-
-/* Call after the above, to refuse a --read for an input that was never asked about. `hint` says
- * what inputs are called. */
-TN_MUST_USE tn_status tn_cli_check_reads(tn_cli *cli, const char *hint);
 
 /* Prints to standard output. */
 void tn_cli_print_help(const tn_command *command);

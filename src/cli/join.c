@@ -34,21 +34,7 @@ static tn_status name_sources(tn_cli *cli, tn_words paths, tn_join_request *requ
     if (paths.count < 2)
         return tn_invalid(&cli->cx, "join needs two inputs or more, as in "
                                     "`tenon join a.csv b.csv --on id`; --help tells more");
-    tn_join_source *sources;
-    TN_NEW(sources, &cli->arena, paths.count);
-    size_t standard_inputs = 0;
-    for (size_t i = 0; i < paths.count; i++) {
-        char number[24];
-        snprintf(number, sizeof number, "%zu", i + 1);
-        sources[i].path = paths.items[i];
-        TN_TRY(tn_cli_read_options(cli, number, &sources[i].options));
-        standard_inputs += strcmp(paths.items[i], "-") == 0;
-    }
-    if (standard_inputs > 1)
-        return tn_invalid(&cli->cx, "standard input (-) can be only one of the inputs");
-    request->sources = sources;
-    request->source_count = paths.count;
-    return tn_cli_check_reads(cli, "inputs go by their number, as in --read 2:header=false");
+    return tn_join_request_name_sources(request, paths.items, paths.count, &cli->reads);
 }
 
 /* A repeated --select adds to the list. */

@@ -14,58 +14,16 @@ typedef struct {
     bool no_header;
 } typed_options;
 
-static tn_status add_read(tn_cli *cli, const char *input, const char *key, const char *value) {
-    TN_APPEND(&cli->arena, cli->reads, cli->read_count,
-              (tn_read_setting){.input = input, .key = key, .value = value});
-    return TN_OK;
-}
-
 static tn_status take_read(const tn_option *option, const char *text) {
-    tn_cli *cli = option->state;
-    const char *equals = strchr(text, '=');
-    if (!equals)
-        return tn_invalid(&cli->cx, "--read takes KEY=VALUE, such as header=false, not %s",
-                          tn_show(tn_bytes_of(text)).text);
-    char *key = tn_arena_copy(&cli->arena, (tn_bytes){text, (size_t)(equals - text)});
-    if (!key)
-        return TN_FAILED;
-    char *colon = strrchr(key, ':');
-    if (!colon)
-        return add_read(cli, NULL, key, equals + 1);
-    *colon = '\0';
-    return add_read(cli, key, colon + 1, equals + 1);
+    return tn_read_settings_parse(option->state, text);
 }
 
 static tn_status take_delim(const tn_option *option, const char *text) {
-    return add_read(option->state, NULL, "delim", text);
+    return tn_read_settings_add(option->state, "delim", text);
 }
 
 static tn_status take_null(const tn_option *option, const char *text) {
-    return add_read(option->state, NULL, "nullstr", text);
-}
-
-/* What is said of one input outweighs what is said of all, in whichever order they were typed. */
-tn_status tn_cli_read_options(tn_cli *cli, const char *input, tn_read_options *options) {
-    *options = (tn_read_options){0};
-    tn_read_setting *reads = cli->reads;
-    for (size_t i = 0; i < cli->read_count; i++)
-        if (!reads[i].input)
-            TN_TRY(tn_read_options_set(options, &cli->arena, reads[i].key, reads[i].value));
-    for (size_t i = 0; input && i < cli->read_count; i++) {
-        if (reads[i].input && tn_same_name(tn_bytes_of(reads[i].input), tn_bytes_of(input))) {
-            reads[i].is_used = true;
-            TN_TRY(tn_read_options_set(options, &cli->arena, reads[i].key, reads[i].value));
-        }
-    }
-    return TN_OK;
-}
-
-tn_status tn_cli_check_reads(tn_cli *cli, const char *hint) {
-    for (size_t i = 0; i < cli->read_count; i++)
-        if (cli->reads[i].input && !cli->reads[i].is_used)
-            return tn_invalid(&cli->cx, "--read is given for %s, which is no input; %s",
-                              tn_show(tn_bytes_of(cli->reads[i].input)).text, hint);
-    return TN_OK;
+    return tn_read_settings_add(option->state, "nullstr", text);
 }
 
 /* Bytes, or a number with K, M, G or T, in powers of 1024. `B` or `iB` may follow. */
@@ -173,7 +131,7 @@ static tn_status settle(tn_cli *cli, const typed_options *typed) {
     TN_TRY(parse_size(cx, "TENON_QUOTA", getenv("TENON_QUOTA"), &run->quota));
     TN_TRY(settle_output(cli, typed));
     if (typed->no_header)
-        TN_TRY(add_read(cli, NULL, "header", "false"));
+        TN_TRY(tn_read_settings_add(&cli->reads, "header", "false"));
     /* Opened now, so that a bad path fails the run before its output is replaced. */
     if (typed->stats)
         TN_TRY(tn_staged_file_open(&cli->arena, typed->stats, false, &cli->stats));
@@ -182,12 +140,13 @@ static tn_status settle(tn_cli *cli, const typed_options *typed) {
 
 tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn_words *operands) {
     typed_options typed = {0};
+    cli->reads.arena = &cli->arena;
     tn_plan_options *options = &cli->options;
     const tn_option groups[][7] = {
-        {{"--read", .take = take_read, .state = cli},
+        {{"--read", .take = take_read, .state = &cli->reads},
          {"--no-header", .flag = &typed.no_header},
-         {"--delim", .take = take_delim, .state = cli},
-         {"--null", .take = take_null, .state = cli}},
+         {"--delim", .take = take_delim, .state = &cli->reads},
+         {"--null", .take = take_null, .state = &cli->reads}},
         {{"-o", .text = &options->output.path},
          {"--output", .text = &options->output.path},
          {"--to", .text = &options->output.format},

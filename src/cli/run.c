@@ -1,5 +1,4 @@
 /* tenon run */
-#include <ctype.h>
 #include <xxhash.h>
 
 #include "cli/run_host.h"
@@ -31,44 +30,16 @@ static const char examples[] =
     "  tenon run claims.sql --set year=2024 --dry-run\n"
     "  tenon run claims.sql --set year=2024 --graph | dot -Tsvg > g.svg\n";
 
-static bool is_name(tn_bytes name) {
-    for (size_t i = 0; i < name.size; i++)
-        if (!isalnum((uint8_t)name.data[i]) && name.data[i] != '_')
-            return false;
-    return name.size > 0;
-}
-
-/* The last value given for a name counts. */
-static tn_status set_parameters(tn_arena *arena, tn_words settings, tn_sql_request *script) {
-    tn_sql_parameter *parameters;
-    TN_NEW(parameters, arena, settings.count);
-    for (size_t i = 0; i < settings.count; i++) {
-        const char *text = settings.items[i];
-        tn_bytes name = {text, strcspn(text, "=")};
-        if (!text[name.size] || !is_name(name))
-            return tn_invalid(
-                arena->cx, "--set takes NAME=VALUE, with a name of letters, digits and _, not %s",
-                tn_show(tn_bytes_of(text)).text);
-        size_t place = 0;
-        while (place < script->parameter_count &&
-               !tn_bytes_equal(tn_bytes_of(parameters[place].name), name))
-            place++;
-        parameters[place] = (tn_sql_parameter){tn_arena_copy(arena, name), text + name.size + 1};
-        TN_TRY(tn_check(arena->cx));
-        script->parameter_count += place == script->parameter_count;
-    }
-    script->parameters = parameters;
-    return TN_OK;
-}
-
 static tn_status set_read_options(tn_cli *cli, tn_pipeline_request *request) {
-    TN_TRY(tn_cli_read_options(cli, NULL, &request->script.options));
-    for (const tn_read_setting *read = cli->reads; read < cli->reads + cli->read_count; read++) {
+    TN_TRY(tn_read_settings_apply(&cli->reads, NULL, &request->script.options));
+    for (size_t i = 0; i < cli->reads.count; i++) {
+        const tn_read_setting *read = &cli->reads.items[i];
         request->settings = XXH3_64bits_withSeed(read->key, strlen(read->key), request->settings);
         request->settings =
             XXH3_64bits_withSeed(read->value, strlen(read->value), request->settings);
     }
-    return tn_cli_check_reads(cli, "give one input its options with read_csv('path', ...)");
+    return tn_read_settings_check_used(&cli->reads,
+                                       "give one input its options with read_csv('path', ...)");
 }
 
 /* Hidden, so that a step which reads the script's folder passes over it. */
@@ -121,7 +92,8 @@ static tn_status run(tn_cli *cli, char *const *words) {
         return tn_invalid(&cli->cx, "run needs one script, as in `tenon run pipeline.sql`; --help "
                                     "tells more");
     request.options = cli->options;
-    TN_TRY(set_parameters(&cli->arena, settings, &request.script));
+    TN_TRY(tn_sql_request_set_parameters(&request.script, &cli->arena, settings.items,
+                                         settings.count));
     TN_TRY(set_read_options(cli, &request));
     if (!request.state_path)
         TN_TRY(place_state(&cli->arena, scripts.items[0], &request.state_path));

@@ -60,8 +60,8 @@ static void print_columns(const tn_dataset *dataset) {
 
 static tn_status show_input(tn_cli *cli, const char *path) {
     tn_read_options options;
-    TN_TRY(tn_cli_read_options(cli, "1", &options));
-    TN_TRY(tn_cli_check_reads(cli, "there is one input, so KEY=VALUE is enough"));
+    TN_TRY(tn_read_settings_apply(&cli->reads, "1", &options));
+    TN_TRY(tn_read_settings_check_used(&cli->reads, "there is one input, so KEY=VALUE is enough"));
     tn_dataset *dataset;
     TN_TRY(tn_dataset_open(&cli->arena, path, &options, &dataset));
     TN_TRY(tn_dataset_learn_columns(dataset));
@@ -87,7 +87,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
     if (paths.count != 1)
         return tn_invalid(&cli->cx, "schema needs one input, as in `tenon schema orders.csv`; "
                                     "put a glob in quotes");
-    if (wants_c ? cli->read_count > 0 : prefix != NULL)
+    if (wants_c ? cli->reads.count > 0 : prefix != NULL)
         return tn_invalid(&cli->cx, wants_c ? "--c takes no read options" : "--prefix needs --c");
     return wants_c ? tn_print_c_header(&cli->arena, paths.items[0], prefix ? prefix : "")
                    : show_input(cli, paths.items[0]);

@@ -26,32 +26,6 @@ static const char examples[] =
     "  tenon sql \"DESCRIBE 'events.jsonl.gz'\"\n"
     "  tenon sql -f report.sql -o report.csv --memory 256M\n";
 
-static tn_status add_table(tn_cli *cli, const char *typed, tn_sql_table *tables, size_t count) {
-    const char *equals = strchr(typed, '=');
-    if (!equals || equals == typed || !equals[1])
-        return tn_invalid(&cli->cx, "-t takes NAME=PATH, such as orders=orders.csv, not %s",
-                          tn_show(tn_bytes_of(typed)).text);
-    tn_bytes name = {typed, (size_t)(equals - typed)};
-    for (size_t i = 0; i < count; i++)
-        if (tn_same_name(tn_bytes_of(tables[i].name), name))
-            return tn_invalid(&cli->cx, "-t names the table %s twice", tn_show(name).text);
-    tn_sql_table *table = &tables[count];
-    table->path = equals + 1;
-    table->name = tn_arena_copy(&cli->arena, name);
-    return table->name ? tn_cli_read_options(cli, table->name, &table->options) : TN_FAILED;
-}
-
-static tn_status name_tables(tn_cli *cli, tn_words typed, tn_sql_request *request) {
-    tn_sql_table *tables;
-    TN_NEW(tables, &cli->arena, typed.count);
-    for (size_t i = 0; i < typed.count; i++)
-        TN_TRY(add_table(cli, typed.items[i], tables, i));
-    request->tables = tables;
-    request->table_count = typed.count;
-    TN_TRY(tn_cli_read_options(cli, NULL, &request->options));
-    return tn_cli_check_reads(cli, "tables go by the name that -t gives them");
-}
-
 static tn_status take_text(tn_cli *cli, tn_words operands, tn_sql_request *request) {
     if (operands.count + (request->file != NULL) != 1)
         return tn_invalid(&cli->cx, operands.count
@@ -76,7 +50,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
     };
     TN_TRY(tn_cli_parse(cli, words, options, &operands));
     TN_TRY(take_text(cli, operands, &request));
-    TN_TRY(name_tables(cli, tables, &request));
+    TN_TRY(tn_sql_request_name_tables(&request, tables.items, tables.count, &cli->reads));
     tn_plan *plan;
     TN_TRY(tn_sql_plan_new(&cli->arena, &request, &cli->options, &plan, &cli->explains));
     return tn_cli_run_plan(cli, plan, NULL);

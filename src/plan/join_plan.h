@@ -1,6 +1,7 @@
 /* Plans `tenon join`. */
 #pragma once
 
+#include "format/read_settings.h"
 #include "plan/join_job.h"
 #include "plan/plan.h"
 
@@ -20,6 +21,11 @@ typedef struct tn_join_request {
     bool numeric, ignore_case;
     bool counts_unmatched;
 } tn_join_request;
+
+/* Sets `sources`, which live in the arena of `reads`. */
+TN_MUST_USE tn_status tn_join_request_name_sources(tn_join_request *request,
+                                                   const char *const *paths, size_t count,
+                                                   tn_read_settings *reads);
 
 enum { TN_UNMATCHED_EXAMPLES = 3 };
 

@@ -2,6 +2,7 @@
  * then be planned, on any thread. The same text over the same files gives the same plan. */
 #pragma once
 
+#include "format/read_settings.h"
 #include "plan/plan.h"
 
 typedef struct tn_sql_table {
@@ -25,6 +26,14 @@ typedef struct tn_sql_request {
     const tn_sql_parameter *parameters;
     size_t parameter_count;
 } tn_sql_request;
+
+/* Sets `tables` from NAME=PATH texts, and `options`. They live in the arena of `reads`. */
+TN_MUST_USE tn_status tn_sql_request_name_tables(tn_sql_request *request, const char *const *typed,
+                                                 size_t count, tn_read_settings *reads);
+
+/* Sets `parameters` from NAME=VALUE texts. The last value for a name counts. */
+TN_MUST_USE tn_status tn_sql_request_set_parameters(tn_sql_request *request, tn_arena *arena,
+                                                    const char *const *typed, size_t count);
 
 /* `name value`, `name = value`, `name [a, b]` or `name (a, b)`. A bare `name` has no values. */
 typedef struct tn_sql_option {

@@ -29,7 +29,7 @@ static const char *make_mistake(tn_job *job, int which) {
     case 1: return tn_job_add_input(job, NULL), "a tn_input is NULL";
     case 2:
         return tn_job_add_input(job, &(tn_input){.path = "a.csv", .read = TN_LIST("header")}),
-               "NAME=VALUE, not 'header'";
+               "KEY=VALUE, such as header=false, not 'header'";
     case 3:
         return tn_job_add_input(job, &(tn_input){.path = "a.csv", .fields = TN_LIST("w")}),
                "a.csv has no field 'w'";

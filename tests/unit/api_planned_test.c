@@ -34,7 +34,8 @@ TEST(a_wrong_join_is_refused) {
     } cases[] = {
         {{.inputs = both, .on = "id"}, "`output`"},
         {{.inputs = both, .on = "id", .output = "out", .how = "outer"}, "not 'outer'"},
-        {{.inputs = both, .on = "id", .output = "out", .read = TN_LIST("3:skip=1")}, "not there"},
+        {{.inputs = both, .on = "id", .output = "out", .read = TN_LIST("3:skip=1")}, "is no input"},
+        {{.inputs = TN_LIST("-", "-"), .on = "id", .output = "out"}, "only one of the inputs"},
         {{.inputs = both, .on = "di", .output = "out"}, "'di'"},
     };
     for (size_t i = 0; i < TN_COUNT(cases); i++) {
@@ -62,10 +63,14 @@ TEST(a_query_takes_tables_and_parameters_that_stay_text) {
     assert_file("out", "{\"name\":\"Ann\",\"total\":15,\"note\":\"' OR 1=1 --\"}\n");
 }
 
-TEST(a_query_needs_a_place_for_its_rows) {
+TEST(a_query_needs_distinct_tables_and_a_place_for_its_rows) {
     tn_job *job = with_files(NULL);
     tn_query_options query = {.sql = "SELECT name FROM 'people.csv'"};
     assert_failed(job, tn_job_query(job, &query), TN_INVALID, "needs `output`");
+
+    job = with_files(NULL);
+    tn_query_options twice = {.sql = query.sql, .tables = TN_LIST("t=a", "T=b"), .output = "-"};
+    assert_failed(job, tn_job_query(job, &twice), TN_INVALID, "'T' is named twice");
 
     job = with_files(NULL);
     query.sql = "COPY (SELECT name FROM 'people.csv' WHERE id = 2) TO 'out.csv'";
@@ -78,7 +83,7 @@ int main(void) {
         IN_SCRATCH(a_join_takes_the_commands_options),
         IN_SCRATCH(a_wrong_join_is_refused),
         IN_SCRATCH(a_query_takes_tables_and_parameters_that_stay_text),
-        IN_SCRATCH(a_query_needs_a_place_for_its_rows),
+        IN_SCRATCH(a_query_needs_distinct_tables_and_a_place_for_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
