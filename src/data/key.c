@@ -199,19 +199,24 @@ static tn_value mark_null(tn_value key, tn_arena *arena) {
     return tn_value_of_bytes(TN_BINARY, (tn_bytes){marked, size + 1});
 }
 
-/* What spell_identity gives for the integers that the values start with. Returns their count. */
-static size_t identify_integers(const tn_value *values, size_t count, tn_arena *arena,
-                                tn_value *keys) {
-    static const char header[] = {KIND_MARK, TN_INTEGER, 0};
-    enum { SIZE = sizeof header + sizeof(int64_t) };
+/* What spell_identity gives for the first values, while they are short and of this kind, as the ids
+ * of Avro and JSON are. Returns their count. */
+static inline size_t identify_ids(tn_kind kind, const tn_value *values, size_t count,
+                                  tn_arena *arena, tn_value *keys) {
+    const char header[] = {KIND_MARK, (char)kind, 0};
+    const bool has_bytes = tn_kind_has_bytes(kind);
+    const size_t most = has_bytes ? 16 : sizeof(int64_t);
     size_t run = 0;
-    while (run < count && values[run].kind == TN_INTEGER)
+    while (run < count && values[run].kind == kind && values[run].size <= most)
         run++;
-    char *at = run ? tn_arena_alloc(arena, run * SIZE) : NULL;
-    for (size_t row = 0; at && row < run; row++, at += SIZE) {
+    char *at = run ? tn_arena_alloc(arena, run * (sizeof header + most)) : NULL;
+    for (size_t row = 0; at && row < run; row++) {
+        const size_t size = sizeof header + (has_bytes ? values[row].size : most);
         memcpy(at, header, sizeof header);
-        memcpy(at + sizeof header, &values[row].integer, sizeof(int64_t));
-        keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){at, SIZE});
+        memcpy(at + sizeof header,
+               has_bytes ? values[row].data : (const char *)&values[row].integer, most);
+        keys[row] = tn_value_of_bytes(TN_BINARY, (tn_bytes){at, size});
+        at += size;
     }
     return at ? run : 0;
 }
@@ -225,8 +230,11 @@ static tn_status encode_part(const tn_key_part *part, const tn_batch *batch, tn_
     for (size_t row = 0; row < batch->rows; row++) {
         if (part->match == TN_MATCH_TEXT || part->match == TN_MATCH_IDENTICAL) {
             row += view_tidy_texts(values + row, batch->rows - row, keys + row);
-            if (part->match == TN_MATCH_IDENTICAL)
-                row += identify_integers(values + row, batch->rows - row, arena, keys + row);
+            if (part->match == TN_MATCH_IDENTICAL) {
+                row += identify_ids(TN_INTEGER, values + row, batch->rows - row, arena, keys + row);
+                row += identify_ids(TN_JSON_NUMBER, values + row, batch->rows - row, arena,
+                                    keys + row);
+            }
             if (row == batch->rows)
                 break;
         }
