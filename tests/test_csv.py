@@ -88,6 +88,8 @@ def test_fields(tenon, text, options, expected):
         (CLEAN + CLEAN, 7, "line 5: this repeats the header"),
         (BOM + CLEAN + BOM + CLEAN, 7, "line 5: this repeats the header"),
         ('id\tv\n1\t"a\n2\tb"\n', 1, "quote"),
+        ("7,id\n8,Ulm\n", 1, "if it is a row, pass --no-header"),
+        ("id\x017\nUlm\x018\n", 1, "if it is a row, set format=hive"),
         ("id\n1\n\n2\n", 2, "blank lines are skipped"),
         ("id,,Sums\nno,city,net\n1,Ulm,5\n2,Rome,6\n", 3, "if it is the header, set skip=1"),
         ('id\n""\nnumber\n1\n2\n', 4, "if it is the header, set skip=2"),
@@ -97,6 +99,10 @@ def test_a_doubtful_reading_is_pointed_out(tenon, text, rows, words):
     result = read(tenon, text)
     assert len(result.rows) == rows
     assert words in result.err
+
+
+def test_a_stray_quote_does_not_hide_hives_separator(tenon):
+    assert "quote" in read(tenon, 'id\x01"a\n2\x01b\n', status=1).err
 
 
 def test_quotes_escaped_with_a_backslash(tenon):

@@ -249,3 +249,20 @@ def test_text_that_no_json_number_can_equal(tenon, command, field, text, rows, w
     tenon.write({"t.json": f'{{"k":{field}}}\n{{"k":"a"}}\n', "p.csv": f"k\n{text}\na\n"})
     result = tenon.shell(f"tenon {command}")
     assert (len(result.rows), "--numeric" in result.err) == (rows, warns)
+
+
+def test_the_length_of_an_array_is_in_items(tenon):
+    text = '{"a":[10,"x,y",null]}\n{"a":"1,2"}\n{"a":[]}\n'
+    sql = "SELECT length(a), contains(a, 1), contains(a, 10), array_length(a) FROM 't.json'"
+    tenon.write({"t.json": text})
+    assert tenon("sql", sql).rows == [
+        ["3", "false", "true", "3"],
+        ["3", "true", "false", ""],
+        ["0", "false", "false", "0"],
+    ]
+
+
+def test_a_nested_field_that_no_row_has_gets_a_warning(tenon):
+    tenon.write({"t.json": '{"a":{}}\n{"a":{"city":"Ulm"}}\n'})
+    assert tenon("sql", "SELECT a.city FROM 't.json' WHERE a.city IS NULL").err == ""
+    assert "'citty' has no value" in tenon("sql", "SELECT a.citty FROM 't.json'").err

@@ -267,7 +267,15 @@ def test_a_path_may_start_at_home(sql, tenon):
 
 @pytest.mark.parametrize(
     ("number", "separator", "warns"),
-    [("9,5", ".", True), ("-1,200.50", ".", True), ("1.200,5", ",", True), ("9,5", ",", False)],
+    [
+        ("9,5", ".", True),
+        ("-1,200.50", ".", True),
+        ("1.200,5", ",", True),
+        ("9,5", ",", False),
+        ("$9", ".", True),
+        ("9 €", ".", True),
+        ("9A", ".", False),
+    ],
 )
 def test_numbers_that_are_ordered_as_text_get_a_warning(tenon, number, separator, warns):
     tenon.write({"t.csv": f"v;w\n30;,\n{number};\n"})

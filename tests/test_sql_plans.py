@@ -118,13 +118,46 @@ def test_a_pruned_file_is_not_opened(sql, tenon):
     assert "p.csv.gz" in sql("SELECT count(*) FROM 'v'", status=1).err
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "(FROM 'v') WHERE year > 2020",
+        "(SELECT upper(page), t.year FROM (FROM 'v') t) w WHERE w.year > 2020",
+        "'v' WHERE (year = 2023 AND page <> '') OR (page <> '' AND year > 2023)",
+    ],
+)
+def test_pruning_reaches_through_subqueries_and_or(sql, tenon, source):
+    tenon.write({**PARTITIONED, "v/year=2020/state=CA/p.csv.gz": b"\x1f\x8b broken"})
+    assert sql(f"SELECT count(*) FROM {source}").rows == [["3"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [
+        ("(SELECT year - 1 AS year FROM 'v') WHERE year < 2024", 3),
+        ("(SELECT page FROM 'v'), (SELECT 1 AS year) WHERE year = 1", 3),
+        ("(SELECT * EXCLUDE year FROM 'v'), (SELECT 1 AS year) WHERE year = 1", 3),
+        ("(SELECT *, rank() OVER (ORDER BY year) r FROM 'v') WHERE year > 2023 AND r = 1", 0),
+        ("(FROM 'v' LIMIT 1) WHERE year > 2023", 0),
+        ("'v' WHERE year = 1999 OR page <> ''", 3),
+    ],
+)
+def test_pruning_stops_where_it_would_change_the_rows(sql, tenon, source, count):
+    tenon.write(PARTITIONED)
+    assert sql(f"SELECT count(*) FROM {source}").rows == [[str(count)]]
+
+
 def test_a_column_that_only_pruned_files_have_is_null(sql, tenon):
     tenon.write({**PARTITIONED, "v/year=2025/state=CA/p.csv": "page,ms\nhome,5\n"})
     assert sql("SELECT page, ms FROM 'v' WHERE year = 2023").rows == [["home", ""]]
+    query = "SELECT page, sum(ms) FROM (FROM (FROM 'v')) WHERE year = 2023 GROUP BY 1"
+    assert sql(query).rows == [["home", ""]]
 
 
 def test_a_table_with_every_file_pruned_keeps_its_columns(sql, tenon):
     tenon.write(PARTITIONED)
+    assert sql("FROM 'v' WHERE state = 'TX'").out == "page,year,state\n"
+    tenon.write({"v/year=2024/state=TX/empty.csv": ""})
     assert sql("FROM 'v' WHERE state = 'TX'").out == "page,year,state\n"
 
 

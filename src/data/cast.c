@@ -169,6 +169,10 @@ static const char *number_complaint(const tn_value *from, const tn_spelling *spe
     if (holds_digit(tn_value_bytes(from)) && memchr(from->data, ',', from->size))
         return "is not a number; take out thousands separators with replace(), and name a decimal "
                "comma in the read option decimal_separator";
+    if (from->kind == TN_JSON_BOOLEAN)
+        return "is not a number; CAST it AS BOOLEAN first";
+    if (holds_digit(tn_value_bytes(from)))
+        return "is not a number; take out units and other marks with replace(), or " NULL_ADVICE;
     return "is not a number; " NULL_ADVICE;
 }
 

@@ -21,13 +21,35 @@ static unsigned marker_of(tn_bytes text) {
     return 0;
 }
 
-/* Such as 1,5 or 1,200.50. Ask only of what is no numeral. */
+/* Takes a currency sign, a percent sign or a typographic minus off the start. */
+static bool take_mark(tn_bytes *text) {
+    static const char *const marks[] = {"$", "%", "€", "£", "¥", "\u2212"};
+    for (size_t i = 0; i < TN_COUNT(marks); i++)
+        if (tn_bytes_start_with(*text, tn_bytes_of(marks[i]))) {
+            *text = tn_bytes_after(*text, strlen(marks[i]));
+            return true;
+        }
+    return false;
+}
+
+/* Such as 1,5 or 1,200.50 or $30. Ask only of what is no numeral. */
 static bool looks_like_local_number(tn_bytes text) {
-    text = tn_bytes_after(text, text.data[0] == '-');
-    for (size_t i = 0; i < text.size; i++)
-        if (!tn_is_digit(text.data[i]) && (!i || (text.data[i] != ',' && text.data[i] != '.')))
+    bool has_digit = false, has_mark = false;
+    while (text.size) {
+        char byte = *text.data;
+        if (tn_is_digit(byte) || byte == '.' || byte == (has_digit ? ',' : '-')) {
+            has_digit |= tn_is_digit(byte);
+            has_mark |= byte == ',';
+            text = tn_bytes_after(text, 1);
+            continue;
+        }
+        text = tn_bytes_trim(text);
+        if (!take_mark(&text))
             return false;
-    return memchr(text.data, ',', text.size);
+        text = tn_bytes_trim(text);
+        has_mark = true;
+    }
+    return has_digit && has_mark;
 }
 
 static unsigned look_at(const tn_value *value, const tn_spelling *spelling, unsigned seen) {
@@ -69,7 +91,10 @@ static bool is_of_interest(const tn_value *text, unsigned seen) {
     bool is_digit = !(marks & 1), may_be_value = first <= '9';
     bool may_be_marker = ((first | ' ') == 'n') | (first == '\\');
     bool may_be_local_date = is_digit & (text->size >= 6) & ((marks & (marks - 1)) != 0);
-    bool may_be_local_number = may_be_value & !(seen & LOCAL_NUMBER) & has_comma(text);
+    uint8_t last = (uint8_t)text->data[text->size - (text->size > 0)];
+    bool may_have_mark = (first == '$') | (first == 0xc2) | (first == 0xe2) |
+                         (may_be_value & (has_comma(text) | (last == '%') | (last > 0x7f)));
+    bool may_be_local_number = may_have_mark & !(seen & LOCAL_NUMBER);
     return (first <= ' ') | may_be_marker | may_be_local_date | may_be_local_number |
            (may_be_value & !(seen & VALUE));
 }
@@ -101,9 +126,9 @@ void tn_order_watch_values(tn_order_watch *watch, tn_context *cx, const char *na
                   column.text, markers[__builtin_ctz(seen)]);
     if (seen & ~known & LOCAL_NUMBER)
         tn_notice(cx, TN_WARNING,
-                  "%s: numbers spelt like 1,5 or 1,200.50 are compared as text, not by value; name "
-                  "a decimal comma in the read option decimal_separator, and take out thousands "
-                  "separators with replace()",
+                  "%s: numbers spelt like 1,5 or $1,200.50 are compared as text, not by value; "
+                  "name a decimal comma in the read option decimal_separator, and take out other "
+                  "marks with replace()",
                   column.text);
     if (local_date && !(known & LOCAL_DATE))
         tn_notice(

@@ -36,12 +36,18 @@ typedef struct tn_expr {
     size_t depth, size;
 } tn_expr;
 
+typedef struct tn_field_watch tn_field_watch;
+
 /* A call that is given one returns TN_INVALID with the reason in `complaint` and nothing recorded,
  * so that the caller can say where in the query it is. Trees live as long as `arena`. */
 typedef struct tn_builder {
     tn_arena *arena;
     tn_shown complaint;
+    tn_field_watch *fields; /* the nested ones that its trees ask for by name */
 } tn_builder;
+
+/* Call after a run: a misspelt nested field would otherwise just be NULL. */
+void tn_warn_of_absent_fields(const tn_field_watch *fields, tn_context *cx);
 
 typedef struct tn_column_ref {
     size_t index;     /* any numbering, until tn_expr_remap makes it a position in a batch */

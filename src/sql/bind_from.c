@@ -58,17 +58,36 @@ static tn_status bind_path(tn_scope *scope, const tn_from_syntax *from, const tn
     return TN_OK;
 }
 
+static void note_star(const tn_scope *inside, tn_table *table) {
+    const tn_table *source = inside->tables;
+    for (size_t i = 0; source && i < inside->select->item_count; i++) {
+        if (inside->select->items[i].value->kind != TN_SYNTAX_STAR)
+            continue;
+        table->starred = source->scan ? source->scan->dataset : source->starred;
+        table->starred_count = source->scan ? source->names->count : source->starred_count;
+    }
+}
+
+static tn_status bind_subquery(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
+                               tn_relation **rows) {
+    tn_scope inside = {.binder = scope->binder, .select = from->query->select};
+    tn_result result;
+    if (tn_passes_rows_on(from)) {
+        TN_TRY(tn_bind_from(&inside, &(tn_guard){.next = guards, .subquery = from}));
+        TN_TRY(tn_bind_select(&inside, &from->query->order, NULL, &result));
+    } else {
+        TN_TRY(tn_bind_query(scope->binder, from->query, NULL, NULL, &result));
+    }
+    TN_TRY(tn_scope_add_result(scope, from->alias, &from->columns, &result));
+    note_star(&inside, &scope->tables[scope->table_count - 1]);
+    *rows = result.relation;
+    (*rows)->name = from->alias;
+    return TN_OK;
+}
+
 static tn_status bind_table(tn_scope *scope, const tn_from_syntax *from, const tn_guard *guards,
                             tn_relation **rows) {
-    if (from->kind == TN_FROM_PATH) {
-        TN_TRY(bind_path(scope, from, guards, rows));
-    } else {
-        tn_result result;
-        TN_TRY(tn_bind_query(scope->binder, from->query, NULL, NULL, &result));
-        TN_TRY(tn_scope_add_result(scope, from->alias, &from->columns, &result));
-        *rows = result.relation;
-        (*rows)->name = from->alias;
-    }
+    TN_TRY((from->kind == TN_FROM_PATH ? bind_path : bind_subquery)(scope, from, guards, rows));
     if (is_hinted(&scope->select->broadcast, from->alias))
         (*rows)->hint = TN_HINT_BROADCAST;
     if (is_hinted(&scope->select->streamed, from->alias))
@@ -154,12 +173,13 @@ static void check_hint(const tn_scope *scope, const char *hint, const tn_name_li
                       tn_show(tn_bytes_of(names->items[i].text)).text);
 }
 
-tn_status tn_bind_from(tn_scope *scope) {
+tn_status tn_bind_from(tn_scope *scope, const tn_guard *outside) {
     const tn_select_syntax *select = scope->select;
     check_hint(scope, "MAPJOIN", &select->broadcast);
     check_hint(scope, "STREAMTABLE", &select->streamed);
     if (select->from)
-        return bind_tree(scope, select->from, &(tn_guard){.clause = select->where}, &scope->rows);
+        return bind_tree(scope, select->from, &(tn_guard){.next = outside, .clause = select->where},
+                         &scope->rows);
     TN_TRY(tn_relation_wrap(&scope->binder->planner, TN_RELATION_CONSTANT, &scope->rows));
     scope->rows->arm_count = 1;
     return TN_OK;

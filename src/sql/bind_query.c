@@ -85,7 +85,7 @@ static tn_status bind_query(tn_binder *b, const tn_query_syntax *query, const tn
     bool is_limited = query->limit || query->offset;
     if (query->select) {
         tn_scope scope = {.binder = b, .select = query->select, .outer = outer};
-        TN_TRY(tn_bind_from(&scope));
+        TN_TRY(tn_bind_from(&scope, NULL));
         TN_TRY(tn_bind_select(&scope, &query->order, is_limited ? NULL : correlated, result));
     } else {
         TN_TRY(bind_union(b, query, outer, result));

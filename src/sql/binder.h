@@ -33,6 +33,10 @@ typedef struct tn_table {
     size_t column_count;
     const tn_relation *scan; /* NULL unless `names` is a dataset's, and may still grow */
     const tn_expr *origin;
+
+    /* Of a subquery whose star took this dataset's columns, when only so many were known. */
+    tn_dataset *starred;
+    size_t starred_count;
 } tn_table;
 
 typedef struct tn_table_range {
@@ -179,10 +183,14 @@ typedef struct tn_guard {
     /* Or else a join on the way from the clause down to the table, and the side taken. */
     const tn_from_syntax *join;
     size_t side;
+    const tn_from_syntax *subquery; /* or one that passes its rows on as they are */
 } tn_guard;
 
-/* Sets the scope's tables and rows. */
-TN_MUST_USE tn_status tn_bind_from(tn_scope *scope);
+/* Sets the scope's tables and rows. `outside` guards the SELECT's result, and may be NULL. */
+TN_MUST_USE tn_status tn_bind_from(tn_scope *scope, const tn_guard *outside);
+
+/* Whether a clause outside this subquery could as well stand in its WHERE. */
+bool tn_passes_rows_on(const tn_from_syntax *subquery);
 
 /* Prunes a scan's partitions before its headers are read, so that those files are never opened. */
 TN_MUST_USE tn_status tn_prune_early(tn_binder *b, const tn_relation *scan, const tn_guard *guards);

@@ -1,5 +1,6 @@
 /* Binding a query needs the headers of its files, and a table may have thousands. So the parts of
  * WHERE and ON that name only its partition columns are bound ahead of the rest, and applied. */
+#include "ops/aggregates.h"
 #include "plan/query/rewrites.h"
 #include "sql/binder.h"
 
@@ -10,42 +11,113 @@ typedef struct {
     bool may_be_lacking;           /* on that way */
 } pruner;
 
-/* After USING, a bare name may mean the other side's column. */
-static bool is_taken_over(const pruner *self, const char *name) {
-    for (const tn_guard *step = self->first; step != self->guard; step = step->next) {
-        const tn_from_syntax *join = step->join;
-        if (!join || (join->join != TN_JOIN_FULL && step->side == (join->join == TN_JOIN_RIGHT)))
-            continue;
-        for (size_t i = 0; i < join->using.count; i++)
-            if (tn_is_called(join->using.items[i].text, name))
-                return true;
+static bool sees_other_rows(const tn_syntax *syntax) {
+    bool does =
+        syntax->kind == TN_SYNTAX_CALL && (syntax->is_window || tn_aggregate_exists(syntax->text));
+    for (size_t i = 0; i < syntax->arguments.count && !does; i++)
+        does = sees_other_rows(syntax->arguments.items[i]);
+    return does;
+}
+
+bool tn_passes_rows_on(const tn_from_syntax *subquery) {
+    const tn_query_syntax *query = subquery->query;
+    const tn_select_syntax *select = query->select;
+    bool does = select && select->from && select->from->kind != TN_FROM_JOIN &&
+                !subquery->columns.count && !query->limit && !query->offset &&
+                !query->order.count && !select->group_by.count && !select->groups_by_all &&
+                !select->having && !select->qualify;
+    for (size_t i = 0; does && i < select->item_count; i++)
+        does = !sees_other_rows(select->items[i].value);
+    return does;
+}
+
+static bool ends_in(const tn_syntax *syntax, const char *name) {
+    const tn_name_list *names = &syntax->names;
+    return syntax->kind == TN_SYNTAX_NAME &&
+           tn_is_called(names->items[names->count - 1].text, name);
+}
+
+/* Whether the result's column of this name is its table's, and no other item could pass for it. */
+static bool hands_on(const tn_select_syntax *select, const char *name) {
+    bool does = false;
+    for (const tn_item_syntax *item = select->items; item < select->items + select->item_count;
+         item++) {
+        const tn_syntax *value = item->value;
+        if (value->kind == TN_SYNTAX_STAR) {
+            for (size_t i = 0; i < value->arguments.count; i++)
+                if (ends_in(value->arguments.items[i], name))
+                    return false;
+            does = true;
+        } else if (item->alias ? tn_is_called(item->alias, name) : ends_in(value, name)) {
+            const tn_name_list *names = &value->names;
+            if (!ends_in(value, name) || names->count > 2 ||
+                (names->count == 2 && !tn_is_called(select->from->alias, names->items[0].text)))
+                return false;
+            does = true;
+        }
     }
+    return does;
+}
+
+/* After USING, a bare name may mean the other side's column. */
+static bool is_taken_over(const tn_from_syntax *join, size_t side, const char *name) {
+    if (join->join != TN_JOIN_FULL && side == (join->join == TN_JOIN_RIGHT))
+        return false;
+    for (size_t i = 0; i < join->using.count; i++)
+        if (tn_is_called(join->using.items[i].text, name))
+            return true;
     return false;
+}
+
+static bool names_a_partition(const pruner *self, const tn_syntax *syntax) {
+    const char *name = tn_spelling_of_column(&self->place, syntax);
+    for (const tn_guard *step = self->first; name && step != self->guard; step = step->next) {
+        if (step->subquery && !hands_on(step->subquery->query->select, name))
+            return false;
+        if (step->join && syntax->names.count == 1 && is_taken_over(step->join, step->side, name))
+            return false;
+    }
+    return name;
 }
 
 static bool is_about_partitions(const pruner *self, const tn_syntax *syntax) {
     if (syntax->kind == TN_SYNTAX_NAME)
-        return tn_spelling_of_column(&self->place, syntax) &&
-               (syntax->names.count > 1 || !is_taken_over(self, syntax->names.items[0].text));
+        return names_a_partition(self, syntax);
     for (size_t i = 0; i < syntax->arguments.count; i++)
         if (!is_about_partitions(self, syntax->arguments.items[i]))
             return false;
     return true;
 }
 
-static tn_status apply(const pruner *self, const tn_syntax *clause) {
-    if (tn_syntax_is_call(clause, "and")) {
-        for (size_t i = 0; i < clause->arguments.count; i++)
-            TN_TRY(apply(self, clause->arguments.items[i]));
-        return TN_OK;
+/* A test of the partitions that holds wherever the clause does, or NULL if there is none. */
+static tn_status weaken(const pruner *self, const tn_syntax *clause, const tn_expr **test) {
+    tn_planner *p = &self->place.scope->binder->planner;
+    bool is_or = tn_syntax_is_call(clause, "or");
+    *test = NULL;
+    if (!is_or && !tn_syntax_is_call(clause, "and")) {
+        if (tn_traits_of(&self->place, clause) || !is_about_partitions(self, clause))
+            return TN_OK;
+        return tn_bind_condition(&self->place, clause, test);
     }
-    if (tn_traits_of(&self->place, clause) || !is_about_partitions(self, clause))
-        return TN_OK;
+    tn_exprs sides = {0};
+    for (size_t i = 0; i < clause->arguments.count; i++) {
+        const tn_expr *side;
+        TN_TRY(weaken(self, clause->arguments.items[i], &side));
+        if (side)
+            TN_TRY(tn_exprs_add(p, &sides, side));
+        else if (is_or)
+            return TN_OK;
+    }
+    return sides.count ? tn_expr_call(&p->builder, clause->text, sides.items, sides.count, test)
+                       : TN_OK;
+}
+
+static tn_status apply(const pruner *self, const tn_syntax *clause) {
     tn_planner *p = &self->place.scope->binder->planner;
     const tn_expr *test;
-    bool is_safe = true;
-    TN_TRY(tn_bind_condition(&self->place, clause, &test));
-    if (self->may_be_lacking)
+    TN_TRY(weaken(self, clause, &test));
+    bool is_safe = test;
+    if (test && self->may_be_lacking)
         TN_TRY(tn_rejects_nulls(p, test, &is_safe));
     return is_safe ? tn_prune_partitions(p, self->dataset, test) : TN_OK;
 }
@@ -70,6 +142,8 @@ tn_status tn_prune_early(tn_binder *b, const tn_relation *scan, const tn_guard *
         const tn_guard *guard = self.guard;
         if (guard->clause)
             TN_TRY(apply(&self, guard->clause));
+        if (guard->subquery)
+            table.alias = guard->subquery->alias;
         if (!guard->join)
             continue;
         if (guard->side && tn_join_kind_filters(guard->join->join))

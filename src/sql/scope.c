@@ -99,6 +99,24 @@ static tn_dataset *open_ended(const search *s, size_t number) {
     return is_open ? table->scan->dataset : NULL;
 }
 
+/* A star leaves out a column that only pruned files have, but it can still be named, and is NULL.
+ */
+static tn_status add_if_pruned(const search *s, tn_table *table) {
+    if (!table->starred || !tn_dataset_pruned_count(table->starred) || !is_searched(s, table))
+        return TN_OK;
+    size_t number;
+    TN_TRY(tn_dataset_find(table->starred, s->name.text, &number));
+    if (number == TN_NO_COLUMN || number < table->starred_count)
+        return TN_OK;
+    tn_planner *p = &s->scope->binder->planner;
+    tn_column column = tn_dataset_schema(table->starred)->columns[number];
+    const tn_expr *null;
+    TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
+    TN_TRY(tn_expr_cast(&p->builder, null, column.type, false, &null));
+    TN_APPEND(p->arena, table->columns, table->column_count, (tn_table_column){.own = null});
+    return tn_schema_add((tn_schema *)table->names, p->arena, column); /* a result's is its own */
+}
+
 /* One table may be trusted to have the name. Among several, only their data can tell. What is left
  * open after that is a table without a header, or one with pruned files. */
 static tn_status find_unseen(search *s) {
@@ -113,6 +131,8 @@ static tn_status find_unseen(search *s) {
     for (size_t i = s->tables.first; i < s->tables.end && !find_known(s); i++)
         if (open_ended(s, i))
             TN_TRY(tn_dataset_find(open_ended(s, i), s->name.text, &number));
+    for (size_t i = s->tables.first; i < s->tables.end && !find_known(s); i++)
+        TN_TRY(add_if_pruned(s, &s->scope->tables[i]));
     (void)find_known(s);
     return TN_OK;
 }

@@ -89,7 +89,12 @@ tn_csv_doubt tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char q
         return doubt;
     }
     fit best = best_fit(sample, quote, &doubt);
-    tn_csv_sample_cut(sample, best.score ? best.dialect : (tn_csv_dialect){',', quote, false});
+    /* Ctrl-A in the first line is no mere text, even where a stray quote spoils the table. */
+    const char *ctrl_a =
+        quote == '\x01' ? NULL : memchr(sample->text.data, '\x01', sample->text.size);
+    bool is_hive = ctrl_a && !memchr(sample->text.data, '\n', (size_t)(ctrl_a - sample->text.data));
+    char fallback = is_hive ? '\x01' : ',';
+    tn_csv_sample_cut(sample, best.score ? best.dialect : (tn_csv_dialect){fallback, quote, false});
     if (!is_named_tsv(sample->file))
         return doubt;
     if (best.dialect.separator == '\t')

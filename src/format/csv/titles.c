@@ -93,10 +93,22 @@ static void warn_of_second_header(tn_context *cx, const tn_csv_sample *sample) {
               sample->file, line, tn_show(line_text(sample, 1)).text, line - 1);
 }
 
+/* Names seldom start with a number, and Hive's tables have none at all. */
+static void warn_of_missing_header(tn_context *cx, const tn_csv_sample *sample) {
+    const tn_csv_line *first = sample->lines;
+    bool is_hive = sample->dialect.separator == '\x01';
+    if (sample->count > 1 && first->numbers && first->numbers == first[1].numbers &&
+        (first->starts_with_number || is_hive))
+        tn_notice(cx, TN_WARNING, "%s: %s is read as the header; if it is a row, %s", sample->file,
+                  tn_show(line_text(sample, 0)).text,
+                  is_hive ? "set format=hive" : "pass --no-header (header=false)");
+}
+
 /* No line is plainly a title. Is the first one plainly the header? */
 static tn_status judge_header(tn_context *cx, const tn_csv_sample *sample,
                               const tn_read_options *options) {
     const tn_csv_line *first = sample->lines, *second = first + 1;
+    warn_of_missing_header(cx, sample);
     if (sample->count < 3)
         return TN_OK;
     if (second->follows_gap && !second[1].follows_gap && !second->numbers &&

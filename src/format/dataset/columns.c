@@ -176,12 +176,18 @@ static tn_status apply_declared_types(tn_dataset *dataset) {
     return TN_OK;
 }
 
+static tn_status stack_next_pruned(tn_dataset *dataset) {
+    return tn_dataset_stack_member(dataset, dataset->listing.count - dataset->unread_count--);
+}
+
 tn_status tn_dataset_read_headers(tn_dataset *dataset) {
     if (dataset->has_read_headers)
         return TN_OK;
     dataset->has_read_headers = true;
     dataset->unread_count = tn_dataset_pruned_count(dataset);
     TN_TRY(tn_dataset_stack_all(dataset));
+    while (!dataset->has_header && dataset->unread_count) /* no rows, but still their columns */
+        TN_TRY(stack_next_pruned(dataset));
     TN_TRY(add_partition_columns(dataset));
     return apply_declared_types(dataset);
 }
@@ -198,7 +204,7 @@ tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column)
     TN_TRY(tn_dataset_read_headers(dataset));
     *column = tn_schema_find(&dataset->schema, name);
     while (*column == TN_NO_COLUMN && !takes_on_trust(dataset) && dataset->unread_count) {
-        TN_TRY(tn_dataset_stack_member(dataset, dataset->listing.count - dataset->unread_count--));
+        TN_TRY(stack_next_pruned(dataset));
         *column = tn_schema_find(&dataset->schema, name);
     }
     if (*column != TN_NO_COLUMN || !takes_on_trust(dataset))

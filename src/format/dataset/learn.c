@@ -49,16 +49,7 @@ static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
     return tn_dataset_add_fields(dataset, &census);
 }
 
-/* A result with no rows should still have its columns, so a pruned file lends its header. */
-static tn_status borrow_header(tn_dataset *dataset) {
-    for (size_t i = 0; !dataset->has_header && i < dataset->listing.count; i++)
-        TN_TRY(tn_dataset_stack_member(dataset, i));
-    return TN_OK;
-}
-
 tn_status tn_dataset_learn_columns(tn_dataset *dataset) {
-    if (!dataset->member_count && !dataset->has_read_headers)
-        TN_TRY(borrow_header(dataset));
     TN_TRY(tn_dataset_read_headers(dataset));
     if (!dataset->has_unseen_fields)
         return TN_OK;

@@ -82,13 +82,17 @@ tn_status tn_json_take(tn_bytes *inside, tn_arena *arena, tn_value *found) {
     return read_value(take(inside), arena, found);
 }
 
+int64_t tn_json_item_count(tn_bytes nested) {
+    int64_t count = 0;
+    for (tn_bytes items = inside_of(nested, '['); items.size; take(&items))
+        count++;
+    return count;
+}
+
 tn_status tn_json_item(tn_bytes nested, int64_t position, tn_arena *arena, tn_value *found) {
     tn_bytes items = inside_of(nested, '['), json = {0};
-    if (position < 0) {
-        position++;
-        for (tn_bytes rest = items; rest.size; take(&rest))
-            position++;
-    }
+    if (position < 0)
+        position += tn_json_item_count(nested) + 1;
     for (; position > 0 && items.size; position--)
         json = take(&items);
     return read_value(position ? (tn_bytes){0} : json, arena, found);

@@ -14,6 +14,9 @@ TN_MUST_USE tn_status tn_json_member(tn_bytes nested, tn_bytes name, tn_arena *a
 /* Takes the next name or value off the inside of an object or an array. */
 TN_MUST_USE tn_status tn_json_take(tn_bytes *inside, tn_arena *arena, tn_value *found);
 
+/* 0 if it is no array. */
+int64_t tn_json_item_count(tn_bytes nested);
+
 /* An array's item, counted from 1, or from -1 at its end. */
 TN_MUST_USE tn_status tn_json_item(tn_bytes nested, int64_t position, tn_arena *arena,
                                    tn_value *found);

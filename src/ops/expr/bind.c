@@ -6,7 +6,7 @@
 static const tn_function *const families[] = {
     tn_logic_functions,  tn_comparison_functions,  tn_list_functions,   tn_arithmetic_functions,
     tn_number_functions, tn_text_functions,        tn_search_functions, tn_like_functions,
-    tn_date_functions,   tn_date_format_functions, tn_json_functions,
+    tn_date_functions,   tn_date_format_functions, tn_json_functions,   tn_array_functions,
 };
 
 static const tn_function *find(const char *name) {

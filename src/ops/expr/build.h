@@ -39,6 +39,9 @@ tn_value tn_call_place_fault(const tn_call *call, size_t row, const char *title,
 /* Untyped text, said to be spelt in this way. */
 TN_MUST_USE tn_status tn_expr_respell(tn_builder *b, tn_spelling spelling, const tn_expr **expr);
 
+/* Text that holds a JSON object or array is parsed; a scalar type is refused. */
+TN_MUST_USE tn_status tn_expr_as_nested(tn_builder *b, const tn_expr **expr);
+
 /* A `bind` step: the arguments and the result all get one type. */
 TN_MUST_USE tn_status tn_bind_alike(tn_draft *draft);
 

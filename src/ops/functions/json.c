@@ -22,33 +22,76 @@ static tn_value read_json(const tn_call *call, const tn_value *x) {
     return tn_value_of_bytes(TN_NESTED, (tn_bytes){copy, tn_json_compact(text, copy)});
 }
 
+/* A call of its own, so that text is parsed once however many parts are taken from it. */
+tn_status tn_expr_as_nested(tn_builder *b, const tn_expr **expr) {
+    static const tn_function as_json = {
+        "as json", "a", TN_TEXT, read_json, .can_fault = true, .names_line = true};
+    tn_type type = (*expr)->type;
+    if (tn_kind_is_scalar(type.kind) && type.kind != TN_NULL)
+        return tn_complain(b, "%.100s is of type %s, which has no parts",
+                           tn_expr_show(*expr, b->arena->cx).text, tn_type_name(type).text);
+    if (type.kind == TN_NESTED || tn_expr_is(*expr, "field"))
+        return TN_OK;
+    return tn_expr_apply(b, &as_json, expr, 1, expr);
+}
+
+enum { ASKED = 1, FOUND = 2 };
+
+/* All the calls that ask for one name share this. */
+typedef struct tn_field_watch {
+    struct tn_field_watch *next;
+    tn_bytes name;
+    _Atomic unsigned seen;
+} field_watch;
+
+static void note(field_watch *watch, unsigned seen) {
+    if (watch && seen & ~atomic_load_explicit(&watch->seen, memory_order_relaxed))
+        atomic_fetch_or(&watch->seen, seen);
+}
+
+static tn_status watch_field(tn_builder *b, tn_bytes name, void **prepared) {
+    field_watch *watch = b->fields;
+    while (watch && !tn_same_name(watch->name, name))
+        watch = watch->next;
+    if (!watch) {
+        TN_NEW(watch, b->arena, 1);
+        *watch = (field_watch){.next = b->fields, .name = name};
+        b->fields = watch;
+    }
+    *prepared = watch;
+    return TN_OK;
+}
+
+void tn_warn_of_absent_fields(const tn_field_watch *fields, tn_context *cx) {
+    for (; fields; fields = fields->next)
+        if (fields->seen == ASKED)
+            tn_notice(cx, TN_WARNING, "the nested field %s has no value in any row; check its name",
+                      tn_show(fields->name).text);
+}
+
 static tn_value field(const tn_call *call, const tn_value *x) {
-    if (x->kind == TN_TEXT && x[1].kind == TN_INTEGER)
+    bool is_index = x[1].kind == TN_INTEGER;
+    if (x->kind == TN_TEXT && is_index)
         tn_notice(call->arena->cx, TN_WARNING,
                   "[n] of a text that is no array is NULL; for its characters, use substr");
-    if (x->kind != TN_NESTED)
-        return (tn_value){0};
-    tn_value found;
+    tn_value found = {0};
     tn_bytes nested = tn_value_bytes(x);
-    tn_status status = x[1].kind == TN_INTEGER
-                           ? tn_json_item(nested, x[1].integer, call->arena, &found)
-                           : tn_json_member(nested, tn_value_bytes(&x[1]), call->arena, &found);
-    return status == TN_OK ? found : (tn_value){0};
+    if (x->kind == TN_NESTED &&
+        (is_index ? tn_json_item(nested, x[1].integer, call->arena, &found)
+                  : tn_json_member(nested, tn_value_bytes(&x[1]), call->arena, &found)) != TN_OK)
+        return (tn_value){0};
+    note(call->expr->prepared, found.kind == TN_NULL ? ASKED : FOUND);
+    return found;
 }
 
 static tn_status bind_field(tn_draft *draft) {
-    /* A call of its own, so that text is parsed once however many fields are taken from it. */
-    static const tn_function as_json = {
-        "as json", "a", TN_TEXT, read_json, .can_fault = true, .names_line = true};
     tn_builder *b = draft->builder;
     const tn_expr **x = draft->arguments;
-    if (tn_kind_is_scalar(x[0]->type.kind) && x[0]->type.kind != TN_NULL)
-        return tn_complain(b, "%.100s is of type %s, which has no fields",
-                           tn_expr_show(x[0], b->arena->cx).text, tn_type_name(x[0]->type).text);
     draft->call.type = (tn_type){.kind = TN_TEXT};
     draft->call.spelling = x[0]->spelling;
-    if (x[0]->type.kind != TN_NESTED && !tn_expr_is(x[0], "field"))
-        TN_TRY(tn_expr_apply(b, &as_json, x, 1, &x[0]));
+    TN_TRY(tn_expr_as_nested(b, &x[0]));
+    if (x[1]->kind == TN_EXPR_LITERAL && tn_kind_is_text(x[1]->literal.kind))
+        TN_TRY(watch_field(b, tn_value_bytes(&x[1]->literal), &draft->call.prepared));
     return tn_expr_coerce(b, "[]", tn_kind_is_number(x[1]->type.kind) ? 'i' : 't', &x[1]);
 }
 

@@ -2,12 +2,10 @@
 #include "ops/functions/characters.h"
 #include "ops/functions/function.h"
 
-enum { ANYWHERE, AT_START, AT_END };
+enum { AT_START, AT_END };
 
-static tn_value contains(const tn_call *call, const tn_value *x) {
+static tn_value has_at_end(const tn_call *call, const tn_value *x) {
     tn_bytes text = tn_value_bytes(&x[0]), part = tn_value_bytes(&x[1]);
-    if (tn_call_variant(call) == ANYWHERE)
-        return tn_value_of_boolean(tn_find_text(text, part) != SIZE_MAX);
     if (tn_call_variant(call) == AT_END && text.size > part.size)
         text = tn_bytes_after(text, text.size - part.size);
     return tn_value_of_boolean(tn_bytes_start_with(text, part));
@@ -80,9 +78,8 @@ static tn_value split_part(const tn_call *call, const tn_value *x) {
 }
 
 const tn_function tn_search_functions[] = {
-    {"contains", "tt", TN_BOOLEAN, contains, .variant = ANYWHERE},
-    {"starts_with", "tt", TN_BOOLEAN, contains, .variant = AT_START, .alias = "prefix"},
-    {"ends_with", "tt", TN_BOOLEAN, contains, .variant = AT_END, .alias = "suffix"},
+    {"starts_with", "tt", TN_BOOLEAN, has_at_end, .variant = AT_START, .alias = "prefix"},
+    {"ends_with", "tt", TN_BOOLEAN, has_at_end, .variant = AT_END, .alias = "suffix"},
     {"strpos", "tt", TN_INTEGER, position, .variant = 0, .alias = "instr"},
     {"locate", "tt", TN_INTEGER, position, .variant = 1, .alias = "position"},
     {"replace", "ttt", TN_TEXT, replace, .can_fault = true},

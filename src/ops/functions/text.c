@@ -201,7 +201,6 @@ const tn_function tn_text_functions[] = {
     {"upper", "t", TN_TEXT, change_case, .variant = UPPER, .can_fault = true, .alias = "ucase"},
     {"initcap", "t", TN_TEXT, change_case, .variant = INITIALS, .can_fault = true},
     {"strip_accents", "t", TN_TEXT, strip_accents, .can_fault = true},
-    {"length", "t", TN_INTEGER, length, .alias = "len"},
     {"char_length", "t", TN_INTEGER, length, .alias = "character_length"},
     {"strlen", "t", TN_INTEGER, byte_length, .alias = "octet_length"},
     {"trim", "t|t", TN_TEXT, trim, .variant = LEFT | RIGHT},

@@ -3,11 +3,21 @@
 #include "plan/query/flow.h"
 #include "plan/query/rewrites.h"
 
+typedef struct {
+    tn_plan plan;
+    const tn_field_watch *fields;
+} query_plan;
+
+static tn_status after(tn_plan *plan, tn_run *run) {
+    tn_warn_of_absent_fields(TN_OWNER(plan, query_plan, plan)->fields, run->cx);
+    return TN_OK;
+}
+
 tn_status tn_planner_init(tn_planner *p, tn_arena *arena, const tn_plan_options *options) {
-    *p = (tn_planner){.arena = arena, .builder.arena = arena};
-    TN_NEW(p->plan, arena, 1);
-    p->plan->arena = arena;
-    p->plan->options = *options;
+    query_plan *query;
+    TN_NEW(query, arena, 1);
+    query->plan = (tn_plan){.arena = arena, .options = *options, .after = after};
+    *p = (tn_planner){.arena = arena, .builder.arena = arena, .plan = &query->plan};
     return tn_output_check(arena->cx, &options->output);
 }
 
@@ -71,6 +81,7 @@ tn_status tn_planner_finish(tn_planner *p, tn_result *result) {
     TN_TRY(tn_flow_select(p, &flow, &values));
 
     tn_plan *plan = p->plan;
+    TN_OWNER(plan, query_plan, plan)->fields = p->builder.fields;
     plan->result = flow.input;
     plan->keeps_order = flow.is_ordered;
     plan->job_count = tn_max(plan->job_count, 1);

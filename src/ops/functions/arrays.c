@@ -1,0 +1,59 @@
+/* Functions of arrays, and the two that mean one thing for an array and another for a text. */
+#include "format/json/nested.h"
+#include "ops/expr/build.h"
+#include "ops/functions/characters.h"
+
+enum { ONLY_ARRAYS, TEXTS_TOO };
+
+static bool is_array(const tn_value *value) {
+    return value->kind == TN_NESTED && *value->data == '[';
+}
+
+static tn_value length(const tn_call *call, const tn_value *x) {
+    if (is_array(x))
+        return tn_value_of_integer(tn_json_item_count(tn_value_bytes(x)));
+    if (tn_call_variant(call) == ONLY_ARRAYS)
+        return (tn_value){0};
+    return tn_value_of_integer((int64_t)tn_character_count(tn_value_bytes(x)));
+}
+
+/* Items are compared as keys of text are. */
+static tn_value contains(const tn_call *call, const tn_value *x) {
+    if (!is_array(x) && tn_call_variant(call) == ONLY_ARRAYS)
+        return (tn_value){0};
+    if (!is_array(x))
+        return tn_value_of_boolean(tn_find_text(tn_value_bytes(&x[0]), tn_value_bytes(&x[1])) !=
+                                   SIZE_MAX);
+    const tn_key_part part = {.match = TN_MATCH_TEXT};
+    tn_value sought = tn_key_spell(&part, &x[1], call->arena), item;
+    tn_bytes items = {x->data + 1, x->size - 2};
+    while (items.size && tn_json_take(&items, call->arena, &item) == TN_OK) {
+        if (item.kind == TN_NULL)
+            continue;
+        item = tn_key_spell(&part, &item, call->arena);
+        if (tn_bytes_equal(tn_value_bytes(&item), tn_value_bytes(&sought)))
+            return tn_value_of_boolean(true);
+    }
+    return tn_value_of_boolean(false);
+}
+
+static tn_status bind_array(tn_draft *draft) {
+    return tn_expr_as_nested(draft->builder, &draft->arguments[0]);
+}
+
+static tn_status bind_array_or_text(tn_draft *draft) {
+    if (draft->arguments[0]->type.kind == TN_NESTED)
+        return TN_OK;
+    return tn_expr_coerce(draft->builder, draft->call.function->name, 't', &draft->arguments[0]);
+}
+
+#define OF_ARRAY .bind = bind_array, .variant = ONLY_ARRAYS
+#define OF_EITHER .bind = bind_array_or_text, .variant = TEXTS_TOO
+
+const tn_function tn_array_functions[] = {
+    {"length", "a", TN_INTEGER, length, OF_EITHER, .alias = "len"},
+    {"contains", "at", TN_BOOLEAN, contains, OF_EITHER},
+    {"array_length", "a", TN_INTEGER, length, OF_ARRAY, .alias = "json_array_length"},
+    {"array_contains", "aa", TN_BOOLEAN, contains, OF_ARRAY, .alias = "list_contains"},
+    {0},
+};
