@@ -70,6 +70,7 @@ def test_an_installed_copy_serves_pkg_config_cmake_and_the_shell(tenon, install)
         strict='-std=c11 -Wall -Wextra -Wpedantic -Werror'
         cc $strict salaries.c $(pkg-config --cflags --libs tenon) -o shared
         cc -static salaries.c $(pkg-config --static --cflags --libs tenon) -o static
+        test "tenon $(pkg-config --modversion tenon)" = "$(prefix/bin/tenon --version)"
         gzip -k s.csv""")
     assert "NEEDED" not in tenon.shell("readelf --dynamic static").out
     for program in ("shared", "static"):

@@ -83,6 +83,14 @@ def test_what_a_change_reruns(tenon, change, rerun):
     assert ran(tenon) == []
 
 
+def test_a_commands_glob_covers_the_hidden_names_that_the_shells_does(tenon):
+    script = "RUN 'cat in/* > out' (INPUTS ['in/*'], OUTPUTS ['out'])"
+    for files in ({"in/_a": "1"}, {"in/b": "2"}, {"in/_a": "3"}):
+        tenon.write(files)
+        run(tenon, script)
+    assert sorted(tenon.read("out")) == ["2", "3"]
+
+
 def test_explain_and_graph(tenon):
     tenon.write(FILES)
     lines = tenon("run", "p.sql", "--set", "least=5", "--explain").out.splitlines()

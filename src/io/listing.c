@@ -168,7 +168,7 @@ static tn_status add_matches(lister *l, const char *pattern, bool *is_matched) {
         return tn_fail_errno(l->arena->cx, "list", pattern);
     for (size_t i = 0; i < matches->gl_pathc; i++) {
         const char *match = matches->gl_pathv[i];
-        if (crosses_hidden(match, pattern))
+        if (!l->keeps_hidden && crosses_hidden(match, pattern))
             continue;
         *is_matched = true;
         l->tail_at = strlen(match) + (match[strlen(match) - 1] != '/');

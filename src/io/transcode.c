@@ -68,8 +68,8 @@ tn_status tn_source_transcode(tn_arena *arena, const char *encoding, tn_source *
         return tn_fail_errno(arena->cx, "convert", tn_source_name(*source));
     if ((intptr_t)t->converter == -1)
         return tn_invalid(arena->cx,
-                          "there is no `encoding` called %s; try latin1, windows-1252 or utf-16, "
-                          "or see `iconv -l`",
+                          "this system's iconv has no `encoding` called %s; `iconv -l` lists its "
+                          "own, which usually include latin1, windows-1252 and utf-16",
                           tn_show(tn_bytes_of(encoding)).text);
     TN_TRY(tn_arena_defer(arena, close_converter, t->converter));
     return tn_source_wrap(arena, &t->base, source);

@@ -79,7 +79,7 @@ uint64_t tn_stamp_inputs(const tn_context *cx, const tn_step *step, uint64_t *to
 
 tn_status tn_check_input_exists(tn_context *cx, const tn_step *step, const tn_step_path *input) {
     survey s;
-    tn_status status = survey_init(&s, cx, input->name, false);
+    tn_status status = survey_init(&s, cx, input->name, step->command != NULL);
     if (status != TN_OK) {
         const char *message =
             tn_arena_printf(&s.arena, "%s, and no step writes it", tn_context_message(&s.cx));
