@@ -1,6 +1,3 @@
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.hadoop.conf.Configured;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.LongWritable;
@@ -13,6 +10,10 @@ import org.apache.hadoop.mapreduce.lib.input.TextInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * examples/salaries.c for Hadoop. It is written for speed: it works on a line's bytes, reuses its
@@ -100,8 +101,10 @@ public final class Salaries extends Configured implements Tool {
     @Override
     public int run(String[] paths) throws Exception {
         Job job = Job.getInstance(getConf(), "salaries");
-        MultipleInputs.addInputPath(job, new Path(paths[0]), TextInputFormat.class, MapEmployee.class);
-        MultipleInputs.addInputPath(job, new Path(paths[1]), TextInputFormat.class, MapSalary.class);
+        MultipleInputs.addInputPath(
+                job, new Path(paths[0]), TextInputFormat.class, MapEmployee.class);
+        MultipleInputs.addInputPath(
+                job, new Path(paths[1]), TextInputFormat.class, MapSalary.class);
         job.setMapOutputKeyClass(Text.class);
         job.setMapOutputValueClass(Text.class);
         job.setReducerClass(AddUp.class);

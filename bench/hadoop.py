@@ -46,10 +46,15 @@ def classpath() -> str:
     return f"{HOME / 'classes'}:{jars()}/*"
 
 
+def javac(source: Path, jars: str, classes: Path) -> None:
+    subprocess.run(
+        ["javac", "-proc:none", "-cp", jars, "-d", str(classes), str(source)], check=True
+    )
+
+
 def compile_job(source: Path) -> None:
     """Makes the classes of a Java file known to `command`."""
-    javac = ["javac", "-cp", classpath(), "-d", str(HOME / "classes"), str(source)]
-    subprocess.run(javac, check=True)
+    javac(source, classpath(), HOME / "classes")
 
 
 def command(main_class: str, arguments: Sequence[str], scratch: Path) -> list[str]:

@@ -17,7 +17,10 @@ HOST = "127.0.0.1"
 START_LIMIT_S = 300
 
 # For a JVM that does little work, or lives for a few seconds.
-LIGHT_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+LIGHT_JVM = (
+    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 
 def fetch_json(address: str, path: str) -> Any:

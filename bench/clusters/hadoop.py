@@ -27,7 +27,7 @@ fs) main=org.apache.hadoop.fs.FsShell ;;
 streaming) main=org.apache.hadoop.streaming.HadoopStreaming ;;
 *) main=$command ;;
 esac
-exec java {options} $HADOOP_CLIENT_OPTS -cp "$HADOOP_CONF_DIR":{jars}:"$HADOOP_CLASSPATH" "$main" "$@"
+exec java {options} -cp "$HADOOP_CONF_DIR":{jars} "$main" "$@"
 """
 
 LOGGING = """log4j.rootLogger=INFO,console

@@ -11,7 +11,7 @@ WORKERS = 2
 
 
 def start(daemons: Daemons, task_jvm: str) -> None:
-    conf = daemons.folder / "spark-conf"
+    conf, events = daemons.folder / "spark-conf", daemons.folder / "logs" / "spark-events"
     master, pages = daemons.address(), daemons.address()
     defaults = {
         "spark.master": f"spark://{master}",
@@ -23,8 +23,14 @@ def start(daemons: Daemons, task_jvm: str) -> None:
         "spark.executor.memory": "2g",
         "spark.local.dir": daemons.folder / "spark-data",
         "spark.locality.wait": 0,
+        "spark.shuffle.io.retryWait": "1s",
+        "spark.eventLog.enabled": "true",
+        "spark.eventLog.dir": events.as_uri(),
+        "spark.eventLog.compress": "false",
+        "spark.eventLog.rolling.enabled": "false",
     }
     conf.mkdir()
+    events.mkdir()
     (conf / "spark-defaults.conf").write_text("".join(f"{n} {v}\n" for n, v in defaults.items()))
     (daemons.folder / "bin" / "spark-submit").symlink_to(HOME / "bin" / "spark-submit")
     daemons.environment |= {
@@ -34,6 +40,7 @@ def start(daemons: Daemons, task_jvm: str) -> None:
         "SPARK_LOCAL_HOSTNAME": HOST,
         "SPARK_DAEMON_JAVA_OPTS": LIGHT_JVM,
         "TEST_SPARK_PAGES": pages,
+        "TEST_SPARK_EVENTS": str(events),
     }
 
     def spark_class(name: str, address: str, pages: str, *arguments: str) -> list[str]:
