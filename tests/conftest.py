@@ -57,6 +57,8 @@ class Result:
 class Tenon:
     """Runs the command in a scratch folder. Each run asserts its exit status, 0 by default."""
 
+    time_limit_s = TIME_LIMIT_S
+
     def __init__(self, folder):
         self.folder = folder
 
@@ -95,7 +97,7 @@ class Tenon:
         with self.start(argv, env) as child:
             try:
                 data = stdin.encode() if isinstance(stdin, str) else stdin
-                out, err = child.communicate(data, timeout=TIME_LIMIT_S)
+                out, err = child.communicate(data, timeout=self.time_limit_s)
             except subprocess.TimeoutExpired:
                 os.killpg(child.pid, signal.SIGKILL)
                 raise

@@ -1,0 +1,196 @@
+"""On real Hadoop and Spark clusters, results equal the local engine's.
+
+A job costs ten seconds or so, most of them to start JVMs. So each test checks several things."""
+
+import gzip
+import io
+import json
+import random
+
+import fastavro
+import pytest
+from cluster_support import (
+    ENGINES,
+    Cluster,
+    assert_join_agrees,
+    merged,
+    orders_and_customers,
+    table,
+)
+from conftest import parse_csv
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture(params=ENGINES)
+def cluster(request, tmp_path):
+    return Cluster(tmp_path, request.param)
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
+def test_each_kind_of_join(cluster, how):
+    cluster.put(orders_and_customers())
+    assert_join_agrees(cluster, ["orders.csv", "customers.csv"], "--on", "id", "--how", how)
+
+
+def test_three_inputs_of_three_formats(cluster):
+    schema = {
+        "type": "record",
+        "name": "Visit",
+        "fields": [{"name": "id", "type": "long"}, {"name": "page", "type": "string"}],
+    }
+    visits = io.BytesIO()
+    records = ({"id": n * 7 % 3000, "page": f"/a/rather/long/path/{n}"} for n in range(4000))
+    fastavro.writer(visits, schema, records, sync_interval=4000)
+    scores = (json.dumps({"id": n, "score": n / 8, "tags": ["a", n]}) + "\n" for n in range(2200))
+    files = {
+        "customers.csv.gz": gzip.compress(orders_and_customers()["customers.csv"].encode()),
+        "scores.jsonl": "".join(scores),
+        "visits.avro": visits.getvalue(),
+    }
+    cluster.put(files)
+    assert_join_agrees(cluster, list(files), "--on", "id", "--how", "full")
+    assert cluster.stats()["cluster"]["jobs"][-1]["map_tasks"] > len(files)
+
+
+def test_quoted_line_breaks_across_splits(cluster):
+    """The lines within a note look like rows, and nearly all bytes are within a note."""
+    notes = ((n, '"' + "".join(f'{k},""x""\n{k},y\n' for k in range(n)) + '"') for n in range(190))
+    files = {"notes.csv": table("id,note", notes), "ids.csv": table("id", zip(range(150)))}
+    assert len(files["notes.csv"]) > 3 * 65536
+    cluster.put(files)
+    assert_join_agrees(cluster, list(files), "--on", "id", "--how", "left")
+    assert cluster.stats()["cluster"]["jobs"][-1]["map_tasks"] >= 4
+
+
+def test_a_hot_key_that_outgrows_memory_on_both_sides(cluster):
+    pad = "x" * 400
+    left = ((n if n % 10 == 0 else "hot", n, pad) for n in range(100_000))
+    right = ((n if n % 10 == 0 else "hot", pad) for n in range(50_000, 150_000))
+    cluster.put({"left.csv": table("k,n,pad", left), "right.csv": table("k,pad", right)})
+    cluster.settings["tenon.split.size"] = "24M"
+    options = ["--on", "k", "--how", "semi", "--memory", "32M"]
+    assert_join_agrees(cluster, ["left.csv", "right.csv"], *options)
+    assert cluster.stats()["spilled_bytes"] > 0
+
+
+def test_partitioned_output_replaces_a_folder(cluster):
+    cities = ["Oslo", "São Paulo", "a/b:c", "50%", ""]
+    homes = table("id,city", ((n, cities[n % 5]) for n in range(1500)))
+    cluster.put({"orders.csv": orders_and_customers()["orders.csv"], "homes.csv": homes})
+    cluster.hdfs.write({"out/city=Old/part-0.csv": "stale\n"})
+    options = ["--on", "id", "--partition-by", "city", "--overwrite", "-o"]
+    cluster("join", "orders.csv", "homes.csv", *options, "out/")
+    cluster.submit(
+        "join", *cluster.uris("orders.csv", "homes.csv"), *options, *cluster.uris("out/")
+    )
+    cluster.assert_several_tasks_ran()
+
+    expected = {
+        folder.name: merged(part.read_bytes() for part in folder.iterdir())
+        for folder in (cluster.folder / "out").glob("city=*")
+    }
+    assert len(expected) == len(cities)
+    assert cluster.hdfs.entries("out").keys() == {"_SUCCESS", *expected}
+    assert {
+        name: merged(cluster.hdfs.tree(f"out/{name}").values()) for name in expected
+    } == expected
+
+
+def tables(files, locate=str):
+    return [f"--table={name.partition('.')[0]}={locate(name)}" for name in files]
+
+
+def test_a_query_of_several_jobs_with_a_limit(cluster):
+    """Local files go up, and the rows come down."""
+    files = orders_and_customers()
+    cluster.write(files)
+    query = """SELECT city, count(*) AS orders, count(DISTINCT name) AS names, sum(amount) AS total
+        FROM orders JOIN customers USING (id) GROUP BY city ORDER BY total DESC, city LIMIT 7"""
+    expected = cluster("sql", query, *tables(files))
+    assert len(expected.rows) == 7
+    assert cluster.submit("sql", query, *tables(files)).out == expected.out
+    assert len(cluster.stats()["cluster"]["jobs"]) >= 2
+    cluster.assert_several_tasks_ran()
+
+
+def test_order_runs_through_the_part_files(cluster):
+    files = {"orders.csv": orders_and_customers()["orders.csv"]}
+    cluster.put(files)
+    query = "SELECT * FROM orders ORDER BY amount DESC, order_id"
+    cluster.submit("sql", query, *tables(files, cluster.hdfs.uri), "-o", cluster.hdfs.uri("out/"))
+    parts = [text for name, text in sorted(cluster.hdfs.tree("out").items()) if name != "_SUCCESS"]
+    rows = [row for part in parts for row in parse_csv(part.decode())[1:]]
+    assert rows == cluster("sql", query, *tables(files)).rows
+    assert len(rows) == 7000
+
+
+def test_partitions_are_pruned_and_a_small_side_is_broadcast(cluster):
+    files = orders_and_customers()
+    cluster.put(
+        {
+            "orders/year=2023/a.csv": 'order_id,id,amount\n"never read',
+            "orders/year=2024/a.csv": files["orders.csv"],
+            "customers.csv": files["customers.csv"],
+        }
+    )
+    del cluster.settings["tenon.broadcast.size"]
+    names = ["orders", "customers.csv"]
+    query = "SELECT * FROM orders LEFT JOIN customers USING (id) WHERE year = 2024"
+    cluster.submit("sql", query, *tables(names, cluster.hdfs.uri), "-o", cluster.hdfs.uri("out/"))
+    assert cluster.rows("out") == merged([cluster("sql", query, *tables(names)).stdout])
+    stats = cluster.stats()
+    assert stats["cluster"]["map_tasks"] > 1
+    assert stats["cluster"]["shuffled_bytes"] < len(files["orders.csv"]) / 10
+    assert [(i["files_read"], i["rows"]) for i in stats["inputs"]] == [(1, 7000), (1, 1501)]
+
+
+def test_a_pipeline_runs_and_then_is_up_to_date(cluster):
+    cluster.put(orders_and_customers())
+    cluster.write(
+        {
+            "steps.sql": """
+            COPY (SELECT * FROM '${at}totals/' WHERE total > 300) TO '${at}large.csv';
+            COPY (SELECT id, sum(amount) AS total FROM '${at}orders.csv' GROUP BY id)
+                TO '${at}totals/';"""
+        }
+    )
+    cluster("run", "steps.sql", "--set", "at=./", "--state", "local.state")
+    expected = merged([cluster.read("large.csv").encode()])
+    assert expected[1]
+    for outcome in ("ran", "skipped"):
+        cluster.submit("run", "steps.sql", "--set", f"at={cluster.hdfs.uri('')}")
+        assert [step["outcome"] for step in cluster.stats()["steps"]] == [outcome] * 2
+        assert merged([cluster.hdfs.read("large.csv")]) == expected
+
+
+def test_salaries_runs_with_its_callbacks_unchanged(cluster):
+    dice = random.Random(1)
+    files = {
+        "employees": "".join(f"{n},n{n},f{n},m{n},s{n}\n" for n in range(900)),
+        "salaries": "".join(f"{dice.randrange(1000)},{n}\n" for n in range(12_000)),
+    }
+    cluster.put(files)
+    cluster.program(["salaries", *files, "out"])
+    settings = " ".join(f"{name}={value}" for name, value in cluster.settings.items())
+    environment = {"TENON_ENGINE": cluster.engine, "TENON_CONF": settings}
+    cluster.program(["salaries", *cluster.uris(*files, "out")], env=environment)
+    parts = cluster.hdfs.tree("out")
+    assert parts.pop("_SUCCESS") == b""
+    assert [bool(part) for part in parts.values()] == [True, True]
+    lines = b"".join(parts.values()).decode().splitlines()
+    assert sorted(lines) == sorted(cluster.read("out/part-r-00000").splitlines())
+    assert len(lines) == 900
+
+
+@pytest.mark.xdist_group("hadoop")
+def test_stream_hands_over_to_hadoop_streaming(tmp_path):
+    cluster = Cluster(tmp_path, "hadoop")
+    cluster.put({"words": "".join(f"w{n % 97}\n" for n in range(5000))})
+    job = ["-mapper", "cat", "-reducer", "uniq -c", "-numReduceTasks", 2]
+    cluster("stream", "-input", "words", "-output", "out", *job)
+    source, target = cluster.uris("words", "out")
+    cluster("stream", "--engine", "hadoop", "-input", source, "-output", target, *job)
+    expected = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert len(expected) == 3
+    assert cluster.hdfs.tree("out") == expected
