@@ -62,6 +62,10 @@ install(TARGETS tenon)
 add_executable(tenon_standalone EXCLUDE_FROM_ALL ${cli_sources})
 target_link_libraries(tenon_standalone PRIVATE -static tenon_archive)
 
+# What `make adapter` adds for clusters, if it was run. tenon looks for them from its own folder.
+install(TARGETS tenon_standalone DESTINATION libexec/tenon OPTIONAL)
+install(FILES ${CMAKE_BINARY_DIR}/tenon-cluster.jar DESTINATION share/tenon OPTIONAL)
+
 include(cmake/library.cmake)
 add_subdirectory(share)
 

@@ -6,22 +6,26 @@ export TENON_BUILD
 
 JOBS := $(shell nproc)
 PYTEST := .venv/bin/pytest --numprocesses $(JOBS)
+CLUSTERS := .venv/bin/python -m bench.clusters
 MAVEN := mvn --quiet --batch-mode -Djansi.noreset=true --file cluster/pom.xml \
     -Dtenon.build=$(abspath $(TENON_BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all quickstart adapter test test-hadoop test-cluster clusters test-arm test-package lint fuzz bench package install clean
+.PHONY: all quickstart adapter test test-hadoop test-cluster test-arm test-package lint fuzz bench bench-cluster \
+    package install clean
 .NOTPARALLEL:
 
 all:
 	@scripts/packages check build
 	cmake -S . -B $(TENON_BUILD) --log-level=WARNING $(CMAKE_FLAGS)
-	cmake --build $(TENON_BUILD) --parallel $(JOBS)
+	cmake --build $(TENON_BUILD) --parallel $(JOBS) --target all \
+	    $(notdir $(wildcard $(TENON_BUILD)/tenon_standalone))
 
 quickstart:
 	@scripts/quickstart
 
-adapter: need-hadoop
+adapter: need-build need-package need-hadoop all
+	cmake --build $(TENON_BUILD) --parallel $(JOBS) --target tenon_standalone
 	$(MAVEN) compiler:compile jar:jar
 
 test: need-build need-test all venv-tests
@@ -31,14 +35,18 @@ test: need-build need-test all venv-tests
 test-hadoop: need-build need-test need-hadoop all venv-tests
 	$(PYTEST) -m hadoop $(PYTEST_FLAGS)
 
+test-cluster: need-test adapter venv-tests venv-clusters
+	$(CLUSTERS) $(PYTEST) --dist loadgroup -m cluster $(PYTEST_FLAGS)
+
 test-arm: need-build need-arm
 	scripts/test-arm
 
 test-package: package need-test venv-tests
 	$(PYTEST) -m package $(PYTEST_FLAGS)
 
-lint: need-build need-test need-lint all venv-scripts venv-tests venv-bench
+lint: need-build need-test need-lint adapter venv-scripts venv-tests venv-bench venv-clusters
 	scripts/lint
+	$(MAVEN) checkstyle:check
 
 fuzz: need-build need-fuzz
 	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ)
@@ -46,8 +54,10 @@ fuzz: need-build need-fuzz
 bench: need-build need-test need-bench all venv-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS) $(WORK)
 
-package: need-build need-package all
-	cmake --build $(TENON_BUILD) --parallel $(JOBS) --target tenon_standalone
+bench-cluster: need-test adapter venv-bench venv-clusters
+	$(CLUSTERS) --full-speed .venv/bin/python -m bench.clusters.race $(BENCH_FLAGS) $(WORK)
+
+package: adapter
 	scripts/package
 
 install: all
@@ -59,9 +69,12 @@ clean:
 need-%:
 	@scripts/packages install $*
 
+venv-clusters: FOLDER = bench/clusters
+FOLDER = $*
+
 # Installs a folder's requirements.txt, unless it is the one installed last time.
 venv-%:
 	@test -x .venv/bin/pip || python3 -m venv .venv
-	@cmp -s $*/requirements.txt .venv/$*.txt || { \
-	    .venv/bin/pip install --quiet --disable-pip-version-check -r $*/requirements.txt && \
-	    cp $*/requirements.txt .venv/$*.txt; }
+	@cmp -s $(FOLDER)/requirements.txt .venv/$*.txt || { \
+	    .venv/bin/pip install --quiet --disable-pip-version-check -r $(FOLDER)/requirements.txt && \
+	    cp $(FOLDER)/requirements.txt .venv/$*.txt; }

@@ -75,6 +75,17 @@
           <outputDirectory>${tenon.build}</outputDirectory>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <configuration>
+          <configLocation>${project.basedir}/checkstyle.xml</configLocation>
+          <sourceDirectories>
+            <directory>${project.basedir}/src</directory>
+            <directory>${project.basedir}/../bench</directory>
+          </sourceDirectories>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

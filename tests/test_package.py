@@ -27,6 +27,7 @@ def test_it_joins_and_streams(installed):
     installed.shell("PATH=prefix/bin:$PATH prefix/share/doc/tenon/examples/streaming/join.sh out")
     assert installed.shell("cat out/part-* | wc -l").out == "6\n"
     assert list(installed.folder.glob("prefix/share/man/man1/tenon-join.1*"))
+    assert (installed.folder / "prefix/share/tenon/tenon-cluster.jar").is_file()
 
 
 @pytest.mark.parametrize(
