@@ -28,7 +28,8 @@ find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-                  jansson libdeflate libisal liblzma libutf8proc libxxhash libzstd zlib)
+                  jansson libdeflate libisal liblzma libpcre2-8 libutf8proc libxxhash libzstd
+                  zlib)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")

@@ -169,3 +169,36 @@ def test_a_wrong_call_is_refused_before_any_row(tenon, expression, words):
     result = tenon("sql", f"SELECT {expression} FROM 't.csv'", status=2)
     assert words in result.err
     assert not result.out
+
+
+@seeds
+def test_regular_expressions(tenon, seed):
+    rng = random.Random(seed)
+    rows = [(word(rng, "aB1é語$.", 12),) for _ in range(3000)]
+    models = {
+        r"a RLIKE '^a.\d'": lambda a: bool(re.search(r"^a.\d", a)),
+        "a NOT REGEXP 'é$'": lambda a: not a.endswith("é"),
+        "regexp_full_match(a, 'a|a.+b', 'i')": lambda a: bool(re.fullmatch("a|a.+b", a, re.I)),
+        "regexp_extract(a, '(a)|(語.)', 2)": lambda a: (m := re.search("(a)|(語.)", a)) and m[2],
+        "regexp_replace(a, '[^a]', '')": lambda a: re.sub("[^a]", "", a, count=1),
+        r"regexp_replace(a, '(B)|é', '$\1\\\0!!!', 'g')": lambda a: re.sub(
+            "(B)|é", r"$\1\\\g<0>!!!", a
+        ),
+    }
+    check(tenon, "a", rows, models)
+
+
+@pytest.mark.parametrize(
+    ("call", "status", "words"),
+    [
+        ("regexp_matches(a, '(')", 2, "is no regular expression"),
+        ("regexp_matches(a, a)", 2, "a text in quotes"),
+        ("regexp_matches(a, 'a', 'x')", 2, "c, i, s and g"),
+        ("regexp_extract(a, '(a)', 2)", 2, "no such group"),
+        (r"regexp_replace(a, 'a', '\1')", 2, "no such group"),
+        ("regexp_matches(a, '^(a|aa)+$')", 1, "match limit"),
+    ],
+)
+def test_a_pattern_that_cannot_be_used(tenon, call, status, words):
+    tenon.write({"t.csv": "a\n" + f"{'a' * 60}!\n" * 5000})
+    assert words in tenon("sql", f"SELECT {call} FROM 't.csv'", status=status).err

@@ -232,3 +232,10 @@ def test_thousands_of_partitions_keep_to_the_limits(tenon, count, width):
     options = "-o out/ --partition-by k --memory 32M --threads 64"
     assert tenon.measure(f"ulimit -n 64; {COPY_TEXT} {options}").peak_rss < 48 * MB
     assert partitioned(tenon.folder / "out") == rows
+
+
+@pytest.mark.parametrize("option", ["--stats", "--rejects"])
+def test_a_report_does_not_replace_an_input(tenon, option):
+    tenon.write({"kept.csv": "a\n1\n"})
+    assert "the input" in tenon("sql", "FROM 'kept.csv'", option, "./kept.csv", status=2).err
+    assert tenon.read("kept.csv") == "a\n1\n"

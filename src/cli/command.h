@@ -29,6 +29,7 @@ typedef struct tn_cli {
     tn_plan_options options;
     tn_read_settings reads; /* --read, and its shortcuts */
     bool explains;
+    const char *stats_path;
     tn_staged_file *stats; /* NULL without --stats */
 } tn_cli;
 

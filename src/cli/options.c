@@ -9,7 +9,7 @@ enum { MOST_THREADS = 4096 };
 
 /* The options whose text needs more than to be stored. */
 typedef struct {
-    const char *memory, *threads, *strategy, *engine, *stats;
+    const char *memory, *threads, *strategy, *engine;
     tn_words partition_by;
     bool no_header;
 } typed_options;
@@ -98,13 +98,13 @@ static tn_status split_partition_columns(tn_arena *arena, tn_words lists,
 
 static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     tn_output_options *output = &cli->options.output;
-    const char *const paths[] = {output->path, typed->stats, cli->options.rejects_path,
+    const char *const paths[] = {output->path, cli->stats_path, cli->options.rejects_path,
                                  cli->options.run.temp_dir};
     const char *const names[] = {"-o", "--stats", "--rejects", "--temp-dir"};
     for (size_t i = 0; i < TN_COUNT(paths); i++)
         if (paths[i] && !*paths[i])
             return tn_invalid(&cli->cx, "%s is given an empty path", names[i]);
-    TN_TRY(tn_output_check_apart(&cli->arena, output, "--stats", typed->stats));
+    TN_TRY(tn_output_check_apart(&cli->arena, output, "--stats", cli->stats_path));
     TN_TRY(tn_output_check_apart(&cli->arena, output, "--rejects", cli->options.rejects_path));
 
     bool is_standard = !output->path || strcmp(output->path, "-") == 0;
@@ -133,8 +133,8 @@ static tn_status settle(tn_cli *cli, const typed_options *typed) {
     if (typed->no_header)
         TN_TRY(tn_read_settings_add(&cli->reads, "header", "false"));
     /* Opened now, so that a bad path fails the run before its output is replaced. */
-    if (typed->stats)
-        TN_TRY(tn_staged_file_open(&cli->arena, typed->stats, false, &cli->stats));
+    if (cli->stats_path)
+        TN_TRY(tn_staged_file_open(&cli->arena, cli->stats_path, false, &cli->stats));
     return TN_OK;
 }
 
@@ -160,7 +160,7 @@ tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn
          {"--threads", .text = &typed.threads},
          {"--temp-dir", .text = &options->run.temp_dir},
          {"--engine", .text = &typed.engine},
-         {"--stats", .text = &typed.stats},
+         {"--stats", .text = &cli->stats_path},
          {"--quiet", .flag = &cli->console.is_quiet}},
     };
     const tn_option *tables[TN_COUNT(groups) + 2] = {own};

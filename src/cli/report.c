@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/glyph.h"
@@ -113,9 +114,27 @@ static void summarise(tn_cli *cli, const tn_plan *plan, tn_unmatched_of *unmatch
     tn_buffer_release(&text);
 }
 
+/* The result may replace an input, but a report on the run should not. */
+static tn_status check_not_input(const tn_plan *plan, const char *option, const char *path) {
+    struct stat about;
+    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return TN_OK;
+    for (size_t i = 0; i < plan->dataset_count; i++)
+        for (size_t f = 0; f < tn_dataset_file_count(plan->datasets[i]); f++) {
+            const tn_listed_file *file = tn_dataset_file(plan->datasets[i], f);
+            if (file->device == about.st_dev && file->inode == about.st_ino)
+                return tn_invalid(plan->arena->cx,
+                                  "%s would replace the input %s; give it another path", option,
+                                  path);
+        }
+    return TN_OK;
+}
+
 tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched) {
     if (cli->explains)
         return explain(cli, plan);
+    TN_TRY(check_not_input(plan, "--stats", cli->stats_path));
+    TN_TRY(check_not_input(plan, "--rejects", plan->options.rejects_path));
     TN_TRY(execute(cli, plan));
     if (cli->stats)
         TN_TRY(tn_stats_commit(cli, plan_stats(plan, unmatched)));

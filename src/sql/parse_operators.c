@@ -32,6 +32,10 @@ static const struct infix {
     {"not like", "like", MEMBERSHIP, true},
     {"ilike", "ilike", MEMBERSHIP, false},
     {"not ilike", "ilike", MEMBERSHIP, true},
+    {"rlike", "regexp_matches", MEMBERSHIP, false},
+    {"not rlike", "regexp_matches", MEMBERSHIP, true},
+    {"regexp", "regexp_matches", MEMBERSHIP, false},
+    {"not regexp", "regexp_matches", MEMBERSHIP, true},
     {"||", "||", CONCATENATION, false},
     {"->", "json_extract_string", ARROW, false},
     {"->>", "json_extract_string", ARROW, false},
@@ -111,7 +115,7 @@ static tn_status parse_right_side(tn_parser *p, const struct infix *infix, tn_sy
         TN_TRY(tn_parser_expect(p, "and"));
         return add_operand(p, MEMBERSHIP, call);
     }
-    if (infix->precedence == MEMBERSHIP && tn_parser_accept(p, "escape"))
+    if (strstr(infix->name, "like") && tn_parser_accept(p, "escape"))
         return add_operand(p, MEMBERSHIP, call);
     return TN_OK;
 }

@@ -31,7 +31,7 @@ static const char *const lacking[] = {
     "NATURAL",
     "PIVOT",
     "POSITIONAL JOIN",
-    "RLIKE",
+
     "SIMILAR TO",
     "SORT BY",
     "TABLESAMPLE",

@@ -47,14 +47,6 @@ static tn_value unpack(const tn_call *call, const tn_value *x) {
 tn_status tn_expr_champion(tn_builder *b, const tn_expr *state, const tn_expr *like,
                            const tn_expr **expr) {
     static const tn_function champion = {"champion", .row = unpack};
-    const tn_expr **arguments;
-    TN_NEW(arguments, b->arena, 1);
-    arguments[0] = state;
-    tn_expr call = {.kind = TN_EXPR_CALL,
-                    .type = like->type,
-                    .spelling = like->spelling,
-                    .function = &champion,
-                    .arguments = arguments,
-                    .count = 1};
-    return tn_expr_seal_call(b, &call, expr);
+    tn_expr call = {.function = &champion, .type = like->type, .spelling = like->spelling};
+    return tn_expr_wrap(b, call, state, expr);
 }

@@ -7,6 +7,7 @@ static const tn_function *const families[] = {
     tn_logic_functions,  tn_comparison_functions,  tn_list_functions,   tn_arithmetic_functions,
     tn_number_functions, tn_text_functions,        tn_search_functions, tn_like_functions,
     tn_date_functions,   tn_date_format_functions, tn_json_functions,   tn_array_functions,
+    tn_regex_functions,
 };
 
 static const tn_function *find(const char *name) {
@@ -121,4 +122,14 @@ tn_status tn_expr_seal_call(tn_builder *b, const tn_expr *call, const tn_expr **
     if (node.literal.kind == TN_FAULT)
         return tn_complain(b, "%.*s", TN_SPLAT(tn_value_bytes(&node.literal)));
     return tn_expr_seal(b, &node, expr);
+}
+
+tn_status tn_expr_wrap(tn_builder *b, tn_expr call, const tn_expr *argument, const tn_expr **expr) {
+    const tn_expr **arguments;
+    TN_NEW(arguments, b->arena, 1);
+    arguments[0] = argument;
+    call.kind = TN_EXPR_CALL;
+    call.arguments = arguments;
+    call.count = 1;
+    return tn_expr_seal_call(b, &call, expr);
 }

@@ -42,6 +42,10 @@ TN_MUST_USE tn_status tn_expr_respell(tn_builder *b, tn_spelling spelling, const
 /* Text that holds a JSON object or array is parsed; a scalar type is refused. */
 TN_MUST_USE tn_status tn_expr_as_nested(tn_builder *b, const tn_expr **expr);
 
+/* Seals `call`, which has its function and type, as a call of one argument. */
+TN_MUST_USE tn_status tn_expr_wrap(tn_builder *b, tn_expr call, const tn_expr *argument,
+                                   const tn_expr **expr);
+
 /* A `bind` step: the arguments and the result all get one type. */
 TN_MUST_USE tn_status tn_bind_alike(tn_draft *draft);
 

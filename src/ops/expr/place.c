@@ -48,14 +48,6 @@ static tn_value path_of(const tn_call *call, const tn_value *origin) {
 tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *dataset, const tn_expr *origin,
                               const tn_expr **expr) {
     static const tn_function path = {"filename", .row = path_of};
-    const tn_expr **arguments;
-    TN_NEW(arguments, b->arena, 1);
-    arguments[0] = origin;
-    tn_expr call = {.kind = TN_EXPR_CALL,
-                    .type.kind = TN_STRING,
-                    .dataset = dataset,
-                    .function = &path,
-                    .arguments = arguments,
-                    .count = 1};
-    return tn_expr_seal_call(b, &call, expr);
+    tn_expr call = {.function = &path, .type.kind = TN_STRING, .dataset = dataset};
+    return tn_expr_wrap(b, call, origin, expr);
 }

@@ -53,7 +53,7 @@ typedef struct tn_function {
 extern const tn_function tn_logic_functions[], tn_comparison_functions[], tn_arithmetic_functions[],
     tn_number_functions[], tn_text_functions[], tn_search_functions[], tn_like_functions[],
     tn_date_functions[], tn_date_format_functions[], tn_json_functions[], tn_list_functions[],
-    tn_array_functions[];
+    tn_array_functions[], tn_regex_functions[];
 
 static inline bool tn_is_null_or_fault(const tn_value *value) {
     return value->kind == TN_NULL || value->kind == TN_FAULT;
