@@ -197,6 +197,9 @@ BAD_FILES = {
     "no symbol number -1": one_field(enum("E", "X"), long(-1)),
     "field 'x.s': '\\xFF' is not UTF-8": one_field(record("I", s="string"), sized(b"\xff")),
     "not a time of day": one_field(logical("int", "time-millis"), long(-1)),
+    "3 items is impossible with 2 bytes": one_field(
+        {"type": "array", "items": "int"}, long(-3) + long(2) + b"\0" * 4
+    ),
     "limit of 38 digits": one_field(decimal(50, 0), sized(b"\x7f" * 20)),
     "nesting is past the limit of 256": one_field(["null", "R"], long(1) * 300 + b"\0"),
     "schema: its nesting is past": container(nested(300)),

@@ -54,6 +54,7 @@ static tn_status prepare(tn_execution *execution, tn_arena *arena) {
         TN_TRY(tn_input_pick(input, arena, &job->inputs[i]));
         demand.columns = tn_max(demand.columns, input->source.pick_count);
         demand.codecs = tn_max(demand.codecs, tn_dataset_codec_memory(input->source.dataset));
+        demand.cursor = tn_max(demand.cursor, tn_dataset_cursor_memory(input->source.dataset));
     }
     TN_TRY(tn_run_init(&execution->run, arena, &job->run_options, demand));
     execution->spill = execution->run.spill;

@@ -22,15 +22,25 @@ tn_status tn_buffer_init_in(tn_buffer *buffer, tn_arena *arena) {
     return tn_arena_defer(arena, release_deferred, buffer);
 }
 
-char *tn_buffer_grow(tn_buffer *buffer, size_t more) {
-    size_t needed = buffer->size + tn_min(more, SIZE_MAX / 2);
-    size_t capacity = tn_max(needed, buffer->capacity + buffer->capacity / 2 + 256);
+static char *move_to_larger(const tn_buffer *buffer, size_t capacity) {
     char *data = tn_alloc(buffer->cx, capacity);
     if (!data)
         return NULL;
     if (buffer->size)
         memcpy(data, buffer->data, buffer->size);
     tn_free(buffer->cx, buffer->data, buffer->capacity);
+    return data;
+}
+
+/* A large buffer grows without a copy, so it can afford the small steps that spare the budget. */
+char *tn_buffer_grow(tn_buffer *buffer, size_t more) {
+    const size_t old = buffer->capacity, needed = buffer->size + tn_min(more, SIZE_MAX / 2);
+    const bool is_large = old >= TN_LEAST_ENLARGED;
+    const size_t capacity = tn_max(needed, old + (is_large ? old / 8 : old / 2 + 256));
+    char *data = is_large ? tn_enlarge(buffer->cx, buffer->data, old, capacity)
+                          : move_to_larger(buffer, capacity);
+    if (!data)
+        return NULL;
     buffer->data = data;
     buffer->capacity = capacity;
     return data + buffer->size;

@@ -48,20 +48,34 @@ static void *map(size_t size) {
     if (lead)
         munmap(start, lead);
     munmap(start + lead + size, spare - lead);
-    madvise(start + lead, size & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
+    madvise(start + lead, size, MADV_HUGEPAGE); /* all of it: mremap takes only one mapping */
     return start + lead;
 }
 
-void *tn_alloc(tn_context *cx, size_t size) {
-    if (tn_charge(cx, size) != TN_OK)
-        return NULL;
-    void *memory = size < LEAST_MAPPED ? calloc(1, size + TN_SLACK) : map(mapped_size(size));
+/* Takes what the system gave for a charge of `size`. */
+static void *settle(tn_context *cx, void *memory, size_t size) {
     if (!memory) {
         tn_refund(cx, size);
         tn_record_failure(cx, TN_FAILED, "out of memory: the system refused %s; lower --memory",
                           tn_show_size(size).text);
     }
     return memory;
+}
+
+void *tn_alloc(tn_context *cx, size_t size) {
+    if (tn_charge(cx, size) != TN_OK)
+        return NULL;
+    return settle(cx, size < LEAST_MAPPED ? calloc(1, size + TN_SLACK) : map(mapped_size(size)),
+                  size);
+}
+
+void *tn_enlarge(tn_context *cx, void *memory, size_t size, size_t larger) {
+    if (tn_charge(cx, larger - size) != TN_OK)
+        return NULL;
+    if (size < LEAST_MAPPED)
+        return settle(cx, realloc(memory, larger + TN_SLACK), larger - size);
+    void *moved = mremap(memory, mapped_size(size), mapped_size(larger), MREMAP_MAYMOVE);
+    return settle(cx, moved == MAP_FAILED ? NULL : moved, larger - size);
 }
 
 void tn_free(tn_context *cx, void *memory, size_t size) {

@@ -14,6 +14,11 @@ enum { TN_SLACK = 64 };
 /* Zeroed memory, or NULL with the failure recorded. */
 TN_MUST_USE void *tn_alloc(tn_context *cx, size_t size);
 
+/* Grows a block of TN_LEAST_ENLARGED or more without holding two copies. It may move, and its new
+ * part is not zeroed. On failure it stays as it was. */
+#define TN_LEAST_ENLARGED (2 * TN_MIB)
+TN_MUST_USE void *tn_enlarge(tn_context *cx, void *memory, size_t size, size_t larger);
+
 /* `size` is the one that was asked for. Accepts NULL. */
 void tn_free(tn_context *cx, void *memory, size_t size);
 

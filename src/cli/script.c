@@ -7,15 +7,15 @@
 #define STRIDE (16 * TN_KIB)
 
 static tn_status read_all(tn_file *file, tn_buffer *text) {
-    for (size_t got = STRIDE; got == STRIDE; text->size += got) {
-        if (text->size > LARGEST_SCRIPT)
-            return tn_invalid(file->cx, "%s is over %s, too large for a script", file->name,
-                              tn_show_size(LARGEST_SCRIPT).text);
+    for (size_t got = STRIDE; got == STRIDE && text->size <= LARGEST_SCRIPT; text->size += got) {
         char *room = tn_buffer_room(text, STRIDE);
         if (!room)
             return TN_FAILED;
         TN_TRY(tn_file_read(file, room, STRIDE, &got));
     }
+    if (text->size > LARGEST_SCRIPT)
+        return tn_invalid(file->cx, "%s is over %s, too large for a script", file->name,
+                          tn_show_size(LARGEST_SCRIPT).text);
     return TN_OK;
 }
 

@@ -50,7 +50,7 @@ static tn_status make_room(tn_schema *schema, tn_arena *arena) {
 }
 
 tn_status tn_schema_add(tn_schema *schema, tn_arena *arena, tn_column column) {
-    if (schema->count == TN_MOST_COLUMNS)
+    if (schema->count == TN_MOST_COLUMNS && !schema->is_menu)
         return tn_fail(arena->cx, "more than %s columns, which is the limit",
                        tn_show_count(TN_MOST_COLUMNS).text);
     TN_TRY(make_room(schema, arena));

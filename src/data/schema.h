@@ -40,6 +40,7 @@ typedef struct tn_schema {
     tn_column *columns;
     size_t count;
     struct tn_name_index *names; /* private to tn_schema_add */
+    bool is_menu;                /* only to choose from, so it may have any number of columns */
 } tn_schema;
 
 #define TN_NO_COLUMN SIZE_MAX

@@ -89,7 +89,8 @@ tn_status tn_job_input_add_mapper(tn_job_input *input, tn_arena *arena, tn_stage
 static tn_demand input_demand(const tn_job_input *input) {
     tn_demand demand = input->job ? tn_job_def_demand(input->job)
                                   : (tn_demand){.columns = input->pick_count,
-                                                .codecs = tn_dataset_codec_memory(input->dataset)};
+                                                .codecs = tn_dataset_codec_memory(input->dataset),
+                                                .cursor = tn_dataset_cursor_memory(input->dataset)};
     for (size_t i = 0; i < input->mapper_count; i++)
         demand.columns += input->mappers[i]->width;
     return demand;
@@ -101,7 +102,7 @@ tn_demand tn_job_def_demand(const tn_job_def *job) {
     for (size_t tag = 0; tag < job->input_count; tag++) {
         tn_demand own = input_demand(&job->inputs[tag]);
         most = (tn_demand){tn_max(most.columns, own.columns), tn_max(most.reducers, own.reducers),
-                           tn_max(most.codecs, own.codecs)};
+                           tn_max(most.codecs, own.codecs), tn_max(most.cursor, own.cursor)};
     }
     if (job->reducer) {
         most.columns += job->reducer->width;

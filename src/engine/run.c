@@ -35,7 +35,7 @@ tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *option
     tn_context *cx = arena->cx;
     size_t row_bytes = tn_max(demand.columns, 1) * sizeof(tn_value);
     size_t batch_rows = tn_clamp(BATCH_BYTES / row_bytes, 1, TN_MOST_BATCH_ROWS);
-    size_t per_thread = THREAD_BUFFERS + 2 * batch_rows * row_bytes;
+    size_t per_thread = THREAD_BUFFERS + demand.cursor + 2 * batch_rows * row_bytes;
     size_t threads = tn_clamp(options->threads ? options->threads : tn_machine_cores(), 1,
                               cx->memory / 4 / per_thread);
 

@@ -70,6 +70,9 @@ bool tn_dataset_has_json(const tn_dataset *dataset);
 /* Once the headers are read: the memory that a scan's decompressors may hold at one time. */
 size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 
+/* What each thread of a scan holds for the fields that it meets, wanted or not. */
+size_t tn_dataset_cursor_memory(const tn_dataset *dataset);
+
 /* The bytes on disk, or TN_UNKNOWN_SIZE for a pipe. Safe from any thread during a scan. */
 uint64_t tn_dataset_stored_size(const tn_dataset *dataset);
 

@@ -91,6 +91,13 @@ typedef struct {
     size_t memory;
 } finisher;
 
+/* A handful of groups fill no table, unless they are lists as long as those of string_agg. */
+static bool is_worth_splitting(const finisher *self) {
+    const tn_group_table *table = &self->table;
+    size_t handful = table->arena->held > 4 * TN_GIANT_RECORD ? 1 : table->batch_rows / 16 + 1;
+    return table->count > handful && tn_group_table_is_full(table, self->memory);
+}
+
 /* Stops early, with the table full, unless that cannot be helped. */
 static tn_status fold_partition(finisher *self, const tn_partition *partition, bool may_stop,
                                 bool *is_whole) {
@@ -100,8 +107,7 @@ static tn_status fold_partition(finisher *self, const tn_partition *partition, b
         TN_TRY(tn_partition_reader_next(&self->reader, &batch));
         if (!batch)
             break;
-        if (may_stop && self->table.count > self->table.batch_rows / 16 + 1 &&
-            tn_group_table_is_full(&self->table, self->memory))
+        if (may_stop && is_worth_splitting(self))
             return TN_OK;
         for (size_t row = 0; row < batch->rows;)
             TN_TRY(tn_group_table_add(&self->table, batch, &row));

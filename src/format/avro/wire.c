@@ -153,9 +153,10 @@ static bool take_block_head(tn_avro_in *in, const tn_avro_node *node, size_t *co
     *count = value < 0 ? -(uint64_t)value : (uint64_t)value;
     if (node->kind == TN_AVRO_ARRAY && node->items->is_empty)
         return count_empties(in, *count);
-    return *count <= (size_t)(in->end - in->at) ||
-           tn_avro_refuse(in, "a count of %zu items is impossible with %td bytes left", *count,
-                          in->end - in->at);
+    size_t room = tn_min((size_t)(in->end - in->at), (size_t)*size);
+    return *count <= room ||
+           tn_avro_refuse(in, "a count of %zu items is impossible with %zu bytes left", *count,
+                          room);
 }
 
 bool tn_avro_take_count(tn_avro_in *in, const tn_avro_node *node, size_t *count) {

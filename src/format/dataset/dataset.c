@@ -116,6 +116,11 @@ size_t tn_dataset_codec_memory(const tn_dataset *dataset) {
     return dataset->window * tn_dataset_most_open(dataset, dataset->threads);
 }
 
+size_t tn_dataset_cursor_memory(const tn_dataset *dataset) {
+    enum { JSON_FIELD_BYTES = 448 };
+    return dataset->has_json ? dataset->schema.count * JSON_FIELD_BYTES : 0;
+}
+
 static bool is_binary(const tn_dataset_member *member) {
     return member->format && member->format->is_binary;
 }

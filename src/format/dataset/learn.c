@@ -43,8 +43,10 @@ static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
     tn_request request = {
         .batch_rows = TN_MOST_BATCH_ROWS, .split_size = 256 * TN_KIB, .census = &census};
     pass p = {.cx = arena->cx};
-    TN_TRY(tn_scan_new(arena, dataset, &request, dataset->threads, &p.scan));
-    TN_TRY(tn_threads_run(arena->cx, dataset->threads, work, &p));
+    size_t affordable = arena->cx->memory / 4 / (tn_dataset_cursor_memory(dataset) + 1);
+    size_t threads = tn_clamp(affordable, 1, dataset->threads);
+    TN_TRY(tn_scan_new(arena, dataset, &request, threads, &p.scan));
+    TN_TRY(tn_threads_run(arena->cx, threads, work, &p));
     dataset->has_unseen_fields = false;
     return tn_dataset_add_fields(dataset, &census);
 }

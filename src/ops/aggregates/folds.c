@@ -162,6 +162,8 @@ static tn_status append(const char *title, tn_value *state, const tn_value *valu
         return keep_fault(
             state, tn_arena_printf(arena, "%s is over the limit of %s for one record; see --memory",
                                    title, tn_show_size(limit).text));
+    if (size >= TN_GIANT_RECORD)
+        tn_note_giant_record(arena->cx, size);
     char *bytes = (char *)state->data;
     if (state->kind == TN_NULL || size > tn_power_of_two(state->size)) {
         bytes = tn_arena_alloc(arena, tn_power_of_two(size));

@@ -33,6 +33,8 @@ struct tn_evaluator {
     tn_batch results;
     tn_arena *bytes; /* of the batch in hand */
     tn_buffer scratch;
+    size_t room;      /* for `bytes`; 0 if the rows in hand must be finished whatever they take */
+    size_t part_rows; /* that are likely to fit that */
 };
 
 static tn_status add_step(tn_program *program, tn_arena *arena, size_t *buckets,
@@ -110,6 +112,7 @@ tn_status tn_program_open(const tn_program *program, tn_arena *arena, size_t mos
     tn_evaluator *self;
     TN_NEW(self, arena, 1);
     self->program = program;
+    self->part_rows = most_rows;
     TN_NEW(self->arguments, arena, program->most_inputs);
     TN_TRY(tn_batch_init(&self->results, arena, program->result_count, 0));
     TN_TRY(tn_buffer_init_in(&self->scratch, arena));
@@ -129,14 +132,18 @@ static tn_value *slice_of(const tn_evaluator *self, size_t index, size_t start) 
     return self->columns[index] + (spans_batch(&self->program->steps[index]) ? start : 0);
 }
 
+static bool has_room(const tn_evaluator *self) {
+    return tn_call_has_room(&(tn_call){.arena = self->bytes, .room = self->room});
+}
+
 static tn_status run_slice(tn_evaluator *self, size_t start, size_t rows) {
-    for (size_t i = 0; i < self->program->step_count; i++) {
+    for (size_t i = 0; i < self->program->step_count && has_room(self); i++) {
         const step *s = &self->program->steps[i];
         if (s->expr->kind != TN_EXPR_CALL)
             continue;
         for (size_t k = 0; k < s->input_count; k++)
             self->arguments[k] = slice_of(self, s->inputs[k], start);
-        tn_call call = {s->expr, self->arguments, rows, self->bytes, &self->scratch};
+        tn_call call = {s->expr, self->arguments, rows, self->bytes, &self->scratch, self->room};
         tn_call_run(&call, slice_of(self, i, start));
         TN_TRY(tn_check(self->bytes->cx));
     }
@@ -163,6 +170,7 @@ static tn_status run(tn_evaluator *self, const tn_batch *batch, size_t first, si
 
 tn_status tn_evaluator_run(tn_evaluator *evaluator, const tn_batch *batch,
                            const tn_batch **results) {
+    evaluator->room = 0;
     return run(evaluator, batch, 0, batch->rows, results);
 }
 
@@ -177,8 +185,18 @@ static size_t copied_bytes(const tn_program *program, const tn_batch *batch, siz
 
 tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch, size_t first,
                                 const tn_batch **results) {
-    size_t rows = batch->rows - first;
+    size_t rows = tn_min(batch->rows - first, evaluator->part_rows);
     while (rows > 1 && copied_bytes(evaluator->program, batch, first, rows) > TN_GIANT_RECORD)
         rows /= 2;
-    return run(evaluator, batch, first, rows, results);
+    /* What functions such as `repeat` will build is only known by trying. */
+    const size_t room = evaluator->bytes->cx->memory / 32;
+    for (;; rows = evaluator->part_rows = (rows + 3) / 4) {
+        evaluator->room = rows > 1 ? room : 0;
+        TN_TRY(run(evaluator, batch, first, rows, results));
+        if (has_room(evaluator))
+            break;
+    }
+    if (evaluator->bytes->held <= room / 2 && evaluator->part_rows < TN_MOST_BATCH_ROWS)
+        evaluator->part_rows *= 2;
+    return TN_OK;
 }

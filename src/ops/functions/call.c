@@ -8,6 +8,10 @@ tn_value tn_call_built_text(const tn_call *call) {
     size_t limit = tn_record_limit(call->arena->cx);
     if (call->scratch->size > limit)
         return tn_call_too_long(call);
+    if (!tn_call_has_room(call))
+        return (tn_value){0};
+    if (call->scratch->size >= TN_GIANT_RECORD)
+        tn_note_giant_record(call->arena->cx, call->scratch->size);
     tn_value text = tn_call_text(call, tn_buffer_view(call->scratch));
     return tn_value_keep(&text, call->arena) == TN_OK ? text : (tn_value){0};
 }
@@ -58,6 +62,6 @@ void tn_call_run(const tn_call *call, tn_value *results) {
         call->expr->function->batch(call, results);
         return;
     }
-    for (size_t row = 0; row < call->rows; row++)
+    for (size_t row = 0; row < call->rows && tn_call_has_room(call); row++)
         results[row] = tn_call_row(call, row);
 }

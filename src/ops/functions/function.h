@@ -13,6 +13,7 @@ typedef struct tn_call {
     size_t rows;
     tn_arena *arena;    /* for the bytes of results, which may also lie in the arguments */
     tn_buffer *scratch; /* empty when a row function starts */
+    size_t room;        /* if not 0, the call may give up once `arena` holds more than this */
 } tn_call;
 
 enum { TN_MOST_ROW_ARGUMENTS = 4 };
@@ -57,6 +58,10 @@ extern const tn_function tn_logic_functions[], tn_comparison_functions[], tn_ari
 
 static inline bool tn_is_null_or_fault(const tn_value *value) {
     return value->kind == TN_NULL || value->kind == TN_FAULT;
+}
+
+static inline bool tn_call_has_room(const tn_call *call) {
+    return !call->room || call->arena->held <= call->room;
 }
 
 static inline int tn_call_variant(const tn_call *call) {

@@ -179,7 +179,7 @@ static tn_status carry(tn_join_plan *join, const origin *from, size_t most, size
 }
 
 tn_status tn_join_bind_columns(tn_join_plan *join) {
-    table all = {0}, chosen = {0};
+    table all = {.schema.is_menu = join->request.select}, chosen = {0};
     TN_TRY(list_all(join, &all));
     if (join->request.select)
         TN_TRY(select_columns(join, &all, &chosen));
