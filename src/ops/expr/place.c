@@ -41,8 +41,9 @@ tn_value tn_call_place_fault(const tn_call *call, size_t row, const char *title,
 }
 
 static tn_value path_of(const tn_call *call, const tn_value *origin) {
-    return tn_call_text(call,
-                        tn_bytes_of(tn_dataset_origin_path(call->expr->dataset, origin->integer)));
+    const char *path = tn_dataset_origin_path(call->expr->dataset, origin->integer);
+    tn_buffer_append(call->scratch, path, strlen(path)); /* a glob's match is not padded */
+    return tn_call_built_text(call);
 }
 
 tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *dataset, const tn_expr *origin,
