@@ -120,6 +120,11 @@ class Tenon:
         return result
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of test names: those of a gzip file, say, differ from worker to worker."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def tenon(tmp_path):
     return Tenon(tmp_path)
