@@ -32,8 +32,12 @@ typedef struct tn_context {
     /* Receives notes and warnings, one call at a time. May be NULL. */
     void (*notify)(void *listener, tn_severity severity, const char *message);
     void *listener;
+    /* Both are NULL unless the run is on a cluster. */
+    struct tn_remote *remote;   /* serves paths with a scheme; see io/remote.h */
+    struct tn_journal *journal; /* of what planning sees, which tasks replay */
 
-    _Atomic int status; /* a tn_status */
+    _Atomic int status;    /* a tn_status */
+    _Atomic bool may_pass; /* the failure is the system's, so another attempt may succeed */
     _Atomic size_t allocated;
     _Atomic size_t largest_record; /* so far, among those of TN_GIANT_RECORD or more */
 
@@ -62,6 +66,12 @@ TN_MUST_USE static inline tn_status tn_check(const tn_context *cx) {
 }
 
 TN_PRINTF(3) void tn_record_failure(tn_context *cx, tn_status status, const char *format, ...);
+
+/* For tn_fail's first argument, where the fault is neither the data's nor the user's. */
+static inline tn_context *tn_blame_system(tn_context *cx) {
+    cx->may_pass = true;
+    return cx;
+}
 
 /* Tells the user something. The same text is told once, and after TN_MOST_NOTICES nothing is. */
 TN_PRINTF(3) void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...);

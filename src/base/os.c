@@ -51,7 +51,8 @@ tn_status tn_file_open_temporary(tn_file *file, tn_context *cx, const char *fold
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0) {
         *file = (tn_file){.fd = -1};
-        return tn_fail(cx, "cannot make a temporary file in %s: %s; name a folder with --temp-dir",
+        return tn_fail(tn_blame_system(cx),
+                       "cannot make a temporary file in %s: %s; name a folder with --temp-dir",
                        folder, tn_show_errno(errno).text);
     }
     unlink(path);

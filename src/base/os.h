@@ -18,7 +18,7 @@ tn_shown tn_show_errno(int error);
 
 /* Records "cannot VERB NAME: what errno says". */
 #define tn_fail_errno(cx, verb, name)                                                              \
-    tn_fail(cx, "cannot %s %s: %s", verb, name, tn_show_errno(errno).text)
+    tn_fail(tn_blame_system(cx), "cannot %s %s: %s", verb, name, tn_show_errno(errno).text)
 
 /* `flags` are open(2)'s. A file that fails to open is left closed. */
 TN_MUST_USE tn_status tn_file_open(tn_file *file, tn_context *cx, const char *path, int flags);

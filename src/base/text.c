@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
 #include <utf8proc.h>
 
 #include "base/bytes.h"
@@ -156,4 +158,24 @@ uint64_t tn_name_hash(tn_bytes name) {
     for (int32_t character; next_folded(&walk, &character); hash ^= hash >> 32)
         hash = (hash + (uint32_t)character) * 0x9e3779b97f4a7c15;
     return hash;
+}
+
+tn_status tn_parse_size(tn_context *cx, const char *option, const char *text, size_t *size) {
+    if (!text)
+        return TN_OK;
+    static const char units[] = "kKmMgGtT";
+    char *rest;
+    double amount = strtod(text, &rest);
+    bool is_plain = rest > text && rest == text + strspn(text, "0123456789.");
+    rest += *rest == ' ';
+    const char *unit = *rest ? strchr(units, *rest) : NULL;
+    if (unit) {
+        amount *= (double)(TN_KIB << (unit - units) / 2 * 10);
+        rest += 1 + (rest[1] == 'i');
+    }
+    if (!is_plain || (*rest && strcasecmp(rest, "B") != 0) || amount > (double)(SIZE_MAX >> 4))
+        return tn_invalid(cx, "%s takes a size such as 64M or 2G, not %s", option,
+                          tn_show(tn_bytes_of(text)).text);
+    *size = (size_t)amount;
+    return TN_OK;
 }

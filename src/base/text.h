@@ -14,6 +14,11 @@ tn_shown tn_show_bare(tn_bytes value);  /* the same without quotes, and less sho
 tn_shown tn_show_size(uint64_t bytes);  /* 1.5 GB */
 tn_shown tn_show_count(uint64_t count); /* 67,180 */
 
+/* Bytes, or a number with K, M, G or T, in powers of 1024. `B` or `iB` may follow. A NULL `text`
+ * leaves `*size` as it is. */
+TN_MUST_USE tn_status tn_parse_size(tn_context *cx, const char *option, const char *text,
+                                    size_t *size);
+
 /* The size of the longest prefix that is UTF-8. */
 size_t tn_utf8_prefix(tn_bytes text);
 

@@ -9,10 +9,14 @@
 /* A range is read this far into its buffer, so that the usual tail can be put before it. */
 #define HEADROOM (16 * TN_KIB)
 
+/* What a cutter reads at a time. */
+#define STRIDE (512 * TN_KIB)
+
 struct tn_chunker {
     tn_context *cx;
     tn_source *source;
     const tn_framing *framing;
+    tn_cutter cutter;
 
     /* Changed by claims, which never overlap. */
     uint64_t claimed, offset;
@@ -203,4 +207,42 @@ tn_status tn_chunk_await_earlier(tn_chunk *chunk) {
         status = tn_monitor_wait(monitor);
     tn_monitor_leave(monitor);
     return status;
+}
+
+static tn_status guess_start(tn_cutter *cutter, tn_buffer *text, uint64_t *offset) {
+    const tn_chunker *chunker = TN_OWNER(cutter, tn_chunker, cutter);
+    text->size = 0;
+    TN_TRY(tn_source_append_at(chunker->source, *offset, STRIDE, text));
+    *offset += chunker->framing->guess(chunker->framing, tn_buffer_view(text));
+    return TN_OK;
+}
+
+static tn_status walk_records(tn_cutter *cutter, tn_buffer *text, tn_position *place,
+                              uint64_t limit) {
+    const tn_chunker *chunker = TN_OWNER(cutter, tn_chunker, cutter);
+    limit = tn_min(limit, tn_source_size(chunker->source));
+    for (size_t size = STRIDE; place->offset < limit && size / 2 <= tn_record_limit(chunker->cx);) {
+        size_t wanted = tn_min(size, limit - place->offset);
+        bool is_last = place->offset + wanted == limit;
+        text->size = 0;
+        TN_TRY(tn_source_append_at(chunker->source, place->offset, wanted + 1, text));
+        /* A byte more settles a CR, unless that byte would end a record itself. */
+        if (text->size > wanted && (text->data[wanted - 1] != '\r' || text->data[wanted] == '\n'))
+            text->size--;
+        tn_frame whole = frame(chunker, tn_buffer_view(text));
+        *place = (tn_position){place->offset + whole.size, place->line + whole.lines};
+        if (is_last)
+            break;
+        size = whole.size ? STRIDE : 2 * size;
+    }
+    return TN_OK;
+}
+
+static void resume(tn_cutter *cutter, uint64_t line) {
+    TN_OWNER(cutter, tn_chunker, cutter)->tail_line = line;
+}
+
+tn_cutter *tn_chunker_cutter(tn_chunker *chunker, uint64_t offset) {
+    chunker->cutter = (tn_cutter){{offset, chunker->tail_line}, guess_start, walk_records, resume};
+    return &chunker->cutter;
 }

@@ -7,7 +7,7 @@
  * would have found. */
 #pragma once
 
-#include "io/source.h"
+#include "format/cutter.h"
 
 typedef struct tn_frame {
     size_t size;    /* of the whole records at the start of the text */
@@ -46,6 +46,9 @@ typedef struct tn_chunk {
 /* Reads from the source's position at the first claim, which is on line `first_line`. */
 TN_MUST_USE tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const tn_framing *framing,
                                      uint64_t first_line, tn_chunker **chunker);
+
+/* Cuts the source into pieces for other processes. Its first record is at `offset`. */
+tn_cutter *tn_chunker_cutter(tn_chunker *chunker, uint64_t offset);
 
 TN_MUST_USE tn_status tn_chunk_init(tn_chunk *chunk, tn_arena *arena, tn_chunker *chunker);
 

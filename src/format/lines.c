@@ -97,5 +97,7 @@ tn_status tn_lines_reader_open(tn_arena *arena, tn_source *source, const tn_read
     TN_TRY(tn_schema_add(&reader->base.schema, arena, line));
     TN_TRY(tn_source_skip_bom(source));
     *opened = &reader->base;
-    return tn_chunker_new(arena, source, tn_line_framing(), 1, &reader->chunker);
+    TN_TRY(tn_chunker_new(arena, source, tn_line_framing(), 1, &reader->chunker));
+    reader->base.cutter = tn_chunker_cutter(reader->chunker, tn_source_position(source));
+    return TN_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "data/batch.h"
 #include "format/census.h"
+#include "format/cutter.h"
 #include "format/read_options.h"
 #include "format/rejects.h"
 #include "io/source.h"
@@ -56,6 +57,7 @@ typedef struct tn_reader {
      * fields of the first few records, and says whether those were all. Such a reader consumes
      * nothing before its first claim, so that a pipe can still be saved for two passes. */
     tn_status (*sample)(struct tn_reader *reader, tn_census *census, bool *is_whole);
+    tn_cutter *cutter; /* NULL if the file can be read only from its start */
 } tn_reader;
 
 /* Reads the header. The reader lives as long as `arena`, and the source and options must too. */

@@ -9,6 +9,7 @@
 
 #include "base/os.h"
 #include "io/hive.h"
+#include "io/remote.h"
 
 static const char wildcards[] = "*?[{";
 
@@ -75,6 +76,13 @@ static tn_status read_entries(const lister *l, DIR *folder, const char *path, co
     }
 }
 
+static void warn_if_unfinished(tn_context *cx, const char *path, const contents *found) {
+    if (found->has_temporary && !found->has_success)
+        tn_notice(cx, TN_WARNING,
+                  "%s has _temporary and no _SUCCESS: the job that writes it may be unfinished",
+                  path);
+}
+
 /* The folder is closed before its children are walked, so depth costs no descriptors. */
 static tn_status read_folder(const lister *l, const char *path, contents *found) {
     tn_arena *arena = l->arena;
@@ -83,10 +91,7 @@ static tn_status read_folder(const lister *l, const char *path, contents *found)
         return tn_fail_errno(arena->cx, "list", path);
     tn_status status = read_entries(l, folder, path, found);
     closedir(folder);
-    if (found->has_temporary && !found->has_success)
-        tn_notice(arena->cx, TN_WARNING,
-                  "%s has _temporary and no _SUCCESS: the job that writes it may be unfinished",
-                  *path ? path : ".");
+    warn_if_unfinished(arena->cx, *path ? path : ".", found);
     return status;
 }
 
@@ -198,6 +203,65 @@ static tn_status add_glob(lister *l, const char *pattern) {
     return is_matched ? TN_OK : tn_fail(l->arena->cx, "no file matches %s", pattern);
 }
 
+/* Where a match parts from the folders before its pattern's first wildcard. It is counted from the
+ * end, since a cluster spells the start of a URI its own way. */
+static size_t fixed_size(const char *match, const char *pattern) {
+    size_t size = strlen(match);
+    tn_bytes loose = tn_bytes_after(tn_bytes_of(pattern), fixed_part(pattern).size);
+    for (size_t i = 0; i < loose.size; i++)
+        if (i == 0 || loose.data[i - 1] == '/')
+            while (size && match[--size] != '/') {
+            }
+    return size + 1;
+}
+
+/* Takes one match, and the entries below it. */
+static tn_status add_remote_match(lister *l, const char *path, const tn_remote_entry *match,
+                                  const tn_remote_entry *end) {
+    const size_t size = strlen(match->uri);
+    const bool is_glob = strpbrk(path, wildcards);
+    const size_t fixed = is_glob ? tn_min(fixed_size(match->uri, path), size) : size;
+    const char *loose = path + fixed_part(path).size, *matched = match->uri + fixed;
+    if (is_glob && !is_hidden(loose) && !strstr(loose, "/_") &&
+        (is_hidden(matched) || strstr(matched, "/_") || strstr(matched, "/.")))
+        return TN_OK;
+    l->listing->is_single = !is_glob && match->size != TN_UNKNOWN_SIZE;
+    l->partitions_at =
+        l->listing->is_single ? size : find_partitions((tn_bytes){match->uri, fixed});
+
+    contents found = {0};
+    for (const tn_remote_entry *e = match; e == match || (e < end && !e->is_match); e++) {
+        const char *below = e->uri + tn_min(size, strlen(e->uri));
+        found.has_temporary |= strstr(below, "/_temporary/") == below;
+        found.has_success |= strcmp(below, "/_SUCCESS") == 0;
+        bool is_passed = !l->keeps_hidden && (strstr(below, "/_") || strstr(below, "/."));
+        if (e->size != TN_UNKNOWN_SIZE && !is_passed)
+            TN_APPEND(l->arena, l->listing->files, l->listing->count,
+                      (tn_listed_file){.path = e->uri,
+                                       .size = e->size,
+                                       .modified = e->modified,
+                                       .partitions_at = l->partitions_at});
+    }
+    warn_if_unfinished(l->arena->cx, match->uri, &found);
+    return TN_OK;
+}
+
+static tn_status add_remote(lister *l, const char *path) {
+    tn_context *cx = l->arena->cx;
+    if (strstr(path, "**"))
+        return tn_invalid(cx, "%s: a cluster's globs have no **; name the folder", path);
+    tn_remote_entries found;
+    TN_TRY(cx->remote->list(cx->remote, l->arena, path, &found));
+    if (!found.count)
+        return strpbrk(path, wildcards)
+                   ? tn_fail(cx, "no file matches %s", path)
+                   : tn_fail(cx, "cannot open %s: %s", path, tn_show_errno(ENOENT).text);
+    for (const tn_remote_entry *e = found.items, *end = e + found.count; e < end; e++)
+        if (e->is_match)
+            TN_TRY(add_remote_match(l, path, e, end));
+    return TN_OK;
+}
+
 static int by_path(const void *a, const void *b) {
     return strverscmp(((const tn_listed_file *)a)->path, ((const tn_listed_file *)b)->path);
 }
@@ -221,9 +285,14 @@ static tn_status list(tn_arena *arena, const char *path, bool keeps_hidden, tn_l
         return TN_FAILED;
 
     struct stat about;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
+    if (tn_path_is_remote(arena->cx, path)) {
+        TN_TRY(add_remote(&l, path));
+    } else if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) != 0) {
         if (strstr(path, "://"))
-            return tn_fail(arena->cx, "cannot open %s: it is no local path; pipe it in as -", path);
+            return tn_fail(arena->cx,
+                           "cannot open %s: it is no local path; pipe it in as -, or add --engine "
+                           "hadoop or spark",
+                           path);
         if (!strpbrk(path, wildcards))
             return tn_fail_errno(arena->cx, "open", *path ? path : "''");
         TN_TRY(add_glob(&l, path));

@@ -1,14 +1,17 @@
 #include "io/paths.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "io/remote.h"
 
 enum { MOST_LINKS = 40, MOST_OPEN_FOLDERS = 4 };
 
@@ -26,8 +29,29 @@ static bool step(char place[PATH_MAX], tn_bytes name) {
     return true;
 }
 
+bool tn_path_is_uri(const char *path) {
+    if (!path || !isalpha((uint8_t)*path))
+        return false;
+    while (isalnum((uint8_t)*path) || (*path && strchr("+-.", *path)))
+        path++;
+    return path[0] == ':' && path[1] == '/';
+}
+
+static tn_status resolve_uri(tn_arena *arena, const char *uri, const char **resolved) {
+    tn_bytes place = tn_bytes_of(uri);
+    while (place.data[place.size - 1] == '/' && place.data[place.size - 2] != ':')
+        place.size--;
+    *resolved = tn_arena_copy(arena, place);
+    return *resolved ? TN_OK : TN_FAILED;
+}
+
 /* realpath(3) will not do: it stops at the first name that does not exist. */
 tn_status tn_path_resolve(tn_arena *arena, const char *path, const char **resolved) {
+    if (arena->cx->remote && tn_path_is_uri(path)) {
+        if (strncmp(path, "file:", strlen("file:")) != 0)
+            return resolve_uri(arena, path, resolved);
+        path += strlen("file:");
+    }
     char place[PATH_MAX] = "", target[PATH_MAX];
     if (path[0] != '/' && !getcwd(place, sizeof place))
         return tn_fail_errno(arena->cx, "find", path);
@@ -133,6 +157,22 @@ void tn_tree_remove(const char *path) {
     struct stat about;
     if (lstat(path, &about) == 0)
         remove_entry(AT_FDCWD, path, about.st_dev);
+}
+
+static void remove_tree(void *path) {
+    tn_tree_remove(path);
+}
+
+tn_status tn_temporary_path(tn_arena *arena, const char *folder, const char *name,
+                            const char **path) {
+    const char *place;
+    TN_TRY(tn_path_resolve(arena, folder, &place));
+    char *private = tn_arena_printf(arena, "%s/.tenon-XXXXXX", place);
+    if (!private || !mkdtemp(private))
+        return tn_fail_errno(arena->cx, "make a folder in", folder);
+    TN_TRY(tn_arena_defer(arena, remove_tree, private));
+    *path = tn_arena_printf(arena, "%s/%s", private, name);
+    return *path ? TN_OK : TN_FAILED;
 }
 
 bool tn_path_sync(const char *path) {

@@ -4,7 +4,7 @@
 #include "base/os.h"
 
 /* The one absolute spelling of a place that need not exist: no `.`, `..`, symbolic link or final
- * slash. */
+ * slash. On a cluster, a `file:` URI is taken for a local path, and any other is left a URI. */
 TN_MUST_USE tn_status tn_path_resolve(tn_arena *arena, const char *path, const char **resolved);
 
 /* Whether `path` is `folder` or lies below it. Both are resolved. */
@@ -28,6 +28,11 @@ void tn_unmake_parents(int base, const char *path, int count);
 
 /* Removes as much as it can of a file or a folder, and follows no link or mount. */
 void tn_tree_remove(const char *path);
+
+/* An absolute path that ends in `name`, in a new private folder within `folder`. That is removed,
+ * with all in it, when `arena` is released. */
+TN_MUST_USE tn_status tn_temporary_path(tn_arena *arena, const char *folder, const char *name,
+                                        const char **path);
 
 /* Flush one file or folder, or all that lies in it too. False leaves errno set. */
 bool tn_path_sync(const char *path);

@@ -17,8 +17,7 @@
 #define WARDEN                                                                                     \
     "trap '' HUP INT TERM; read program; read never; kill -9 ${program:+-$program $program} 0"
 
-/* Joins the group of `leader`, or leads a new one if that is 0. */
-static int spawn(const tn_child *child, const int streams[3], pid_t leader, pid_t *pid) {
+int tn_process_spawn(const tn_child *child, const int streams[3], pid_t leader, pid_t *pid) {
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
     if (error)
@@ -56,9 +55,9 @@ int tn_process_group_start(tn_process_group *group, const tn_child *child, const
     if (pipe2(group->lifeline, O_CLOEXEC) != 0)
         return errno;
     const tn_child warden = {.argv = (char *[]){"/bin/sh", "-c", WARDEN, NULL}};
-    int error = spawn(&warden, (int[]){group->lifeline[0], -1, -1}, 0, &group->warden);
+    int error = tn_process_spawn(&warden, (int[]){group->lifeline[0], -1, -1}, 0, &group->warden);
     if (!error)
-        error = spawn(child, streams, group->warden, &group->program);
+        error = tn_process_spawn(child, streams, group->warden, &group->program);
     if (!error && dprintf(group->lifeline[1], "%d\n", group->program) < 0)
         error = errno;
     return error;

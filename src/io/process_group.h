@@ -19,3 +19,7 @@ bool tn_process_group_poll(const tn_process_group *group, tn_child_result *resul
 
 /* Kills whatever still runs. */
 void tn_process_group_end(tn_process_group *group);
+
+/* Starts a program that has no warden. It joins the group of `leader`, or leads a new one if that
+ * is 0. A stream of -1 is /dev/null. Gives 0 or an errno. */
+int tn_process_spawn(const tn_child *child, const int streams[3], pid_t leader, pid_t *pid);

@@ -5,11 +5,13 @@
 
 #include "base/os.h"
 #include "io/filter.h"
+#include "io/remote.h"
 
 struct tn_source {
     const char *name;
     tn_filter *filter; /* or else the bytes are the file's */
     tn_file file;
+    bool is_remote;       /* then the file is not open */
     uint64_t start, size; /* of the bytes, within a file that can be read anywhere */
     _Atomic uint64_t *progress;
 
@@ -51,6 +53,18 @@ tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name, _Atomic u
 
 tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
                          tn_source **source) {
+    return tn_source_open_sized(arena, path, TN_UNKNOWN_SIZE, progress, source);
+}
+
+tn_status tn_source_open_sized(tn_arena *arena, const char *path, uint64_t size,
+                               _Atomic uint64_t *progress, tn_source **source) {
+    if (tn_path_is_remote(arena->cx, path)) {
+        TN_TRY(new_source(arena, path, source));
+        (*source)->file.cx = arena->cx;
+        (*source)->is_remote = true;
+        (*source)->size = size;
+        return start_reading(arena, progress, source);
+    }
     if (strcmp(path, "-") == 0)
         return tn_source_open_fd(arena, STDIN_FILENO, "standard input", progress, source);
     TN_TRY(new_source(arena, path, source));
@@ -90,9 +104,17 @@ static void report(tn_source *source, size_t size) {
         atomic_fetch_add_explicit(source->progress, size, memory_order_relaxed);
 }
 
+static tn_status read_some(tn_source *source, uint64_t offset, void *into, size_t size,
+                           size_t *got) {
+    tn_context *cx = source->file.cx;
+    return source->is_remote
+               ? cx->remote->read(cx->remote, cx, source->name, offset, into, size, got)
+               : tn_file_read_at(&source->file, source->start + offset, into, size, got);
+}
+
 static tn_status read_range(tn_source *source, uint64_t offset, void *into, size_t size) {
     size_t got;
-    TN_TRY(tn_file_read_at(&source->file, source->start + offset, into, size, &got));
+    TN_TRY(read_some(source, offset, into, size, &got));
     if (got < size)
         return tn_fail(source->file.cx, "%s shrank while it was being read", source->name);
     return TN_OK;
@@ -107,12 +129,13 @@ static tn_status pull(tn_source *source, char *into, size_t size, size_t *got) {
     *got = 0;
     if (source->has_ended || !size)
         return TN_OK;
+    uint64_t offset = source->position + unused(source).size;
     if (source->filter) {
         TN_TRY(source->filter->pull(source->filter, into, size, got));
     } else if (source->size == TN_UNKNOWN_SIZE) {
-        TN_TRY(tn_file_read(&source->file, into, size, got));
+        TN_TRY(source->is_remote ? read_some(source, offset, into, size, got)
+                                 : tn_file_read(&source->file, into, size, got));
     } else {
-        uint64_t offset = source->position + unused(source).size;
         *got = tn_min(size, source->size - offset);
         TN_TRY(read_range(source, offset, into, *got));
     }
@@ -169,4 +192,20 @@ tn_status tn_source_read(tn_source *source, void *into, size_t size, size_t *got
 tn_status tn_source_read_at(tn_source *source, uint64_t offset, void *into, size_t size) {
     report(source, size);
     return read_range(source, offset, into, size);
+}
+
+tn_status tn_source_append_at(tn_source *source, uint64_t offset, size_t size, tn_buffer *out) {
+    size = tn_min(size, source->size - tn_min(offset, source->size));
+    char *room = tn_buffer_room(out, size);
+    if (!room)
+        return TN_FAILED;
+    out->size += size;
+    return read_range(source, offset, room, size);
+}
+
+void tn_source_narrow(tn_source *source, uint64_t start, uint64_t end) {
+    source->position = start;
+    source->size = end;
+    source->ahead.size = source->used = 0;
+    source->has_ended = false;
 }

@@ -16,6 +16,10 @@ typedef struct tn_source tn_source;
 TN_MUST_USE tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
                                      tn_source **source);
 
+/* The same for a file that was listed. A remote one can be read anywhere only if opened so. */
+TN_MUST_USE tn_status tn_source_open_sized(tn_arena *arena, const char *path, uint64_t size,
+                                           _Atomic uint64_t *progress, tn_source **source);
+
 /* The same for an open descriptor, from its present position. The source reads a duplicate. Its
  * codec and format are told as for a file called `name`. */
 TN_MUST_USE tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name,
@@ -56,3 +60,10 @@ TN_MUST_USE tn_status tn_source_read(tn_source *source, void *into, size_t size,
 /* From any thread. The range lies within tn_source_size; a file that has shrunk is an error. */
 TN_MUST_USE tn_status tn_source_read_at(tn_source *source, uint64_t offset, void *into,
                                         size_t size);
+
+/* The same into a buffer, for as much of the range as there is. It is not counted as progress. */
+TN_MUST_USE tn_status tn_source_append_at(tn_source *source, uint64_t offset, size_t size,
+                                          tn_buffer *out);
+
+/* Moves a source whose size is known to `start`, and makes it end at `end`. */
+void tn_source_narrow(tn_source *source, uint64_t start, uint64_t end);

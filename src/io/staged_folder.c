@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/journal.h"
 #include "io/draft.h"
 #include "io/paths.h"
 #include "io/staging.h"
@@ -138,6 +139,8 @@ static tn_status check_against_each(tn_arena *arena, const char *folder, const c
 }
 
 tn_status tn_check_folder_against_input(tn_context *cx, const char *folder, const char *input) {
+    if (tn_journal_replays(cx->journal))
+        return TN_OK; /* the submitter has checked, where these paths have their meaning */
     if (strcmp(input, "-") == 0)
         input = "/dev/stdin"; /* which leads to the file, if one was redirected */
     tn_arena arena;

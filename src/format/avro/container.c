@@ -267,6 +267,10 @@ tn_status tn_avro_container_new(tn_arena *arena, tn_source *source, const tn_avr
     return TN_OK;
 }
 
+void tn_avro_container_resume(tn_avro_container *container, uint64_t record) {
+    container->records = record - 1;
+}
+
 static void withdraw(void *object) {
     tn_avro_split *split = object, **link = &split->container->splits;
     tn_monitor_enter(&split->container->monitor);

@@ -24,6 +24,9 @@ TN_MUST_USE tn_status tn_avro_container_new(tn_arena *arena, tn_source *source,
                                             const tn_avro_header *header,
                                             tn_avro_container **container);
 
+/* Says which record the source has been moved to. */
+void tn_avro_container_resume(tn_avro_container *container, uint64_t record);
+
 /* One thread's hold on a run of whole blocks. */
 typedef struct tn_avro_split tn_avro_split;
 

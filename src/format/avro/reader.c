@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "format/avro/avro.h"
-#include "format/avro/container.h"
+#include "format/avro/cutter.h"
 #include "format/avro/fields.h"
 #include "format/avro/shape.h"
 
@@ -178,6 +178,8 @@ tn_status tn_avro_reader_open(tn_arena *arena, tn_source *source, const tn_read_
     TN_TRY(resolve_schema(reader, arena, options));
     TN_TRY(list_columns(reader, arena, options->whole_records != NULL));
     TN_TRY(tn_avro_container_new(arena, source, &reader->header, &reader->container));
+    TN_TRY(tn_avro_cutter_new(arena, source, &reader->header, reader->container,
+                              &reader->base.cutter));
     reader->base.open_cursor = open_cursor;
     reader->base.description =
         tn_arena_printf(arena, "Avro, codec %s, %s", tn_avro_codec_name(reader->header.codec),

@@ -92,10 +92,12 @@ tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_o
         tn_show((tn_bytes){&dialect->separator, 1}).text, dialect->is_spaced ? " and a space" : "",
         dialect->quote ? tn_show((tn_bytes){&dialect->quote, 1}).text : "none",
         options->no_header ? "no" : "with a");
-    file->reader = (tn_reader){.schema = file->head.schema,
-                               .span_separator = span_separator(dialect),
-                               .description = description,
-                               .open_cursor = open_cursor};
+    file->reader =
+        (tn_reader){.schema = file->head.schema,
+                    .span_separator = span_separator(dialect),
+                    .description = description,
+                    .open_cursor = open_cursor,
+                    .cutter = tn_chunker_cutter(file->chunker, tn_source_position(source))};
     *reader = &file->reader;
     return description ? TN_OK : TN_FAILED;
 }

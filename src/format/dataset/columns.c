@@ -1,19 +1,22 @@
 /* Stacks the headers of a dataset's files, by name, into one schema. */
 #include "format/dataset/state.h"
 
-static tn_status add_column(tn_dataset *dataset, tn_bytes field, tn_column column) {
+tn_status tn_dataset_add_column(tn_dataset *dataset, tn_bytes field, tn_column column) {
+    if (!(column.name = field.data = tn_arena_copy(dataset->arena, field)))
+        return TN_FAILED;
     const char *shape = column.spelling.shape;
     column.spelling = dataset->options.spelling;
     if (shape && !(column.spelling.shape = tn_arena_copy(dataset->arena, tn_bytes_of(shape))))
         return TN_FAILED;
     size_t number = dataset->schema.count, count = number;
-    TN_APPEND(dataset->arena, dataset->facts, count, (tn_column_facts){.partition = TN_NO_COLUMN});
+    TN_APPEND(dataset->arena, dataset->facts, count,
+              (tn_column_facts){.field = field, .partition = TN_NO_COLUMN});
     TN_TRY(tn_schema_add(&dataset->schema, dataset->arena, column));
     return tn_names_add(&dataset->fields, field, number);
 }
 
 static tn_status add_text_column(tn_dataset *dataset, tn_bytes field) {
-    return add_column(dataset, field, (tn_column){.name = field.data, .type = {.kind = TN_TEXT}});
+    return tn_dataset_add_column(dataset, field, (tn_column){.type = {.kind = TN_TEXT}});
 }
 
 static bool is_exact_number(tn_kind kind) {
@@ -90,7 +93,8 @@ static tn_status stack_header(tn_dataset *dataset, tn_open_file *file) {
             continue;
         }
         columns[c] = dataset->schema.count;
-        TN_TRY(add_column(dataset, tn_bytes_of(header->columns[c].name), header->columns[c]));
+        TN_TRY(tn_dataset_add_column(dataset, tn_bytes_of(header->columns[c].name),
+                                     header->columns[c]));
     }
     bool shares_none = known && dataset->schema.count == known + header->count;
     if (shares_none && !dataset->members[file->number].format->is_binary)

@@ -40,7 +40,7 @@ tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_optio
     tn_dataset_allow(dataset, 0, NULL);
 
     const tn_listing *listing = &dataset->listing;
-    TN_TRY(tn_list_files(arena, path, &dataset->listing));
+    TN_TRY(tn_dataset_list(dataset));
     TN_TRY(check_file_count(dataset));
     TN_NEW(dataset->members, arena, listing->count);
     dataset->member_count = listing->count;

@@ -24,7 +24,7 @@ static void put_away(tn_dataset *dataset, tn_open_file *file) {
         tn_open_file_leave(file);
 }
 
-tn_status tn_dataset_stack_member(tn_dataset *dataset, size_t number) {
+static tn_status stack_member(tn_dataset *dataset, size_t number) {
     tn_open_file *file;
     TN_TRY(open_member(dataset, number, &file));
     tn_status status = tn_dataset_stack(dataset, file);
@@ -49,12 +49,20 @@ static tn_status work(void *argument, size_t index) {
     return TN_OK;
 }
 
-tn_status tn_dataset_stack_all(tn_dataset *dataset) {
+static tn_status stack_members(tn_dataset *dataset, size_t first) {
     /* The first file with a header shows how many codec windows will fit. */
-    crew c = {.dataset = dataset};
+    crew c = {.dataset = dataset, .first = first};
     while (!dataset->has_header && c.first < dataset->member_count)
-        TN_TRY(tn_dataset_stack_member(dataset, c.first++));
+        TN_TRY(stack_member(dataset, c.first++));
     tn_turnstile_init(&c.turnstile, dataset->arena->cx);
     size_t threads = tn_clamp(dataset->member_count / FILES_FOR_A_THREAD, 1, dataset->threads);
     return tn_threads_run(dataset->arena->cx, tn_dataset_most_open(dataset, threads), work, &c);
+}
+
+tn_status tn_dataset_stack_member(tn_dataset *dataset, size_t number) {
+    return tn_dataset_learn(dataset, stack_member, number, 1);
+}
+
+tn_status tn_dataset_stack_all(tn_dataset *dataset) {
+    return tn_dataset_learn(dataset, stack_members, 0, dataset->member_count);
 }

@@ -51,13 +51,16 @@ static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
     return tn_dataset_add_fields(dataset, &census);
 }
 
-tn_status tn_dataset_learn_columns(tn_dataset *dataset) {
-    TN_TRY(tn_dataset_read_headers(dataset));
-    if (!dataset->has_unseen_fields)
-        return TN_OK;
+static tn_status learn_fields(tn_dataset *dataset, size_t first) {
+    (void)first;
     tn_arena arena;
     tn_arena_init(&arena, dataset->arena->cx);
     tn_status status = take_census(dataset, &arena);
     tn_arena_release(&arena);
     return status;
+}
+
+tn_status tn_dataset_learn_columns(tn_dataset *dataset) {
+    TN_TRY(tn_dataset_read_headers(dataset));
+    return dataset->has_unseen_fields ? tn_dataset_learn(dataset, learn_fields, 0, 0) : TN_OK;
 }

@@ -16,8 +16,8 @@ struct tn_scan {
     size_t threads;
     uint64_t stored_size;
 
-    tn_monitor claims; /* guards these: */
-    size_t next_member;
+    tn_monitor claims;  /* guards these: */
+    size_t next_member; /* or piece */
     uint64_t next_split;
     tn_open_file *shared;
     bool is_exhausted;
@@ -167,6 +167,14 @@ static bool is_one_split(const tn_scan *scan, const tn_dataset_member *member) {
     return size <= 2 * scan->request.split_size;
 }
 
+static tn_status share_piece(tn_scan *scan, const tn_piece *piece) {
+    tn_dataset *dataset = scan->dataset;
+    TN_TRY(take_seat(scan));
+    dataset->counters.files_read += !piece->start.offset;
+    TN_TRY(tn_open_file_new(dataset, piece->file, &dataset->counters.bytes_read, &scan->shared));
+    return tn_open_file_narrow(scan->shared, tn_dataset_file(dataset, piece->file), piece);
+}
+
 static tn_status claim(tn_scan_cursor *cursor, bool *found) {
     tn_scan *scan = cursor->scan;
     for (*found = true;;) {
@@ -177,10 +185,16 @@ static tn_status claim(tn_scan_cursor *cursor, bool *found) {
                 return TN_OK;
         }
         leave_file(cursor);
-        if (scan->next_member == scan->dataset->member_count)
+        const tn_dataset *dataset = scan->dataset;
+        if (scan->next_member ==
+            (dataset->is_narrowed ? dataset->piece_count : dataset->member_count))
             break;
+        if (dataset->is_narrowed) {
+            TN_TRY(share_piece(scan, &dataset->pieces[scan->next_member++]));
+            continue;
+        }
         cursor->member = scan->next_member++;
-        const tn_dataset_member *member = &scan->dataset->members[cursor->member];
+        const tn_dataset_member *member = &dataset->members[cursor->member];
         if (scan->request.census && !member->has_unseen_fields)
             continue;
         TN_TRY(take_seat(scan));
@@ -238,15 +252,14 @@ tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch) {
 }
 
 /* A field that was taken on trust must have appeared. */
-static tn_status check_trusted(const tn_scan *scan, size_t column) {
-    const tn_dataset *dataset = scan->dataset;
-    if (!dataset->facts[column].is_trusted || scan->request.is_seen[column])
+static tn_status check_trusted(const tn_dataset *dataset, size_t column) {
+    if (!dataset->facts[column].is_trusted || dataset->facts[column].was_seen)
         return TN_OK;
     const char *name = dataset->schema.columns[column].name;
     tn_schema known = {.columns = dataset->schema.columns};
     while (!dataset->facts[known.count].is_trusted)
         known.count++;
-    if (scan->is_exhausted && !tn_dataset_pruned_count(dataset))
+    if (!dataset->was_left_early && !tn_dataset_pruned_count(dataset))
         return tn_invalid(dataset->arena->cx, "no record of %s has the field %s%s%s", dataset->path,
                           tn_show(tn_bytes_of(name)).text, known.count ? "; " : "",
                           known.count ? tn_schema_suggest(&known, name).text : "");
@@ -255,18 +268,27 @@ static tn_status check_trusted(const tn_scan *scan, size_t column) {
     return TN_OK;
 }
 
-tn_status tn_scan_finish(tn_scan *scan) {
-    const tn_dataset *dataset = scan->dataset;
+tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
     tn_context *cx = dataset->arena->cx;
     uint64_t rejected = dataset->counters.rejected;
     if (rejected)
         tn_notice(cx, TN_WARNING, "%s: skipped %s bad row%s%s", dataset->path,
                   tn_show_count(rejected).text, rejected == 1 ? "" : "s",
-                  scan->listener ? "" : "; --rejects FILE would list them");
+                  request->rejects ? "" : "; --rejects FILE would list them");
     if (!dataset->has_header && !dataset->counters.rows && !tn_dataset_pruned_count(dataset))
         tn_notice(cx, TN_WARNING, "%s is empty", dataset->path);
-    for (size_t p = 0; dataset->counters.rows && p < scan->request.pick_count; p++)
-        if (scan->request.picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(check_trusted(scan, scan->request.picks[p].column));
+    for (size_t p = 0; dataset->counters.rows && p < request->pick_count; p++)
+        if (request->picks[p].kind == TN_PICK_COLUMN)
+            TN_TRY(check_trusted(dataset, request->picks[p].column));
     return TN_OK;
+}
+
+tn_status tn_scan_finish(tn_scan *scan) {
+    tn_dataset *dataset = scan->dataset;
+    dataset->was_left_early = !scan->is_exhausted;
+    for (size_t c = 0; c < dataset->schema.count; c++)
+        dataset->facts[c].was_seen = scan->request.is_seen[c];
+    tn_request request = scan->request;
+    request.rejects = scan->listener;
+    return dataset->is_narrowed ? TN_OK : tn_dataset_conclude(dataset, &request);
 }

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/os.h"
-#include "format/dataset.h"
 #include "format/formats.h"
+#include "format/pieces.h"
 
 /* An origin is a file's number above these bits, and a line within them. */
 enum { TN_LINE_BITS = 40 };
@@ -32,9 +32,11 @@ typedef struct tn_dataset_member {
 
 /* What a dataset knows of a column besides its name and type. */
 typedef struct tn_column_facts {
+    tn_bytes field;   /* its name as the files spell it */
     size_t partition; /* or TN_NO_COLUMN */
     bool is_declared; /* by `types` */
     bool is_trusted;  /* it was asked for, and has not been seen */
+    bool was_seen;    /* by a scan, after all */
 } tn_column_facts;
 
 struct tn_dataset {
@@ -66,7 +68,12 @@ struct tn_dataset {
     size_t span_columns;
     char span_separator;
 
+    bool is_narrowed; /* to these: */
+    const tn_piece *pieces;
+    size_t piece_count;
+
     tn_dataset_counters counters;
+    bool was_left_early; /* by the latest scan */
 };
 
 /* file.c */
@@ -81,6 +88,23 @@ void tn_open_file_leave(tn_open_file *file);
 /* Moves the unread text of a member's pipe to its `copy`. */
 TN_MUST_USE tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member);
 
+/* pieces.c */
+
+/* Makes a file that has just been opened give only one piece. */
+TN_MUST_USE tn_status tn_open_file_narrow(tn_open_file *file, const tn_listed_file *listed,
+                                          const tn_piece *piece);
+
+/* memo.c */
+
+TN_MUST_USE tn_status tn_dataset_list(tn_dataset *dataset);
+
+/* Opens members, from `first` on, to learn of their formats and columns. */
+typedef tn_status tn_lesson(tn_dataset *dataset, size_t first);
+
+/* Takes a lesson that concerns `count` members, or its outcome from the journal. */
+TN_MUST_USE tn_status tn_dataset_learn(tn_dataset *dataset, tn_lesson *lesson, size_t first,
+                                       size_t count);
+
 /* partitions.c */
 
 TN_MUST_USE tn_status tn_dataset_find_partitions(tn_dataset *dataset);
@@ -90,6 +114,9 @@ TN_MUST_USE tn_status tn_dataset_partition_values(const tn_dataset *dataset, siz
                                                   tn_arena *arena, tn_value **values);
 
 /* columns.c */
+
+/* `column` needs no name. */
+TN_MUST_USE tn_status tn_dataset_add_column(tn_dataset *dataset, tn_bytes field, tn_column column);
 
 /* For each of a header's columns, the dataset's of that name, or TN_NO_COLUMN. */
 TN_MUST_USE tn_status tn_dataset_match_header(const tn_dataset *dataset, const tn_schema *header,

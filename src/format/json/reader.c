@@ -8,7 +8,7 @@ typedef struct {
     tn_reader base;
     const char *name;
     tn_source *source;
-    bool is_past_head;
+    uint64_t first_record; /* its offset */
     const tn_read_options *options;
     tn_json_head head;
     tn_chunker *chunker;
@@ -28,9 +28,8 @@ typedef struct {
 static tn_status claim(tn_cursor *base, bool *found) {
     json_cursor *cursor = TN_OWNER(base, json_cursor, base);
     json_reader *reader = cursor->reader;
-    if (!reader->is_past_head)
+    if (tn_source_position(reader->source) < reader->first_record)
         tn_source_skip(reader->source, reader->head.size);
-    reader->is_past_head = true;
     cursor->is_loaded = cursor->has_ended = false;
     return tn_chunk_claim(&cursor->chunk, cursor->request->split_size, found);
 }
@@ -135,7 +134,11 @@ tn_status tn_json_reader_open(tn_arena *arena, tn_source *source, const tn_read_
     reader->base = (tn_reader){
         .description = descriptions[framing->form], .open_cursor = open_cursor, .sample = sample};
     *opened = &reader->base;
-    return tn_chunker_new(arena, source,
-                          framing->form == TN_JSON_LINES ? tn_line_framing() : &framing->base,
-                          reader->head.first_line, &reader->chunker);
+    bool is_lines = framing->form == TN_JSON_LINES;
+    TN_TRY(tn_chunker_new(arena, source, is_lines ? tn_line_framing() : &framing->base,
+                          reader->head.first_line, &reader->chunker));
+    reader->first_record = tn_source_position(source) + reader->head.size;
+    if (is_lines)
+        reader->base.cutter = tn_chunker_cutter(reader->chunker, reader->first_record);
+    return TN_OK;
 }

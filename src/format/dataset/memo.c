@@ -1,0 +1,73 @@
+/* A cluster's task must make the very plan that the submitter made, and without opening every file
+ * again. So whatever a dataset learns from its files goes through the context's journal. */
+#include "base/journal.h"
+#include "format/dataset/state.h"
+
+static tn_status keep_file(tn_journal *journal, tn_arena *arena, tn_listed_file *file) {
+    file->path = tn_journal_text(journal, arena, file->path);
+    TN_KEEP(journal, file->size);
+    TN_KEEP(journal, file->partitions_at);
+    TN_TRY(tn_check(arena->cx));
+    if (file->size == TN_UNKNOWN_SIZE)
+        return tn_invalid(arena->cx, "%s is a pipe, which a cluster cannot read; save it to a file",
+                          strcmp(file->path, "-") == 0 ? "standard input" : file->path);
+    return TN_OK;
+}
+
+tn_status tn_dataset_list(tn_dataset *dataset) {
+    tn_arena *arena = dataset->arena;
+    tn_journal *journal = arena->cx->journal;
+    tn_listing *listing = &dataset->listing;
+    if (!tn_journal_replays(journal))
+        TN_TRY(tn_list_files(arena, dataset->path, listing));
+    TN_KEEP(journal, listing->is_single);
+    listing->count = tn_journal_count(journal, listing->count);
+    if (tn_journal_replays(journal))
+        TN_NEW(listing->files, arena, listing->count);
+    for (size_t i = 0; journal && i < listing->count; i++)
+        TN_TRY(keep_file(journal, arena, &listing->files[i]));
+    return tn_check(arena->cx);
+}
+
+static void keep_member(tn_journal *journal, tn_arena *arena, tn_dataset_member *member) {
+    const char *format =
+        tn_journal_text(journal, arena, member->format ? member->format->name : NULL);
+    member->format = format ? tn_format_named(format) : NULL;
+    TN_KEEP(journal, member->is_compressed);
+    TN_KEEP(journal, member->has_unseen_fields);
+}
+
+static tn_status keep_column(tn_journal *journal, tn_dataset *dataset, size_t number) {
+    bool is_known = number < dataset->schema.count;
+    tn_bytes field =
+        tn_journal_bytes(journal, is_known ? dataset->facts[number].field : TN_NOTHING);
+    if (!is_known)
+        TN_TRY(tn_dataset_add_column(dataset, field, (tn_column){0}));
+    tn_column *column = &dataset->schema.columns[number];
+    TN_KEEP(journal, column->type.kind);
+    TN_KEEP(journal, column->type.precision);
+    TN_KEEP(journal, column->type.scale);
+    column->spelling.shape = tn_journal_text(journal, dataset->arena, column->spelling.shape);
+    TN_KEEP(journal, dataset->facts[number].is_trusted);
+    return tn_check(dataset->arena->cx);
+}
+
+tn_status tn_dataset_learn(tn_dataset *dataset, tn_lesson *lesson, size_t first, size_t count) {
+    tn_journal *journal = dataset->arena->cx->journal;
+    if (!tn_journal_replays(journal))
+        TN_TRY(lesson(dataset, first));
+    if (!journal)
+        return TN_OK;
+    for (size_t i = first; i < first + count; i++)
+        keep_member(journal, dataset->arena, &dataset->members[i]);
+    for (size_t c = 0, columns = tn_journal_count(journal, dataset->schema.count); c < columns; c++)
+        TN_TRY(keep_column(journal, dataset, c));
+    dataset->description = tn_journal_text(journal, dataset->arena, dataset->description);
+    TN_KEEP(journal, dataset->has_header);
+    TN_KEEP(journal, dataset->has_unseen_fields);
+    TN_KEEP(journal, dataset->has_json);
+    TN_KEEP(journal, dataset->window);
+    TN_KEEP(journal, dataset->span_columns);
+    TN_KEEP(journal, dataset->span_separator);
+    return tn_check(dataset->arena->cx);
+}
