@@ -49,6 +49,8 @@ static tn_status run_input(const tn_job_input *input, tn_run *run, tn_arena *are
         TN_TRY(tn_route_prepend(&out, arena, input->mappers[i]));
     if (tn_route_is_satisfied(out))
         return TN_OK;
+    if (input->feeder)
+        return input->feeder->feed(input->feeder, run, out);
     return input->job ? tn_job_def_run(input->job, run, out) : scan(input, run, arena, out);
 }
 
@@ -87,10 +89,12 @@ tn_status tn_job_input_add_mapper(tn_job_input *input, tn_arena *arena, tn_stage
 }
 
 static tn_demand input_demand(const tn_job_input *input) {
-    tn_demand demand = input->job ? tn_job_def_demand(input->job)
-                                  : (tn_demand){.columns = input->pick_count,
-                                                .codecs = tn_dataset_codec_memory(input->dataset),
-                                                .cursor = tn_dataset_cursor_memory(input->dataset)};
+    tn_demand demand =
+        input->job ? tn_job_def_demand(input->job) : (tn_demand){.columns = input->pick_count};
+    if (input->dataset) {
+        demand.codecs = tn_dataset_codec_memory(input->dataset);
+        demand.cursor = tn_dataset_cursor_memory(input->dataset);
+    }
     for (size_t i = 0; i < input->mapper_count; i++)
         demand.columns += input->mappers[i]->width;
     return demand;

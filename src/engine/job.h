@@ -8,12 +8,18 @@
 
 typedef struct tn_job_def tn_job_def;
 
+/* Rows that come from other processes, or that are this process's share of a source. */
+typedef struct tn_feeder {
+    tn_status (*feed)(struct tn_feeder *feeder, tn_run *run, const tn_route *out);
+} tn_feeder;
+
 typedef struct tn_job_input {
     /* The source is some columns of a dataset, or else another job. */
     tn_dataset *dataset;
     const tn_pick *picks;
     size_t pick_count;
     tn_job_def *job;
+    tn_feeder *feeder; /* if set, it runs in place of the source */
 
     tn_stage **mappers;
     size_t mapper_count;

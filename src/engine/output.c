@@ -142,7 +142,8 @@ static tn_status end_parts(tn_output *output) {
     for (size_t i = 0; i < output->part_count; i++) {
         part *ended = &output->parts[i];
         packer->outlet = &ended->outlet;
-        bool is_kept = ended->outlet.is_begun || (i == 0 && (output->file || !output->rows));
+        bool is_kept = ended->outlet.is_begun ||
+                       (i == 0 && (output->file || !(output->rows || output->form.first_part)));
         TN_TRY(is_kept ? tn_packer_end_file(packer)
                        : tn_staged_folder_discard(output->folder,
                                                   tn_output_form_part_name(&output->form, i).text));

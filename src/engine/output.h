@@ -11,6 +11,7 @@ typedef struct tn_output_options {
     const char *const *partition_by;
     size_t partition_count;
     bool overwrite, sync;
+    size_t first_part; /* if not 0, the folder is a later share of one, and may have no part */
     /* Optional. Called before the first byte is written, unless to a folder, from any thread. */
     void (*before_write)(void *listener);
     void *listener;

@@ -25,7 +25,7 @@ static size_t less(size_t total, size_t part) {
     return total - tn_min(total, part);
 }
 
-static const char *temp_dir(const tn_run_options *options) {
+const char *tn_temp_dir(const tn_run_options *options) {
     const char *folder = options->temp_dir ? options->temp_dir : getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }
@@ -48,7 +48,7 @@ tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *option
         .batch_rows = batch_rows,
         .split_size = options->split_size ? options->split_size : SPLIT_SIZE,
         .quota = options->quota ? options->quota : for_reducers / tn_max(demand.reducers, 1),
-        .temp_dir = temp_dir(options),
+        .temp_dir = tn_temp_dir(options),
     };
     return tn_spill_new(arena, run->temp_dir, &run->spill);
 }

@@ -34,6 +34,7 @@ typedef struct tn_stage {
     const char *summary;       /* a line for --explain, or NULL */
     size_t width;              /* the columns that each of its sinks holds, for tn_demand */
     bool takes_turns;          /* its sinks call tn_worker_await_turn */
+    bool needs_whole_keys;     /* one process must see all the rows of a key */
     _Atomic bool is_satisfied; /* set by a stage that wants no more rows, as LIMIT does */
 } tn_stage;
 

@@ -188,6 +188,10 @@ tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
     return TN_OK;
 }
 
+const tn_grouping_def *tn_grouping_def_of(tn_reducer *reducer) {
+    return reducer->start == start ? &TN_OWNER(reducer, grouping, reducer)->def : NULL;
+}
+
 tn_status tn_fold_any(const void *argument, tn_value *const *groups, size_t slot,
                       const tn_value *values, size_t count, tn_arena *arena) {
     (void)argument;

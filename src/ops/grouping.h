@@ -31,8 +31,12 @@ typedef struct tn_grouping_def {
      * join runs by partitions, groups are finished there, with no second shuffle. */
     bool follows_join_key;
     bool rarely_repeats; /* few rows share a key, so a mapper's own table would not pay */
+    bool is_partial;     /* a later grouping folds its rows again, so a key may come out twice */
 } tn_grouping_def;
 
 /* Copies `def`, but not its folds. */
 TN_MUST_USE tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
                                               tn_reducer **reducer);
+
+/* NULL if the reducer is no grouping. */
+const tn_grouping_def *tn_grouping_def_of(tn_reducer *reducer);

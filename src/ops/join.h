@@ -50,6 +50,7 @@ typedef struct tn_join_def {
     size_t stream_width;     /* without its key */
     bool is_stream_distinct; /* no two of its rows have the same key, or both none */
     tn_strategy strategy;
+    bool is_broadcast; /* on a cluster, each task that has some of the stream builds all the rest */
     uint64_t built_bytes;       /* an estimate for all built inputs, or TN_UNKNOWN_SIZE */
     tn_join_observer *observer; /* may be NULL */
 } tn_join_def;
@@ -57,3 +58,6 @@ typedef struct tn_join_def {
 /* Copies `def`, but not its steps. */
 TN_MUST_USE tn_status tn_join_reducer_new(tn_arena *arena, const tn_join_def *def,
                                           tn_reducer **reducer);
+
+/* NULL if the reducer is no join. It may be changed until the job starts. */
+tn_join_def *tn_join_def_of(tn_reducer *reducer);

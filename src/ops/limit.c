@@ -60,3 +60,12 @@ tn_status tn_limit_stage_new(tn_arena *arena, size_t width, uint64_t offset, uin
     *stage = &limit->stage;
     return tn_check(arena->cx);
 }
+
+bool tn_stage_is_limit(const tn_stage *stage) {
+    return stage->open == open_sink;
+}
+
+tn_status tn_limit_stage_for_share(tn_arena *arena, tn_stage *limit, tn_stage **stage) {
+    const limit_stage *whole = TN_OWNER(limit, limit_stage, stage);
+    return tn_limit_stage_new(arena, whole->width, 0, whole->end, stage);
+}

@@ -127,3 +127,7 @@ tn_status tn_order_reducer_new(tn_arena *arena, const tn_order_def *def, tn_redu
     *reducer = &self->reducer;
     return tn_check(arena->cx);
 }
+
+const tn_order_def *tn_order_def_of(tn_reducer *reducer) {
+    return reducer->start == start ? &TN_OWNER(reducer, order_reducer, reducer)->def : NULL;
+}

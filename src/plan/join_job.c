@@ -49,11 +49,35 @@ void tn_join_chain_arrange(tn_join_chain *chain, size_t wanted) {
     }
 }
 
+static unsigned gives_of(const tn_join_chain *chain, size_t step) {
+    size_t number = side_of_step(chain, step);
+    return gives_by_kind[chain->sides[number ? number : chain->stream].kind][number == 0];
+}
+
+/* No one task can tell whether a built row has a match. */
+void tn_join_chain_may_broadcast(tn_join_chain *chain, uint64_t most_bytes) {
+    uint64_t bytes = 0;
+    unsigned gives = 0;
+    for (size_t step = 0; step + 1 < chain->count; step++) {
+        bytes = tn_size_sum(bytes, chain->sides[side_of_step(chain, step)].bytes);
+        gives |= gives_of(chain, step);
+    }
+    chain->is_broadcast =
+        !(gives & (TN_GIVE_MATCHED_BUILT | TN_GIVE_UNMATCHED_BUILT)) &&
+        (chain->strategy == TN_STRATEGY_AUTO ? bytes < most_bytes : chain->strategy == TN_MAP_SIDE);
+}
+
 static void describe_strategy(const tn_join_def *def, tn_buffer *out) {
     /* Rows in a hash table take about twice the room of their text, and get half of the memory. */
     bool may_fit = def->built_bytes <= out->cx->memory / 4;
     if (def->strategy != TN_STRATEGY_AUTO)
         tn_buffer_printf(out, "%s-side, as asked", def->strategy == TN_MAP_SIDE ? "map" : "reduce");
+    else if (out->cx->remote)
+        tn_buffer_printf(out,
+                         def->is_broadcast
+                             ? "map-side, with the other rows (about %s) broadcast"
+                             : "reduce-side, with the other rows (about %s) shuffled too",
+                         tn_show_size(def->built_bytes).text);
     else if (def->built_bytes == TN_UNKNOWN_SIZE)
         tn_buffer_printf(
             out, "map-side if the other rows, of unknown size, fit in memory, or else reduce-side");
@@ -85,6 +109,10 @@ static const char *describe(const tn_join_chain *chain, const tn_join_def *def, 
 
 tn_status tn_join_chain_job(tn_join_chain *chain, tn_arena *arena, tn_job_def **made) {
     const tn_join_side *stream = &chain->sides[chain->stream];
+    if (arena->cx->remote && chain->strategy == TN_MAP_SIDE && !chain->is_broadcast)
+        return tn_invalid(arena->cx,
+                          "on a cluster, a map-side join can neither validate keys nor keep "
+                          "the rows of a side that it broadcasts; use --strategy auto");
     tn_job_def *job;
     TN_NEW(job, arena, 1);
     TN_NEW(job->inputs, arena, job->input_count = chain->count);
@@ -94,13 +122,13 @@ tn_status tn_join_chain_job(tn_join_chain *chain, tn_arena *arena, tn_job_def **
                        .stream_width = stream->width,
                        .is_stream_distinct = stream->is_distinct,
                        .strategy = chain->strategy,
+                       .is_broadcast = chain->is_broadcast,
                        .observer = chain->observer};
     for (size_t step = 0; step < def.step_count; step++) {
         size_t number = side_of_step(chain, step);
         const tn_join_side *built = &chain->sides[number], *joined = number ? built : stream;
-        chain->steps[step] = (tn_join_step){.gives = gives_by_kind[joined->kind][number == 0],
-                                            .width = built->width,
-                                            .condition = joined->condition};
+        chain->steps[step] = (tn_join_step){
+            .gives = gives_of(chain, step), .width = built->width, .condition = joined->condition};
         job->inputs[step] = built->input;
         def.built_bytes = tn_size_sum(def.built_bytes, built->bytes);
     }

@@ -42,6 +42,7 @@ typedef struct tn_join_chain {
     tn_strategy strategy;
     tn_join_observer *observer; /* may be NULL */
 
+    bool is_broadcast;   /* set by tn_join_chain_may_broadcast, and then the caller's to clear */
     size_t stream;       /* set by tn_join_chain_arrange */
     size_t width;        /* likewise; of the output, without the key that ends it */
     tn_join_step *steps; /* set by tn_join_chain_job; one for each other side, in order */
@@ -51,6 +52,10 @@ typedef struct tn_join_chain {
 
 /* Picks the side that streams: `wanted`, if the chain's meaning allows it, or else the largest. */
 void tn_join_chain_arrange(tn_join_chain *chain, size_t wanted);
+
+/* For a cluster, once the chain is arranged: whether each task can build all the other sides, so
+ * that the one that streams is never shuffled. They may hold `most_bytes`. */
+void tn_join_chain_may_broadcast(tn_join_chain *chain, uint64_t most_bytes);
 
 /* The job lives as long as `arena`. */
 TN_MUST_USE tn_status tn_join_chain_job(tn_join_chain *chain, tn_arena *arena, tn_job_def **job);

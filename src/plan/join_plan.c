@@ -64,10 +64,14 @@ static tn_status plan_job(tn_join_plan *join) {
     for (size_t i = 0; i < chain->count; i++)
         TN_TRY(plan_side(join, &join->inputs[i], &chain->sides[i]));
 
-    plan->keeps_order = promises_order(join);
+    const bool is_on_cluster = plan->arena->cx->remote;
+    plan->keeps_order = !is_on_cluster && promises_order(join);
     if (plan->keeps_order)
         plan->options.run.threads = 1;
     tn_join_chain_arrange(chain, plan->keeps_order ? 0 : TN_LARGEST_SIDE);
+    if (is_on_cluster && !join->request.validate)
+        tn_join_chain_may_broadcast(chain, plan->options.broadcast_size);
+    join->request.counts_unmatched &= !chain->is_broadcast;
     tn_join_place_columns(join);
     TN_TRY(tn_join_audit_plan(join));
     TN_TRY(tn_join_chain_job(chain, plan->arena, &plan->result.job));
@@ -83,10 +87,16 @@ static tn_status before(tn_plan *plan, tn_run *run) {
 
 static tn_status after(tn_plan *plan, tn_run *run) {
     (void)run;
-    tn_join_plan *join = TN_OWNER(plan, tn_join_plan, plan);
-    TN_TRY(tn_join_audit_finish(join));
-    tn_join_warn_if_nothing_matched(join);
-    return TN_OK;
+    return tn_join_audit_finish(TN_OWNER(plan, tn_join_plan, plan));
+}
+
+static void pool(tn_plan *plan, tn_journal *journal, bool is_first) {
+    tn_join_audit_pool(TN_OWNER(plan, tn_join_plan, plan), journal);
+    tn_join_samples_pool(TN_OWNER(plan, tn_join_plan, plan), journal, is_first);
+}
+
+static void conclude(tn_plan *plan) {
+    tn_join_warn_if_nothing_matched(TN_OWNER(plan, tn_join_plan, plan));
 }
 
 tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
@@ -96,8 +106,13 @@ tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
     tn_join_plan *join;
     TN_NEW(join, arena, 1);
     *join = (tn_join_plan){
-        .plan =
-            {.arena = arena, .options = *options, .job_count = 1, .before = before, .after = after},
+        .plan = {.arena = arena,
+                 .options = *options,
+                 .job_count = 1,
+                 .before = before,
+                 .after = after,
+                 .pool = pool,
+                 .conclude = conclude},
         .request = *request,
     };
     *plan = &join->plan;
@@ -109,5 +124,6 @@ tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
 }
 
 const tn_unmatched *tn_join_plan_unmatched(const tn_plan *plan, size_t source) {
-    return &TN_OWNER(plan, const tn_join_plan, plan)->inputs[source].unmatched;
+    const tn_join_plan *join = TN_OWNER(plan, const tn_join_plan, plan);
+    return join->request.counts_unmatched ? &join->inputs[source].unmatched : NULL;
 }

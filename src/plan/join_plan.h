@@ -40,5 +40,5 @@ typedef struct tn_unmatched {
 TN_MUST_USE tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
                                        const tn_plan_options *options, tn_plan **plan);
 
-/* After a plan from above has run with `counts_unmatched`. */
+/* After a plan from above has run. NULL without `counts_unmatched`, or if a cluster broadcast. */
 const tn_unmatched *tn_join_plan_unmatched(const tn_plan *plan, size_t source);

@@ -26,28 +26,36 @@ tn_status tn_plan_execute(tn_plan *plan) {
     run->rejects = options->rejects;
     if (options->rejects_path)
         TN_TRY(tn_rejects_file_open(plan->arena, options->rejects_path, &run->rejects));
-    tn_output *output;
-    TN_TRY(tn_output_open(plan->arena, run, &options->output, &plan->layout, plan->keeps_order,
-                          &output));
+    tn_output *output = NULL;
+    if (!plan->sink)
+        TN_TRY(tn_output_open(plan->arena, run, &options->output, &plan->layout, plan->keeps_order,
+                              &output));
     plan->output = output;
 
     if (plan->before)
         TN_TRY(plan->before(plan, run));
-    TN_TRY(tn_job_input_run(&plan->result, run, &(tn_route){.stage = tn_output_stage(output)}));
+    TN_TRY(tn_job_input_run(&plan->result, run,
+                            &(tn_route){.stage = output ? tn_output_stage(output) : plan->sink}));
     if (plan->after)
         TN_TRY(plan->after(plan, run));
+    if (plan->conclude)
+        plan->conclude(plan);
 
     /* Skipped rows are put in safety first, since the output may replace their input. */
     if (options->rejects_path)
         TN_TRY(tn_rejects_file_commit(run->rejects));
-    return tn_output_commit(output);
+    return output ? tn_output_commit(output) : TN_OK;
 }
 
 tn_plan_progress tn_plan_measure(const tn_plan *plan) {
     const tn_output *output = plan->output;
     const tn_spill *spill = plan->spill;
-    tn_plan_progress done = {.rows_out = output ? tn_output_rows(output) : 0,
-                             .spilled_bytes = spill ? tn_spill_written(spill) : 0};
+    tn_plan_progress done = {
+        .rows_out = output ? tn_output_rows(output) : plan->cluster.rows_out,
+        .spilled_bytes = plan->cluster.spilled_bytes + (spill ? tn_spill_written(spill) : 0),
+        .tasks_done = plan->cluster.tasks_done,
+        .tasks = plan->cluster.tasks,
+    };
     for (size_t i = 0; i < plan->dataset_count; i++) {
         done.bytes_read += tn_dataset_count(plan->datasets[i])->bytes_read;
         done.bytes_in_all =

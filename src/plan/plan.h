@@ -2,6 +2,7 @@
  * headers but no rows. A plan is executed once. */
 #pragma once
 
+#include "base/journal.h"
 #include "engine/output.h"
 #include "ops/join.h"
 
@@ -10,6 +11,7 @@ typedef struct tn_plan_options {
     tn_run_options run;
     tn_output_options output;
     tn_strategy strategy;
+    uint64_t broadcast_size; /* on a cluster, the most that a join may build in every task */
     const char *rejects_path;
     tn_rejects *rejects; /* in place of a path: already open, and the caller's to commit */
 } tn_plan_options;
@@ -19,6 +21,7 @@ typedef struct tn_plan {
     tn_plan_options options;
 
     tn_job_input result; /* the rows to write */
+    tn_stage *sink;      /* if set, it takes them in place of the output */
     tn_layout layout;
     bool keeps_order;
     size_t job_count;      /* as the user is told: shuffles, or 1 if there are none */
@@ -29,10 +32,18 @@ typedef struct tn_plan {
     /* Optional. They run around the jobs; a failure in either keeps the output from its commit. */
     tn_status (*before)(struct tn_plan *plan, tn_run *run);
     tn_status (*after)(struct tn_plan *plan, tn_run *run);
+    /* Optional. The first records what those found in this process, or adds another's findings;
+     * `is_first` asks for samples too. The second tells the user what follows from them all. */
+    void (*pool)(struct tn_plan *plan, tn_journal *journal, bool is_first);
+    void (*conclude)(struct tn_plan *plan);
 
     /* Set by execution, and safe to read from any thread. */
     _Atomic(tn_output *) output;
     _Atomic(tn_spill *) spill;
+    struct {
+        _Atomic uint64_t rows_out, spilled_bytes; /* by its tasks */
+        _Atomic uint64_t tasks_done, tasks;       /* of the job under way */
+    } cluster;
 } tn_plan;
 
 /* Opens a dataset and adds it to the plan's list. */
@@ -49,6 +60,7 @@ typedef struct tn_plan_progress {
     uint64_t bytes_read;
     uint64_t bytes_in_all; /* or TN_UNKNOWN_SIZE */
     uint64_t rows_out, spilled_bytes;
+    uint64_t tasks_done, tasks; /* of a cluster's job, while one is under way */
 } tn_plan_progress;
 
 /* From any thread, during execution or after it. */

@@ -5,6 +5,7 @@
 
 #include "io/codecs.h"
 #include "io/paths.h"
+#include "io/remote.h"
 #include "io/staging.h"
 
 /* Whoever names such a file does not expect CSV in it. */
@@ -34,6 +35,7 @@ tn_output_form tn_output_form_of(const tn_output_options *options) {
     snprintf(asked.text, sizeof asked.text, "%s", options->format ? options->format : "");
     tn_output_form form = {
         .is_folder = options->path && tn_has_suffix(tn_bytes_of(options->path), "/"),
+        .first_part = options->first_part,
         .compression = tn_compression_of_name(asked.text),
     };
     if (form.compression == TN_UNCOMPRESSED)
@@ -51,8 +53,8 @@ tn_output_form tn_output_form_of(const tn_output_options *options) {
 tn_shown tn_output_form_part_name(const tn_output_form *form, size_t number) {
     const char *suffix = form->format->suffixes[0];
     tn_shown name;
-    snprintf(name.text, sizeof name.text, "part-%05zu%s%s", number, suffix ? suffix : "",
-             tn_compression_suffix(form->compression));
+    snprintf(name.text, sizeof name.text, "part-%05zu%s%s", form->first_part + number,
+             suffix ? suffix : "", tn_compression_suffix(form->compression));
     return name;
 }
 
@@ -77,6 +79,9 @@ tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
             tn_format_show_writable().text);
     if (options->partition_count && !form.is_folder)
         return tn_invalid(cx, "--partition-by writes a folder: give -o a path that ends in /");
+    if (!cx->remote && tn_path_is_uri(options->path) && strstr(options->path, "://"))
+        return tn_invalid(cx, "cannot write %s: it is no local path; add --engine hadoop or spark",
+                          options->path);
     return check_suffix(cx, options);
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct tn_output_form {
     bool is_folder;
+    size_t first_part;
     const tn_format *format; /* NULL if the options name none that can be written */
     tn_compression compression;
 } tn_output_form;

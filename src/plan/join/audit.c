@@ -2,6 +2,8 @@
  *
  * A join of two inputs knows its unmatched rows anyway. Otherwise there is a census: each input's
  * keys are copied, as they pass, to a grouping that counts every key's rows in every input. */
+#include <stdio.h>
+
 #include "ops/grouping.h"
 #include "plan/join/state.h"
 
@@ -149,7 +151,10 @@ static tn_status plan_census(tn_join_audit *audit) {
     TN_NEW(tees, arena, inputs);
     for (size_t i = 0; i < inputs; i++) {
         folds[i].function = tn_fold_tally;
-        tees[i] = (tee_stage){{open_tee, "count each key's rows", .width = 2 * inputs}, audit, i};
+        tees[i] = (tee_stage){
+            {open_tee, "count each key's rows", .width = 2 * inputs, .needs_whole_keys = true},
+            audit,
+            i};
         if (join->request.counts_unmatched || join->inputs[i].is_unique)
             TN_TRY(tn_job_input_add_mapper(&join->chain.sides[i].input, arena, &tees[i].stage));
     }
@@ -189,4 +194,20 @@ tn_status tn_join_audit_start(tn_join_plan *join, tn_run *run) {
 tn_status tn_join_audit_finish(tn_join_plan *join) {
     tn_reducer *census = join->audit->census;
     return census ? census->reduce(census, &(tn_route){.stage = &join->audit->verdict}) : TN_OK;
+}
+
+void tn_join_audit_pool(tn_join_plan *join, tn_journal *journal) {
+    for (size_t i = 0; i < join->request.source_count; i++) {
+        tn_unmatched *own = &join->inputs[i].unmatched;
+        uint64_t rows = tn_journal_number(journal, own->rows);
+        own->rows += journal->is_replay ? rows : 0;
+        size_t count = tn_journal_index(journal, own->example_count, TN_UNMATCHED_EXAMPLES + 1);
+        for (size_t e = 0; e < count; e++) {
+            tn_shown key;
+            tn_bytes text = tn_journal_put_text(journal, own->examples[e].text);
+            snprintf(key.text, sizeof key.text, "%.*s", TN_SPLAT(text));
+            if (own->example_count < TN_UNMATCHED_EXAMPLES)
+                add_example(own, key);
+        }
+    }
 }

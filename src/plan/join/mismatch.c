@@ -151,3 +151,26 @@ void tn_join_warn_if_nothing_matched(const tn_join_plan *join) {
     warn(join->plan.arena->cx, &join->inputs[tn_min(built, chain->stream)],
          &join->inputs[tn_max(built, chain->stream)]);
 }
+
+/* Each input has one first task, so no sample is replayed over another. */
+static void keep_sample(tn_key_sample *sample, tn_journal *journal) {
+    sample->rows = tn_journal_number(journal, sample->rows);
+    tn_bytes first = tn_journal_put_text(journal, sample->first.text);
+    if (journal->is_replay)
+        snprintf(sample->first.text, sizeof sample->first.text, "%.*s", TN_SPLAT(first));
+    for (size_t i = 0; i < EQUALITIES; i++) {
+        tn_bytes hashes = tn_journal_bytes(journal, tn_buffer_view(&sample->hashes[i]));
+        if (journal->is_replay)
+            tn_buffer_append(&sample->hashes[i], hashes.data, hashes.size);
+        TN_KEEP(journal, sample->is_changed[i]);
+    }
+}
+
+void tn_join_samples_pool(tn_join_plan *join, tn_journal *journal, bool is_first) {
+    for (tn_join_step *s = join->chain.steps; s < join->chain.steps + join->chain.count - 1; s++)
+        if (tn_journal_number(journal, s->has_matched))
+            s->has_matched = true;
+    for (size_t i = 0; i < join->request.source_count; i++)
+        if (tn_journal_number(journal, is_first && join->inputs[i].sample->rows))
+            keep_sample(join->inputs[i].sample, journal);
+}

@@ -43,6 +43,10 @@ TN_MUST_USE tn_status tn_join_audit_plan(tn_join_plan *join);
 TN_MUST_USE tn_status tn_join_audit_start(tn_join_plan *join, tn_run *run);
 TN_MUST_USE tn_status tn_join_audit_finish(tn_join_plan *join);
 
+/* The two halves of a plan's `pool`. */
+void tn_join_audit_pool(tn_join_plan *join, tn_journal *journal);
+void tn_join_samples_pool(tn_join_plan *join, tn_journal *journal, bool is_first);
+
 /* A mapper for an input's picks that remembers its first keys, for the next call. */
 TN_MUST_USE tn_status tn_join_sample_stage_new(tn_join_plan *join, tn_join_input *input,
                                                tn_stage **stage);

@@ -97,7 +97,8 @@ static tn_status make_job(const grouping *g, tn_flow *flow) {
     tn_job_input inputs[2] = {flow->input};
     if (!g->key.count)
         TN_TRY(make_empty_row(p, g->states.count, &inputs[1]));
-    tn_grouping_def def = {.folds = g->folds, .fold_count = g->states.count};
+    tn_grouping_def def = {
+        .folds = g->folds, .fold_count = g->states.count, .is_partial = g->group->group.is_partial};
     def.follows_join_key = flow->chain && tn_key_chain_is_fixed_by(flow->chain, &g->key);
     for (size_t i = 0; def.follows_join_key && i < flow->chain->count; i++)
         def.rarely_repeats |= flow->chain->links[i].relation->group.is_partial;
