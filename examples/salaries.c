@@ -1,7 +1,9 @@
 /* A reduce-side join: each employee's names, and the total of their salaries.
  *
  *     EMPLOYEES  id,name,father,mother,spouse
- *     SALARIES   id,amount */
+ *     SALARIES   id,amount
+ *
+ * With the ENGINE hadoop or spark, the same callbacks run on a cluster. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <tenon.h>
@@ -33,12 +35,13 @@ static tn_status add_up(tn_task *task, tn_bytes id, tn_group *group) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4) {
-        fputs("usage: salaries EMPLOYEES SALARIES OUT\n", stderr);
+    if (argc < 4) {
+        fputs("usage: salaries EMPLOYEES SALARIES OUT [ENGINE [KEY=VALUE ...]]\n", stderr);
         return 2;
     }
     const char *const *plain = TN_LIST("header=false");
-    tn_job *job = tn_job_new(NULL);
+    const char *const *conf = argc > 5 ? (const char *const *)argv + 5 : NULL;
+    tn_job *job = tn_job_new(&(tn_settings){.engine = argv[4], .conf = conf, .argv = argv});
     tn_job_add_input(
         job, &(tn_input){.path = argv[1], .read = plain, .tag = EMPLOYEES, .map = map_employee});
     tn_job_add_input(
@@ -47,7 +50,7 @@ int main(int argc, char **argv) {
     tn_job_set_output(job, &(tn_destination){.folder = argv[3]});
 
     tn_status status = tn_job_run(job);
-    if (status != TN_OK)
+    if (status != TN_OK && status != TN_TASK_DONE)
         fprintf(stderr, "salaries: %s\n", tn_job_error(job));
     tn_job_free(job);
     return (int)status;

@@ -38,7 +38,8 @@ typedef enum tn_status {
     TN_FAILED = 1,    /* a file, the data or the run failed */
     TN_INVALID = 2,   /* the options or the query are wrong */
     TN_CANCELLED = 3, /* the caller asked to stop */
-    TN_CLOSED = 4     /* whoever was reading the output went away */
+    TN_CLOSED = 4,    /* whoever was reading the output went away */
+    TN_TASK_DONE = 5  /* this process was a cluster's task, and should now end */
 } tn_status;
 
 /* Passes a failure up. Whoever first returned it has left its message. */
@@ -217,6 +218,12 @@ typedef struct tn_settings {
     /* Hears of doubtful input, such as rows that were skipped, one call at a time. */
     void (*notice)(const char *message, void *argument);
     void *argument;
+    /* "local" (the default), "hadoop" or "spark". A cluster runs this same program for each task,
+     * with the arguments in `argv`, which is usually main's. With them, it must describe the same
+     * job, and run it before any other with a cluster's engine. That run gives TN_TASK_DONE. */
+    const char *engine;
+    const char *const *conf; /* "KEY=VALUE", as for --conf */
+    char *const *argv;
 } tn_settings;
 
 /* `settings` may be NULL. */

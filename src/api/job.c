@@ -56,7 +56,7 @@ static tn_status apply_settings(tn_job *job, const tn_settings *given, size_t si
     TN_TRY(tn_job_keep(job, &settings->temp_dir));
     job->run_options.threads = settings->threads;
     job->run_options.temp_dir = settings->temp_dir;
-    return TN_OK;
+    return tn_job_choose_engine(job);
 }
 
 tn_job *tn_job_new_sized(const tn_settings *settings, size_t size) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/counters.h"
+#include "cluster/config.h"
 #include "engine/run.h"
 #include "format/read_options.h"
 #include "format/writer.h"
@@ -27,6 +28,7 @@ struct tn_job {
     tn_arena arena; /* lasts until the job is freed */
     tn_settings settings;
     tn_run_options run_options;
+    tn_cluster_config cluster;
 
     tn_input_def *inputs;
     size_t input_count;
@@ -40,6 +42,7 @@ struct tn_job {
     tn_destination output;
     const char **output_names; /* of the named ones */
     size_t output_name_count;
+    size_t first_part; /* in a cluster's task, the number that its part files get */
 
     /* Set by the calls of tenon_avro.h. A writer takes the place of the main output's lines. Its
      * batches are a key and a value, as tn_value_of_half gives them, and are not padded. */
@@ -63,6 +66,21 @@ TN_MUST_USE tn_status tn_job_keep(tn_job *job, const char **text);
 
 /* Starts the job's one run, unless its description has failed. */
 TN_MUST_USE tn_status tn_job_start(tn_job *job);
+
+/* Applies the settings that are for a cluster. */
+TN_MUST_USE tn_status tn_job_choose_engine(tn_job *job);
+
+/* Does a started job's work, on its engine. `arena` lasts for the run. */
+typedef tn_status tn_job_work(tn_job *job, tn_arena *arena, const void *subject);
+TN_MUST_USE tn_status tn_job_perform(tn_job *job, tn_job_work *work, const void *subject);
+
+/* Of a list that ends in NULL, or is NULL. */
+static inline size_t tn_list_length(const char *const *list) {
+    size_t count = 0;
+    while (list && list[count])
+        count++;
+    return count;
+}
 
 /* Some work, and a way to see from another thread how far it has come. */
 typedef struct tn_watched {

@@ -5,7 +5,6 @@
 
 #include "api/lines.h"
 #include "engine/output.h"
-#include "io/staging.h"
 
 typedef struct {
     tn_file file;
@@ -73,8 +72,8 @@ static tn_status open_file(tn_parts *parts, tn_arena *arena, const tn_destinatio
 }
 
 static tn_status open_folder(tn_parts *parts, tn_arena *arena, const tn_destination *output) {
-    tn_folder_options rules = {output->overwrite, output->sync, "set `overwrite` to replace it"};
-    TN_TRY(tn_staged_folder_open(arena, output->folder, rules, &parts->folder));
+    TN_TRY(
+        tn_staged_folder_open(arena, output->folder, tn_folder_options_of(output), &parts->folder));
     parts->row_count = 1 + tn_max(parts->job->sorting.partitions, 1);
     parts->row_size = (1 + parts->job->output_name_count) * sizeof(part);
     TN_NEW(parts->rows, arena, parts->row_count);
@@ -112,7 +111,7 @@ static tn_status open_part(tn_parts *parts, size_t partition, size_t output, tn_
     bool is_main = output == TN_MAIN_OUTPUT, is_map = partition == TN_MAP_SIDE_PARTITION;
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, "%s-%c-%05zu%s%s", is_main ? "part" : job->output_names[output - 1],
-             is_map ? 'm' : 'r', is_map ? 0 : partition,
+             is_map ? 'm' : 'r', job->first_part + (is_map ? 0 : partition),
              is_main && job->part_suffix ? job->part_suffix : "",
              tn_compression_suffix(parts->main.compression));
     TN_TRY(tn_staged_folder_append(parts->folder, name, &wanted->file));

@@ -4,6 +4,7 @@
 
 #include "api/job.h"
 #include "engine/output/packer.h"
+#include "io/staging.h"
 
 /* Outputs are numbered: the main one, then the named ones. */
 enum { TN_MAIN_OUTPUT };
@@ -12,6 +13,10 @@ enum { TN_MAIN_OUTPUT };
 #define TN_MAP_SIDE_PARTITION SIZE_MAX
 
 typedef struct tn_parts tn_parts;
+
+static inline tn_folder_options tn_folder_options_of(const tn_destination *output) {
+    return (tn_folder_options){output->overwrite, output->sync, "set `overwrite` to replace it"};
+}
 
 /* Releasing `arena` before the commit leaves no trace. */
 TN_MUST_USE tn_status tn_parts_open(tn_arena *arena, const tn_job *job, tn_parts **parts);

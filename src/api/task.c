@@ -100,6 +100,9 @@ tn_status tn_emit_to(tn_task *task, const char *name, tn_bytes key, tn_bytes val
                         tn_show(tn_bytes_of(name)).text);
     if (!task->chain->writer)
         return tn_error(task, "a combiner or `receive` cannot write to a named output");
+    if (task->chain->execution->commits_nothing)
+        return tn_error(task, "on a cluster, only the reducer of a job that has one can write to a "
+                              "named output, and no side input");
     return tn_pair_writer_add(task->chain->writer, 1 + named, key, value);
 }
 

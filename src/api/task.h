@@ -13,6 +13,7 @@ typedef struct tn_execution {
     struct tn_parts *parts;      /* NULL if the output is a callback */
     tn_schema pair_schema;       /* of a pair, as a chained mapper gets it */
     size_t task_memory;          /* for each worker's groups, and its combiner */
+    bool commits_nothing;        /* the files that a cluster's task would write now are lost */
     _Atomic uint64_t pairs_out;
     _Atomic(const tn_spill *) spill; /* the run's, once it has one */
     _Atomic uint64_t spilled_groups; /* bytes */

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cluster/config.h"
 #include "format/read_settings.h"
 #include "io/staging.h"
 #include "plan/plan.h"
@@ -14,7 +15,7 @@ enum {
     TN_TAKES_OUTPUT = 2, /* -o --to --partition-by */
     TN_TAKES_COMMIT = 4, /* --overwrite --sync */
     TN_TAKES_PLAN = 8,   /* --strategy --rejects --explain */
-    TN_TAKES_RUN = 16,   /* --memory --threads --temp-dir --engine --stats --quiet */
+    TN_TAKES_RUN = 16,   /* --memory --threads --temp-dir --engine --conf --stats --quiet */
     TN_TAKES_ALL = 31,
 };
 
@@ -23,10 +24,12 @@ typedef struct tn_cli {
     tn_arena arena; /* released before the process ends, however the command did */
     tn_console console;
     const struct tn_command *command;
-    double started; /* by tn_machine_clock */
+    char *const *words; /* all the arguments, from the command's name on */
+    double started;     /* by tn_machine_clock */
 
     /* Set by tn_cli_parse, as are the memory cap and the console's `is_quiet`. */
     tn_plan_options options;
+    tn_cluster_config cluster;
     tn_read_settings reads; /* --read, and its shortcuts */
     bool explains;
     const char *stats_path;

@@ -27,7 +27,10 @@ static const struct {
                    "  --memory SIZE        Cap for the process, from 32M. Default: half of RAM\n"
                    "  --threads N          Default: the usable cores\n"
                    "  --temp-dir DIR       Where what does not fit is spilled. Default: $TMPDIR\n"
-                   "  --engine local       Where the job runs\n"
+                   "  --engine local|hadoop|spark\n"
+                   "                       Where it runs. On a cluster, a path may be a URI, and\n"
+                   "                       --memory is each task's, 512M by default\n"
+                   "  --conf KEY=VALUE     A setting for Hadoop or Spark. Repeatable\n"
                    "  --stats FILE         Write counters as JSON\n"
                    "  --quiet              No progress bar, summary or notes\n"},
     {TN_TAKES_PLAN, "  --strategy auto|map-side|reduce-side\n"

@@ -71,7 +71,8 @@ static tn_status parse_request(tn_cli *cli, char *const *words, tn_join_request 
     request->kind = (tn_join_kind)kind;
     request->on = on.items;
     request->on_count = on.count;
-    request->counts_unmatched = cli->stats || tn_console_is_watched(&cli->console);
+    request->counts_unmatched =
+        tn_journal_number(cli->cx.journal, cli->stats || tn_console_is_watched(&cli->console));
     return merge_selects(&cli->arena, selects, &request->select);
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "cli/command.h"
+#include "cli/cluster.h"
 #include "cli/signals.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_MISUSED };
@@ -67,6 +67,7 @@ static tn_status dispatch(tn_cli *cli, char *const *words) {
         return TN_OK;
     }
     TN_TRY(find_command(cli, words[0]));
+    cli->words = words;
     if (!wants_help && !asks_for_help(words + 1))
         return cli->command->run(cli, words + 1);
     tn_cli_print_help(cli->command);
@@ -112,7 +113,8 @@ int main(int argc, char **argv) {
     run_of_process = &cli.cx;
     json_set_alloc_funcs(allocate_for_jansson, free);
 
-    tn_status status = dispatch(&cli, argv + 1);
+    tn_status status =
+        tn_cli_is_task(argv + 1) ? tn_cli_run_task(&cli, dispatch) : dispatch(&cli, argv + 1);
     if (status == TN_OK)
         status = flush_output(&cli.cx);
     if (status != TN_OK && tn_check(&cli.cx) != TN_OK)

@@ -3,14 +3,15 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/cluster.h"
+#include "io/remote.h"
 
 enum { MOST_THREADS = 4096 };
 
 /* The options whose text needs more than to be stored. */
 typedef struct {
     const char *memory, *threads, *strategy, *engine;
-    tn_words partition_by;
+    tn_words partition_by, settings;
     bool no_header;
 } typed_options;
 
@@ -26,30 +27,9 @@ static tn_status take_null(const tn_option *option, const char *text) {
     return tn_read_settings_add(option->state, "nullstr", text);
 }
 
-/* Bytes, or a number with K, M, G or T, in powers of 1024. `B` or `iB` may follow. */
-static tn_status parse_size(tn_context *cx, const char *option, const char *text, size_t *size) {
-    if (!text)
-        return TN_OK;
-    static const char units[] = "kKmMgGtT";
-    char *rest;
-    double amount = strtod(text, &rest);
-    bool is_plain = rest > text && rest == text + strspn(text, "0123456789.");
-    rest += *rest == ' ';
-    const char *unit = *rest ? strchr(units, *rest) : NULL;
-    if (unit) {
-        amount *= (double)(TN_KIB << (unit - units) / 2 * 10);
-        rest += 1 + (rest[1] == 'i');
-    }
-    if (!is_plain || (*rest && strcasecmp(rest, "B") != 0) || amount > (double)(SIZE_MAX >> 4))
-        return tn_invalid(cx, "%s takes a size such as 64M or 2G, not %s", option,
-                          tn_show(tn_bytes_of(text)).text);
-    *size = (size_t)amount;
-    return TN_OK;
-}
-
 static tn_status set_memory(tn_context *cx, const char *text) {
     size_t memory = cx->memory;
-    TN_TRY(parse_size(cx, "--memory", text, &memory));
+    TN_TRY(tn_parse_size(cx, "--memory", text, &memory));
     if (text && memory < TN_LEAST_MEMORY)
         return tn_invalid(cx, "--memory %s is %s; the least is 32M", text,
                           tn_show_size(memory).text);
@@ -65,16 +45,6 @@ static tn_status parse_threads(tn_context *cx, const char *text, size_t *threads
     if (*rest || *threads < 1 || *threads > MOST_THREADS)
         return tn_invalid(cx, "--threads takes a number from 1 to %d, not %s", MOST_THREADS,
                           tn_show(tn_bytes_of(text)).text);
-    return TN_OK;
-}
-
-static tn_status check_engine(tn_context *cx, const char *text) {
-    static const char *const engines[] = {"local", "hadoop", "spark", NULL};
-    size_t engine = 0;
-    TN_TRY(tn_arguments_choose(cx, "--engine", text, engines, &engine));
-    if (engine)
-        return tn_invalid(cx, "--engine %s is not available: this version runs jobs only locally",
-                          engines[engine]);
     return TN_OK;
 }
 
@@ -104,11 +74,17 @@ static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     for (size_t i = 0; i < TN_COUNT(paths); i++)
         if (paths[i] && !*paths[i])
             return tn_invalid(&cli->cx, "%s is given an empty path", names[i]);
-    TN_TRY(tn_output_check_apart(&cli->arena, output, "--stats", cli->stats_path));
-    TN_TRY(tn_output_check_apart(&cli->arena, output, "--rejects", cli->options.rejects_path));
+    for (size_t i = 1; i < TN_COUNT(paths); i++)
+        if (cli->cx.remote && tn_path_is_uri(paths[i]))
+            return tn_invalid(&cli->cx, "%s takes a local path, not %s", names[i], paths[i]);
+    if (!tn_journal_replays(cli->cx.journal)) {
+        TN_TRY(tn_output_check_apart(&cli->arena, output, "--stats", cli->stats_path));
+        TN_TRY(tn_output_check_apart(&cli->arena, output, "--rejects", cli->options.rejects_path));
+    }
 
     bool is_standard = !output->path || strcmp(output->path, "-") == 0;
-    if ((cli->command->takes & TN_TAKES_OUTPUT) && is_standard && isatty(STDOUT_FILENO)) {
+    if ((cli->command->takes & TN_TAKES_OUTPUT) && is_standard &&
+        tn_journal_number(cli->cx.journal, isatty(STDOUT_FILENO))) {
         if (tn_output_is_binary(output) && !cli->explains)
             return tn_invalid(&cli->cx, "--to %s is not for a terminal; name a file with -o",
                               output->format);
@@ -124,16 +100,23 @@ static tn_status settle(tn_cli *cli, const typed_options *typed) {
     size_t strategy = TN_STRATEGY_AUTO;
     TN_TRY(tn_arguments_choose(cx, "--strategy", typed->strategy, strategies, &strategy));
     cli->options.strategy = (tn_strategy)strategy;
-    TN_TRY(check_engine(cx, typed->engine));
-    TN_TRY(set_memory(cx, typed->memory));
+    TN_TRY(tn_cluster_config_init(&cli->cluster, &cli->arena, typed->engine, typed->settings.items,
+                                  typed->settings.count));
+    const bool is_task = tn_journal_replays(cx->journal);
+    if (!is_task) {
+        cx->memory = cli->cluster.engine == TN_LOCAL ? cx->memory : TN_TASK_MEMORY;
+        TN_TRY(set_memory(cx, typed->memory));
+        TN_TRY(tn_cli_attach_cluster(cli));
+    }
+    cli->options.broadcast_size = cli->cluster.broadcast_size;
     TN_TRY(parse_threads(cx, typed->threads, &run->threads));
-    TN_TRY(parse_size(cx, "TENON_SPLIT_SIZE", getenv("TENON_SPLIT_SIZE"), &run->split_size));
-    TN_TRY(parse_size(cx, "TENON_QUOTA", getenv("TENON_QUOTA"), &run->quota));
+    TN_TRY(tn_parse_size(cx, "TENON_SPLIT_SIZE", getenv("TENON_SPLIT_SIZE"), &run->split_size));
+    TN_TRY(tn_parse_size(cx, "TENON_QUOTA", getenv("TENON_QUOTA"), &run->quota));
     TN_TRY(settle_output(cli, typed));
     if (typed->no_header)
         TN_TRY(tn_read_settings_add(&cli->reads, "header", "false"));
     /* Opened now, so that a bad path fails the run before its output is replaced. */
-    if (cli->stats_path)
+    if (cli->stats_path && !is_task)
         TN_TRY(tn_staged_file_open(&cli->arena, cli->stats_path, false, &cli->stats));
     return TN_OK;
 }
@@ -142,7 +125,7 @@ tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn
     typed_options typed = {0};
     cli->reads.arena = &cli->arena;
     tn_plan_options *options = &cli->options;
-    const tn_option groups[][7] = {
+    const tn_option groups[][8] = {
         {{"--read", .take = take_read, .state = &cli->reads},
          {"--no-header", .flag = &typed.no_header},
          {"--delim", .take = take_delim, .state = &cli->reads},
@@ -160,6 +143,7 @@ tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn
          {"--threads", .text = &typed.threads},
          {"--temp-dir", .text = &options->run.temp_dir},
          {"--engine", .text = &typed.engine},
+         {"--conf", .list = &typed.settings},
          {"--stats", .text = &cli->stats_path},
          {"--quiet", .flag = &cli->console.is_quiet}},
     };

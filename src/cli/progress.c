@@ -30,10 +30,13 @@ static void add_fact(line *out, tn_shown amount, const char *what) {
     add(out, fact, (size_t)size);
 }
 
-/* The share of the input that is read. Where the work that is left cannot be known, a sweep. */
+/* The share of the input that is read, or of a cluster's tasks that are done. Where the work that
+ * is left cannot be known, a sweep. */
 static void add_bar(line *out, tn_plan_progress now, size_t frame) {
-    bool has_share = now.bytes_in_all != TN_UNKNOWN_SIZE && now.bytes_read < now.bytes_in_all;
-    double share = has_share ? (double)now.bytes_read / (double)now.bytes_in_all : 0;
+    uint64_t done = now.tasks ? now.tasks_done : now.bytes_read;
+    uint64_t all = now.tasks ? now.tasks : now.bytes_in_all;
+    bool has_share = all != TN_UNKNOWN_SIZE && done < all;
+    double share = has_share ? (double)done / (double)all : 0;
     size_t start = has_share ? 0 : frame % BAR_CELLS;
     size_t lit = has_share ? (size_t)(share * BAR_CELLS + 0.5) : SWEEP_CELLS;
     for (size_t cell = 0; cell < BAR_CELLS; cell++)
@@ -47,7 +50,10 @@ static void draw(tn_console *console, tn_plan_progress now, size_t frame, double
     line out = {.cells_left = (width ? width : USUAL_WIDTH) - 1};
     add_bar(&out, now, frame);
     add_fact(&out, tn_show_count((uint64_t)seconds), " s");
-    add_fact(&out, tn_show_size(now.bytes_read), " read");
+    if (now.tasks)
+        add_fact(&out, tn_show_count(now.tasks - tn_min(now.tasks_done, now.tasks)), " tasks left");
+    else
+        add_fact(&out, tn_show_size(now.bytes_read), " read");
     if (now.rows_out)
         add_fact(&out, tn_show_count(now.rows_out), " rows out");
     if (now.spilled_bytes)

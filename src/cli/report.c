@@ -6,6 +6,7 @@
 #include "base/glyph.h"
 #include "base/machine.h"
 #include "cli/progress.h"
+#include "cluster/launch.h"
 
 enum { MOST_PATH_CELLS = 40, MOST_EXAMPLE_BYTES = 40 };
 
@@ -36,7 +37,7 @@ static tn_status execute(tn_cli *cli, tn_plan *plan) {
     }
     tn_progress progress;
     tn_progress_start(&progress, &cli->cx, &cli->console, measure_plan, plan);
-    tn_status status = tn_plan_execute(plan);
+    tn_status status = tn_plan_launch(plan);
     tn_progress_stop(&progress);
     tn_console_flush(&cli->console);
     return status;
@@ -47,7 +48,7 @@ static json_t *plan_stats(const tn_plan *plan, tn_unmatched_of *unmatched) {
     json_t *stats = tn_stats_new(plan->job_count, done.rows_out, done.spilled_bytes);
     for (size_t i = 0; i < plan->dataset_count; i++) {
         json_t *input = tn_stats_add_dataset(stats, plan->datasets[i]);
-        if (unmatched)
+        if (unmatched && unmatched(plan, i))
             json_object_set_new(input, "unmatched",
                                 json_integer((json_int_t)unmatched(plan, i)->rows));
     }
@@ -93,7 +94,7 @@ static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_
             tn_buffer_printf(out, " in %s files", tn_show_count(count->files_read).text);
         if (count->rejected)
             tn_buffer_printf(out, ", %s rejected", tn_show_count(count->rejected).text);
-        if (unmatched)
+        if (unmatched && unmatched(plan, i))
             describe_unmatched(unmatched(plan, i), out);
     }
 }
@@ -131,6 +132,8 @@ static tn_status check_not_input(const tn_plan *plan, const char *option, const 
 }
 
 tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched) {
+    if (tn_journal_replays(cli->cx.journal))
+        return tn_plan_launch(plan);
     if (cli->explains)
         return explain(cli, plan);
     TN_TRY(check_not_input(plan, "--stats", cli->stats_path));

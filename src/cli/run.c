@@ -98,6 +98,8 @@ static tn_status run(tn_cli *cli, char *const *words) {
     if (!request.state_path)
         TN_TRY(place_state(&cli->arena, scripts.items[0], &request.state_path));
     TN_TRY(tn_cli_read_script(cli, scripts.items[0], &request.script));
+    if (tn_journal_replays(cli->cx.journal))
+        return tn_pipeline_run_task(&cli->arena, &request);
 
     tn_pipeline *pipeline;
     TN_TRY(tn_pipeline_load(&cli->arena, &request, &pipeline));

@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cluster/launch.h"
 
 typedef struct {
     const char *outcome; /* NULL until it has one */
@@ -55,7 +56,7 @@ static tn_status execute(tn_pipeline_host *host, const tn_step *step, tn_plan *p
     account->plan = plan;
     tn_monitor_leave(self->monitor);
 
-    tn_status status = tn_plan_execute(plan);
+    tn_status status = tn_plan_launch(plan);
 
     tn_monitor_enter(self->monitor);
     account->plan = NULL;
@@ -77,6 +78,8 @@ static tn_plan_progress measure(const void *subject) {
             continue;
         tn_plan_progress one = tn_plan_measure(self->steps[i].plan);
         sum.bytes_read += one.bytes_read;
+        sum.tasks_done += one.tasks_done;
+        sum.tasks += one.tasks;
         sum.rows_out += one.rows_out;
         sum.spilled_bytes += one.spilled_bytes;
         if (__builtin_add_overflow(sum.bytes_in_all, one.bytes_in_all, &sum.bytes_in_all))

@@ -28,7 +28,7 @@ static tn_bytes with_plain_line_ends(tn_buffer *text) {
     return (tn_bytes){text->data, size};
 }
 
-tn_status tn_cli_read_script(tn_cli *cli, const char *path, tn_sql_request *request) {
+static tn_status read_script(tn_cli *cli, const char *path, tn_sql_request *request) {
     tn_buffer *text;
     TN_NEW(text, &cli->arena, 1);
     TN_TRY(tn_buffer_init_in(text, &cli->arena));
@@ -44,4 +44,13 @@ tn_status tn_cli_read_script(tn_cli *cli, const char *path, tn_sql_request *requ
         return tn_invalid(&cli->cx, "%s is not UTF-8 text: it may have been saved as UTF-16",
                           file.name);
     return TN_OK;
+}
+
+tn_status tn_cli_read_script(tn_cli *cli, const char *path, tn_sql_request *request) {
+    tn_journal *journal = cli->cx.journal;
+    if (!tn_journal_replays(journal))
+        TN_TRY(read_script(cli, path, request));
+    request->file = tn_journal_text(journal, &cli->arena, request->file);
+    request->text = tn_journal_bytes(journal, request->text);
+    return tn_check(&cli->cx);
 }

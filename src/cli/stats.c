@@ -1,5 +1,6 @@
 #include "base/machine.h"
 #include "cli/report.h"
+#include "cluster/cluster.h"
 
 json_t *tn_stats_new(uint64_t jobs, uint64_t rows_out, uint64_t spilled_bytes) {
     return json_pack("{sI sI sI s[]}", "jobs", (json_int_t)jobs, "rows_out", (json_int_t)rows_out,
@@ -27,12 +28,40 @@ json_t *tn_stats_add_dataset(json_t *stats, const tn_dataset *dataset) {
     return input;
 }
 
+static json_t *account_stats(const tn_job_account *account) {
+    return json_pack("{sI sI sI}", "map_tasks", (json_int_t)account->map_tasks, "reduce_tasks",
+                     (json_int_t)account->reduce_tasks, "shuffled_bytes",
+                     (json_int_t)account->shuffled_bytes);
+}
+
+static json_t *cluster_stats(const tn_cluster *cluster) {
+    size_t count;
+    const tn_job_account *accounts = tn_cluster_accounts(cluster, &count);
+    tn_job_account all = {0};
+    json_t *jobs = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *job = account_stats(&accounts[i]);
+        json_object_set_new(job, "id", json_string(accounts[i].id.text));
+        json_array_append_new(jobs, job);
+        all.map_tasks += accounts[i].map_tasks;
+        all.reduce_tasks += accounts[i].reduce_tasks;
+        all.shuffled_bytes += accounts[i].shuffled_bytes;
+    }
+    json_t *stats = account_stats(&all);
+    json_object_set_new(stats, "engine",
+                        json_string(tn_engine_name(tn_cluster_config_of(cluster)->engine)));
+    json_object_set_new(stats, "jobs", jobs);
+    return stats;
+}
+
 static int append_json(const char *text, size_t size, void *buffer) {
     tn_buffer_append(buffer, text, size);
     return 0;
 }
 
 static tn_status write_stats(tn_cli *cli, json_t *stats, tn_buffer *text) {
+    if (tn_cluster_of(&cli->cx) && cli->command != &tn_stream_command)
+        json_object_set_new(stats, "cluster", cluster_stats(tn_cluster_of(&cli->cx)));
     json_object_set_new(stats, "seconds", json_real(tn_machine_clock() - cli->started));
     size_t style = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6);
     if (json_dump_callback(stats, append_json, text, style) != 0)

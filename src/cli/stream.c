@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "stream/hand_over.h"
 
 enum { MOST_RELAYED_LINES = 100 };
 
@@ -13,7 +14,8 @@ static const char usage[] =
     "Usage: tenon stream -input PATH -output DIR -mapper CMD -reducer CMD [OPTIONS]\n"
     "\n"
     "Runs a Hadoop Streaming job on this machine, with Hadoop's flags, settings,\n"
-    "partitions, sort order and part files.\n"
+    "partitions, sort order and part files. With --engine hadoop, it hands the job\n"
+    "to `mapred streaming`, and paths are then as Hadoop takes them.\n"
     "\n"
     "The job:\n"
     "  -input PATHS         Files, folders or globs, with commas. Repeatable\n"
@@ -41,7 +43,7 @@ static const char examples[] =
 typedef struct {
     tn_cli *cli;
     tn_stream_request request;
-    tn_conf from_flags; /* which outweigh -D */
+    tn_hadoop_flags for_hadoop;
     size_t mapper_count;
     size_t mapped_inputs; /* those before the latest -mapper */
     bool has_idle_mapper; /* one that follows no -input of its own */
@@ -72,7 +74,15 @@ static tn_status take_assignment(const tn_option *option, const char *assignment
     return tn_conf_assign(option->state, option->name, assignment);
 }
 
-static tn_status take_setting_flag(const tn_option *option, const char *value) {
+static tn_status take_for_hadoop(const tn_option *option, const char *value) {
+    stream_command *c = option->state;
+    TN_APPEND(&c->cli->arena, c->for_hadoop.items, c->for_hadoop.count,
+              (tn_conf_entry){option->name, value});
+    return TN_OK;
+}
+
+/* A local run takes some of those flags as settings, which outweigh -D. */
+static tn_status take_locally(stream_command *c, tn_conf_entry flag) {
     static const tn_conf_entry settings_of_flags[] = {
         {"-numReduceTasks", "mapreduce.job.reduces"},
         {"-partitioner", "mapred.partitioner.class"},
@@ -83,10 +93,19 @@ static tn_status take_setting_flag(const tn_option *option, const char *value) {
         {"-io", "stream.reduce.input"},
         {"-io", "stream.reduce.output"},
     };
-    for (size_t i = 0; i < TN_COUNT(settings_of_flags); i++)
-        if (strcmp(settings_of_flags[i].name, option->name) == 0)
-            TN_TRY(tn_conf_set(option->state, settings_of_flags[i].value, value));
-    return TN_OK;
+    bool is_place = strcmp(flag.name, "-fs") == 0 || strcmp(flag.name, "-jt") == 0;
+    bool is_taken =
+        is_place && (strcmp(flag.value, "local") == 0 || strcmp(flag.value, "file:///") == 0);
+    for (size_t i = 0; i < TN_COUNT(settings_of_flags); i++) {
+        if (strcmp(settings_of_flags[i].name, flag.name) == 0) {
+            TN_TRY(tn_conf_set(&c->request.conf, settings_of_flags[i].value, flag.value));
+            is_taken = true;
+        }
+    }
+    if (is_taken)
+        return TN_OK;
+    return tn_invalid(&c->cli->cx, "%s %s is not supported without --engine hadoop", flag.name,
+                      tn_show(tn_bytes_of(flag.value)).text);
 }
 
 static tn_status take_files(const tn_option *option, const char *list) {
@@ -96,14 +115,6 @@ static tn_status take_files(const tn_option *option, const char *list) {
     for (; *files; files++)
         TN_APPEND(&c->cli->arena, c->request.files, c->request.file_count, *files);
     return TN_OK;
-}
-
-static tn_status refuse_unless_local(const tn_option *option, const char *value) {
-    bool is_place = strcmp(option->name, "-fs") == 0 || strcmp(option->name, "-jt") == 0;
-    if (is_place && (strcmp(value, "local") == 0 || strcmp(value, "file:///") == 0))
-        return TN_OK;
-    return tn_invalid(option->state, "%s %s is not supported", option->name,
-                      tn_show(tn_bytes_of(value)).text);
 }
 
 /* Hadoop lets -input and -file take all the words of a shell's glob. This gives each its flag. */
@@ -122,18 +133,17 @@ static tn_status repeat_flags(tn_arena *arena, char *const *words, char ***repea
 
 static tn_status parse(stream_command *c, char *const *words, tn_words *operands) {
     tn_stream_request *request = &c->request;
-    tn_context *cx = &c->cli->cx;
     const tn_option options[] = {
         {"-input", .take = take_input, .state = c},
         {"-output", .text = &request->output},
         {"-mapper", .take = take_mapper, .state = c},
         {"-combiner", .text = &request->combiner},
         {"-reducer", .text = &request->reducer},
-        {"-numReduceTasks", .take = take_setting_flag, .state = &c->from_flags},
-        {"-partitioner", .take = take_setting_flag, .state = &c->from_flags},
-        {"-inputformat", .take = take_setting_flag, .state = &c->from_flags},
-        {"-outputformat", .take = take_setting_flag, .state = &c->from_flags},
-        {"-io", .take = take_setting_flag, .state = &c->from_flags},
+        {"-numReduceTasks", .take = take_for_hadoop, .state = c},
+        {"-partitioner", .take = take_for_hadoop, .state = c},
+        {"-inputformat", .take = take_for_hadoop, .state = c},
+        {"-outputformat", .take = take_for_hadoop, .state = c},
+        {"-io", .take = take_for_hadoop, .state = c},
         {"-files", .take = take_files, .state = c},
         {"-file", .take = take_files, .state = c},
         {"-cacheFile", .take = take_files, .state = c},
@@ -142,23 +152,24 @@ static tn_status parse(stream_command *c, char *const *words, tn_words *operands
         {"-jobconf", .take = take_assignment, .state = &request->conf},
         {"-lazyOutput", .flag = &request->is_lazy},
         {"-verbose", .flag = &c->is_verbose},
-        {"-archives", .take = refuse_unless_local, .state = cx},
-        {"-cacheArchive", .take = refuse_unless_local, .state = cx},
-        {"-conf", .take = refuse_unless_local, .state = cx},
-        {"-fs", .take = refuse_unless_local, .state = cx},
-        {"-inputreader", .take = refuse_unless_local, .state = cx},
-        {"-jt", .take = refuse_unless_local, .state = cx},
-        {"-libjars", .take = refuse_unless_local, .state = cx},
-        {"-mapdebug", .take = refuse_unless_local, .state = cx},
-        {"-reducedebug", .take = refuse_unless_local, .state = cx},
+        {"-archives", .take = take_for_hadoop, .state = c},
+        {"-cacheArchive", .take = take_for_hadoop, .state = c},
+        {"-conf", .take = take_for_hadoop, .state = c},
+        {"-fs", .take = take_for_hadoop, .state = c},
+        {"-inputreader", .take = take_for_hadoop, .state = c},
+        {"-jt", .take = take_for_hadoop, .state = c},
+        {"-libjars", .take = take_for_hadoop, .state = c},
+        {"-mapdebug", .take = take_for_hadoop, .state = c},
+        {"-reducedebug", .take = take_for_hadoop, .state = c},
         {0},
     };
     char **repeated = NULL;
     TN_TRY(repeat_flags(&c->cli->arena, words, &repeated));
     TN_TRY(tn_cli_parse(c->cli, repeated, options, operands));
-    for (size_t i = 0; i < c->from_flags.count; i++)
-        TN_TRY(
-            tn_conf_set(&request->conf, c->from_flags.items[i].name, c->from_flags.items[i].value));
+    if (c->cli->cluster.engine != TN_LOCAL)
+        return TN_OK;
+    for (size_t i = 0; i < c->for_hadoop.count; i++)
+        TN_TRY(take_locally(c, c->for_hadoop.items[i]));
     return take_files(&(tn_option){.state = c},
                       tn_conf_text(&request->conf, "mapreduce.job.cache.files", ""));
 }
@@ -215,7 +226,7 @@ static json_t *counters_as_json(const tn_stream_counters *counters) {
 static tn_status write_stats(const stream_command *c) {
     const tn_stream_tally *tally = &c->tally;
     json_t *stats = tn_stats_new(1, tally->rows_out, tally->spilled_bytes);
-    for (size_t i = 0; i < c->request.input_count; i++)
+    for (size_t i = 0; tally->inputs && i < c->request.input_count; i++)
         tn_stats_add_input(stats, c->request.inputs[i].paths, tally->inputs[i].files,
                            tally->inputs[i].rows);
     json_object_update_new(stats,
@@ -244,12 +255,34 @@ static void summarise(const stream_command *c) {
     }
 }
 
+static tn_status hand_over(stream_command *c) {
+    tn_cli *cli = c->cli;
+    if (cli->cluster.engine != TN_HADOOP)
+        return tn_invalid(&cli->cx, "Spark has no Streaming; use --engine hadoop");
+    if (c->mapper_count > 1)
+        return tn_invalid(&cli->cx, "Hadoop's Streaming takes one -mapper for all inputs");
+    if (c->request.overwrite)
+        return tn_invalid(&cli->cx,
+                          "Hadoop's Streaming has no --overwrite; remove the output first");
+    c->is_verbose = true; /* what is relayed is Hadoop's own progress */
+    return tn_stream_hand_over(&cli->arena, &c->request, c->for_hadoop, &cli->cluster, &c->tally);
+}
+
+static tn_status run_here(stream_command *c) {
+    tn_cli *cli = c->cli;
+    tn_progress progress;
+    tn_progress_start(&progress, &cli->cx, &cli->console, measure, &c->tally);
+    tn_status status = tn_stream_run(&cli->arena, &c->request, &c->tally);
+    tn_progress_stop(&progress);
+    return status;
+}
+
 static tn_status run(tn_cli *cli, char *const *words) {
     stream_command *c;
     TN_NEW(c, &cli->arena, 1);
     c->cli = cli;
     tn_stream_request *request = &c->request;
-    request->conf.arena = request->variables.arena = c->from_flags.arena = &cli->arena;
+    request->conf.arena = request->variables.arena = &cli->arena;
     tn_words operands;
     TN_TRY(parse(c, words, &operands));
     TN_TRY(check_request(c, operands));
@@ -258,12 +291,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
     request->run = cli->options.run;
     request->relay = relay;
     request->listener = c;
-
-    tn_progress progress;
-    tn_progress_start(&progress, &cli->cx, &cli->console, measure, &c->tally);
-    tn_status status = tn_stream_run(&cli->arena, request, &c->tally);
-    tn_progress_stop(&progress);
-    TN_TRY(status);
+    TN_TRY(cli->cluster.engine == TN_LOCAL ? run_here(c) : hand_over(c));
     summarise(c);
     return cli->stats ? write_stats(c) : TN_OK;
 }

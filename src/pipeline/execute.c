@@ -2,24 +2,52 @@
 
 #include <fcntl.h>
 
+#include "cluster/launch.h"
 #include "io/paths.h"
+#include "io/remote.h"
 #include "pipeline/command.h"
 
 /* The pipeline has already made sure that an output folder is its own to replace. */
+static tn_status plan_query(tn_arena *arena, const tn_statement *statement, tn_plan_options options,
+                            tn_plan **plan) {
+    options.output.overwrite = options.output.sync = true;
+    return tn_statement_plan(arena, statement, &options, plan);
+}
+
+/* On a cluster, a step's journal goes on from the command's, with the step's number. */
+static tn_status start_journal(tn_arena *arena, const tn_journal *so_far, const tn_step *step) {
+    TN_TRY(tn_journal_new(arena, &arena->cx->journal));
+    tn_buffer_append(&arena->cx->journal->recorded, so_far->recorded.data, so_far->recorded.size);
+    tn_journal_number(arena->cx->journal, step->index);
+    return tn_check(arena->cx);
+}
+
 static tn_status execute_query(tn_arena *arena, const tn_pipeline *pipeline, const tn_step *step,
                                size_t threads, tn_pipeline_host *host) {
     tn_plan_options options = pipeline->request.options;
     options.run.threads = threads;
-    options.output.overwrite = options.output.sync = true;
+    if (arena->cx->remote)
+        TN_TRY(start_journal(arena, pipeline->arena->cx->journal, step));
     tn_plan *plan;
-    TN_TRY(tn_statement_plan(arena, step->statement, &options, &plan));
+    TN_TRY(plan_query(arena, step->statement, options, &plan));
     return host->execute(host, step, plan);
+}
+
+tn_status tn_pipeline_run_task(tn_arena *arena, const tn_pipeline_request *request) {
+    tn_script script;
+    tn_plan *plan;
+    TN_TRY(tn_script_parse(arena, &request->script, &script));
+    size_t step = tn_journal_index(arena->cx->journal, 0, script.count);
+    TN_TRY(tn_check(arena->cx));
+    TN_TRY(plan_query(arena, &script.statements[step], request->options, &plan));
+    return tn_plan_launch(plan);
 }
 
 tn_status tn_step_execute(tn_arena *arena, const tn_pipeline *pipeline, const tn_step *step,
                           size_t threads, tn_pipeline_host *host) {
     for (const tn_step_path *out = step->outputs; out < step->outputs + step->output_count; out++)
-        if (!out->is_stream && tn_make_parents(AT_FDCWD, out->place) < 0)
+        if (!out->is_stream && !tn_path_is_remote(arena->cx, out->name) &&
+            tn_make_parents(AT_FDCWD, out->place) < 0)
             return tn_fail_errno(arena->cx, "write", out->name);
     return step->command ? tn_step_run_command(arena, step, host)
                          : execute_query(arena, pipeline, step, threads, host);

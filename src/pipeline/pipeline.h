@@ -50,3 +50,7 @@ typedef struct tn_pipeline_host {
 /* Waits for any other run with the same state file, then runs the steps that are out of date. After
  * a failure no step starts, and those under way may finish. */
 TN_MUST_USE tn_status tn_pipeline_run(const tn_pipeline *pipeline, tn_pipeline_host *host);
+
+/* In a cluster's task, in place of all the above: runs its part of the step that it was sent for.
+ */
+TN_MUST_USE tn_status tn_pipeline_run_task(tn_arena *arena, const tn_pipeline_request *request);

@@ -17,6 +17,7 @@ typedef struct {
 
 static tn_status survey_init(survey *s, const tn_context *cx, const char *path, bool with_hidden) {
     tn_context_init(&s->cx, cx->memory);
+    s->cx.remote = cx->remote;
     tn_arena_init(&s->arena, &s->cx);
     return with_hidden ? tn_list_all_files(&s->arena, path, &s->listing)
                        : tn_list_files(&s->arena, path, &s->listing);
@@ -75,6 +76,14 @@ uint64_t tn_stamp_inputs(const tn_context *cx, const tn_step *step, uint64_t *to
     for (size_t i = 0; stamp != TN_NO_STAMP && i < step->input_count; i++)
         stamp = stamp_path(cx, &step->inputs[i], step->command != NULL, stamp, total_size);
     return stamp;
+}
+
+bool tn_look_at(const tn_context *cx, const char *path, bool *is_folder) {
+    survey s;
+    bool exists = survey_init(&s, cx, path, true) == TN_OK;
+    *is_folder = exists && !s.listing.is_single;
+    survey_release(&s);
+    return exists;
 }
 
 tn_status tn_check_input_exists(tn_context *cx, const tn_step *step, const tn_step_path *input) {

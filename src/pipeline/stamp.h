@@ -14,3 +14,6 @@ uint64_t tn_stamp_inputs(const tn_context *cx, const tn_step *step, uint64_t *to
 /* Fails if `input` is missing or cannot be listed. */
 TN_MUST_USE tn_status tn_check_input_exists(tn_context *cx, const tn_step *step,
                                             const tn_step_path *input);
+
+/* Whether anything is at a cluster's URI. */
+bool tn_look_at(const tn_context *cx, const char *path, bool *is_folder);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/remote.h"
 #include "pipeline/graph.h"
 #include "pipeline/stamp.h"
 
@@ -27,6 +28,15 @@ static tn_status check_inputs(const tn_pipeline *pipeline, const tn_step *step) 
     return TN_OK;
 }
 
+static bool is_unmarked_folder(const tn_context *cx, const char *place, const char *marker) {
+    struct stat about;
+    bool is_folder;
+    if (tn_path_is_remote(cx, place))
+        return tn_look_at(cx, place, &is_folder) && is_folder &&
+               !tn_look_at(cx, marker, &is_folder);
+    return stat(place, &about) == 0 && S_ISDIR(about.st_mode) && access(marker, F_OK) != 0;
+}
+
 /* A damaged state may have listed the folder, and `_SUCCESS` marks it as some job's output. */
 static tn_status claim(const tn_pipeline *pipeline, const tn_step *step, const tn_step_path *output,
                        tn_state *state) {
@@ -35,10 +45,9 @@ static tn_status claim(const tn_pipeline *pipeline, const tn_step *step, const t
     const char *marker = tn_arena_printf(state->arena, "%s/_SUCCESS", output->place);
     if (!marker)
         return TN_FAILED;
-    struct stat about;
-    if (stat(output->place, &about) == 0 && S_ISDIR(about.st_mode) && !state->was_damaged &&
-        !pipeline->request.options.output.overwrite && !step->statement->output.overwrite &&
-        access(marker, F_OK) != 0) {
+    if (!state->was_damaged && !pipeline->request.options.output.overwrite &&
+        !step->statement->output.overwrite &&
+        is_unmarked_folder(state->arena->cx, output->place, marker)) {
         tn_step_blame(state->arena->cx, step, TN_FAILED,
                       "its output is a folder that exists, and that this pipeline did not write; "
                       "replace it with --overwrite");

@@ -14,7 +14,7 @@ static int compare(const tn_stream_counter *a, const tn_stream_counter *b) {
     return order ? order : strcmp(a->name, b->name);
 }
 
-static tn_status add(tn_stream_counters *counters, tn_stream_counter added) {
+tn_status tn_stream_counters_add(tn_stream_counters *counters, tn_stream_counter added) {
     size_t place = 0;
     for (size_t end = counters->count; place < end;) {
         size_t middle = (place + end) / 2;
@@ -49,7 +49,7 @@ tn_status tn_stream_counters_hear(tn_stream_counters *counters, tn_bytes report)
     errno = 0;
     counter.value = amount ? strtoll(amount, &end, 10) : 0;
     if (end != amount && !*end && !errno)
-        return add(counters, counter);
+        return tn_stream_counters_add(counters, counter);
     tn_notice(counters->arena->cx, TN_WARNING, "a counter takes GROUP,NAME,AMOUNT, not %s",
               tn_show(report).text);
     return TN_OK;
@@ -57,6 +57,6 @@ tn_status tn_stream_counters_hear(tn_stream_counters *counters, tn_bytes report)
 
 tn_status tn_stream_counters_merge(tn_stream_counters *into, const tn_stream_counters *from) {
     for (size_t i = 0; i < from->count; i++)
-        TN_TRY(add(into, from->items[i]));
+        TN_TRY(tn_stream_counters_add(into, from->items[i]));
     return TN_OK;
 }

@@ -14,6 +14,9 @@ typedef struct tn_stream_counters {
     size_t count;
 } tn_stream_counters;
 
+/* Copies the texts of a counter that is new. */
+TN_MUST_USE tn_status tn_stream_counters_add(tn_stream_counters *counters, tn_stream_counter added);
+
 /* Takes GROUP,NAME,AMOUNT. Anything else gets a warning, as in Hadoop. */
 TN_MUST_USE tn_status tn_stream_counters_hear(tn_stream_counters *counters, tn_bytes report);
 

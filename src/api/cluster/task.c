@@ -1,0 +1,122 @@
+/* A pair is shuffled as a row of two values, under its input's number. */
+#include "api/cluster/roles.h"
+#include "api/map.h"
+#include "api/parts.h"
+#include "api/reduce.h"
+#include "api/run.h"
+#include "cluster/inbox.h"
+#include "cluster/outbox.h"
+#include "engine/sort/stored.h"
+
+typedef struct {
+    tn_shuffle_target target;
+    tn_outbox *outbox;
+    tn_buffer padded;
+} to_outbox;
+
+static tn_status begin(tn_shuffle_target *target, const tn_worker *worker, size_t input) {
+    (void)target, (void)worker, (void)input;
+    return TN_OK;
+}
+
+static tn_status send_pair(tn_shuffle_target *target, const tn_worker *worker, size_t partition,
+                           tn_bytes key, tn_bytes value) {
+    (void)worker;
+    to_outbox *self = TN_OWNER(target, to_outbox, target);
+    char *room = tn_buffer_room(&self->padded, key.size + value.size);
+    if (!room)
+        return TN_FAILED;
+    tn_copy_exact(tn_copy_exact(room, key), value);
+    tn_value halves[2] = {tn_value_of_bytes(TN_BINARY, (tn_bytes){room, key.size}),
+                          tn_value_of_bytes(TN_BINARY, (tn_bytes){room + key.size, value.size})};
+    tn_value *columns[2] = {&halves[0], &halves[1]};
+    return tn_outbox_add(self->outbox, &(tn_batch){1, 2, columns},
+                         &(uint32_t){(uint32_t)partition});
+}
+
+typedef struct {
+    tn_stage stage;
+    tn_sink sink;
+    tn_sort_writer *writer;
+    size_t input;
+} to_sorter;
+
+static tn_status sort_pairs(tn_sink *sink, const tn_batch *pairs) {
+    const to_sorter *self = TN_OWNER(sink, to_sorter, sink);
+    TN_TRY(tn_sort_writer_begin(self->writer, (uint16_t)self->input, 0));
+    for (size_t row = 0; row < pairs->rows; row++)
+        TN_TRY(tn_sort_writer_add(self->writer, 0, tn_value_bytes(&pairs->columns[0][row]),
+                                  tn_value_bytes(&pairs->columns[1][row])));
+    return TN_OK;
+}
+
+static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
+    (void)worker;
+    *sink = &TN_OWNER(stage, to_sorter, stage)->sink;
+    return TN_OK;
+}
+
+/* Every task reads the side inputs, and one keeps what their mappers count. */
+static tn_status start(tn_execution *execution, tn_cluster_task *task, tn_arena *arena,
+                       tn_sorter_def *sorting) {
+    tn_job *job = execution->job;
+    job->output =
+        (tn_destination){.folder = TN_TASK_OUTPUT, .compression = job->output.compression};
+    job->first_part = task->number;
+    TN_TRY(tn_parts_open(arena, job, &execution->parts));
+    execution->commits_nothing = true;
+    TN_TRY(tn_execution_start(execution, arena, sorting));
+    execution->commits_nothing = !tn_cluster_task_is_last(task);
+    if (task->is_reduce || !tn_cluster_task_is_first(task))
+        job->counters = (tn_counters){.arena = job->counters.arena};
+    return TN_OK;
+}
+
+static tn_status map(tn_execution *execution, tn_cluster_task *task, tn_arena *arena,
+                     size_t input) {
+    to_outbox *self;
+    tn_sorter_def unused;
+    TN_NEW(self, arena, 1);
+    self->target = (tn_shuffle_target){begin, send_pair};
+    TN_TRY(tn_buffer_init_in(&self->padded, arena));
+    TN_TRY(tn_outbox_new(task, input, &self->outbox));
+    TN_TRY(start(execution, task, arena, &unused));
+    TN_TRY(tn_map_input(execution, input, tn_cluster_task_is_last(task) ? NULL : &self->target));
+    return tn_outbox_close(self->outbox);
+}
+
+static tn_status reduce(tn_execution *execution, tn_cluster_task *task, tn_arena *arena) {
+    tn_inbox *inbox;
+    tn_sorter_def sorting;
+    tn_sorter *sorter;
+    execution->job->sorting.partitions = 1; /* which is this task's */
+    TN_TRY(tn_inbox_fetch(task, &inbox));
+    TN_TRY(start(execution, task, arena, &sorting));
+    TN_TRY(tn_sorter_new(arena, &execution->run, &sorting, &sorter));
+    to_sorter self = {
+        .stage.open = open_sink, .sink.push = sort_pairs, .writer = tn_sorter_writer(sorter, 0)};
+    for (; self.input < execution->job->input_count; self.input++)
+        TN_TRY(tn_inbox_feed(inbox, self.input, &execution->run, &(tn_route){&self.stage, NULL}));
+    TN_TRY(tn_sorter_finish(sorter));
+    return tn_reduce_sorted(execution, sorter);
+}
+
+tn_status tn_execution_run_task(tn_execution *execution, const tn_work *work,
+                                tn_cluster_task *task) {
+    TN_TRY(task->is_reduce
+               ? reduce(execution, task, work->arena)
+               : map(execution, task, work->arena, tn_work_own_leaf(work, task)->number));
+    if (tn_cluster_task_is_last(task))
+        TN_TRY(tn_parts_commit(execution->parts));
+
+    const tn_counters *counters = &execution->job->counters;
+    tn_journal *entry = tn_cluster_task_report(task, TN_ENTRY_TOTALS);
+    tn_journal_number(entry, execution->pairs_out);
+    tn_journal_number(entry, execution->spilled_groups + tn_spill_written(execution->run.spill));
+    tn_journal_number(entry, counters->count);
+    for (size_t i = 0; i < counters->count; i++) {
+        tn_journal_put_text(entry, counters->items[i].name);
+        tn_journal_number(entry, (uint64_t)counters->items[i].value);
+    }
+    return TN_OK;
+}

@@ -1,0 +1,14 @@
+/* What the submitter and a task each do with a plan that has been cut. Both put a part of it in
+ * place of its result, and execute it as a local run would. */
+#pragma once
+
+#include "cluster/plan/cut.h"
+
+TN_MUST_USE tn_status tn_plan_submit(tn_plan *plan, const tn_cut *cut);
+TN_MUST_USE tn_status tn_plan_run_task(tn_plan *plan, const tn_cut *cut, tn_cluster_task *task);
+
+/* Whether the last tasks write the output. Otherwise they store rows, for the submitter to write.
+ */
+static inline bool tn_tasks_write(const tn_output_options *output) {
+    return tn_path_is_uri(output->path) && output->path[strlen(output->path) - 1] == '/';
+}

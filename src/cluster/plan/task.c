@@ -1,0 +1,61 @@
+#include "cluster/plan/dealer.h"
+#include "cluster/plan/roles.h"
+#include "engine/output/form.h"
+
+static tn_status fetch_input(tn_cluster_task *task, tn_plan_round *round) {
+    TN_TRY(tn_inbox_fetch(task, &round->inbox));
+    if (round->join) {
+        round->join->built_bytes = 0;
+        for (size_t tag = 0; tag < round->join->step_count; tag++)
+            round->join->built_bytes += tn_inbox_size(round->inbox, tag);
+    }
+    return TN_OK;
+}
+
+/* Writes this task's parts of the user's folder, in the format that the folder's own name implies.
+ */
+static tn_status write_parts(tn_plan *plan, const tn_cluster_task *task) {
+    tn_output_options *output = &plan->options.output;
+    const tn_output_form form = tn_output_form_of(output);
+    output->format = tn_arena_printf(plan->arena, "%s%s", form.format->name,
+                                     tn_compression_suffix(form.compression));
+    output->path = TN_TASK_OUTPUT "/";
+    output->first_part = task->number;
+    output->sync = false;
+    return output->format ? tn_plan_execute(plan) : TN_FAILED;
+}
+
+static tn_status hand_rows_on(tn_plan *plan, tn_cluster_task *task, const tn_plan_round *round,
+                              size_t tag) {
+    tn_dealer *dealer;
+    TN_TRY(tn_dealer_new(task, round, tag, &dealer));
+    plan->sink = tn_dealer_stage(dealer);
+    plan->options.output.partition_count = 0;
+    TN_TRY(tn_plan_execute(plan));
+    return tn_dealer_close(dealer);
+}
+
+tn_status tn_plan_run_task(tn_plan *plan, const tn_cut *cut, tn_cluster_task *task) {
+    if (task->orders.survey_count)
+        return tn_work_survey(&cut->work, task);
+    tn_plan_round *round = cut->rounds[task->orders.round];
+    const size_t tag = task->is_reduce ? 0 : tn_work_own_leaf(&cut->work, task)->tag;
+    if (task->is_reduce)
+        TN_TRY(fetch_input(task, round));
+    plan->result = task->is_reduce ? round->reduce : round->maps[tag];
+    plan->conclude = NULL;
+    plan->options.run = tn_cluster_task_options(plan->options.run);
+    plan->options.rejects_path = NULL;
+
+    bool ends_plan = tn_cluster_task_is_last(task) && task->orders.round + 1 == cut->round_count;
+    TN_TRY(ends_plan && tn_tasks_write(&plan->options.output)
+               ? write_parts(plan, task)
+               : hand_rows_on(plan, task, round, tag));
+    const tn_plan_progress done = tn_plan_measure(plan);
+    tn_journal *entry = tn_cluster_task_report(task, TN_ENTRY_TOTALS);
+    tn_journal_number(entry, done.rows_out);
+    tn_journal_number(entry, done.spilled_bytes);
+    if (plan->pool)
+        plan->pool(plan, entry, tn_cluster_task_is_first(task));
+    return TN_OK;
+}

@@ -1,0 +1,92 @@
+#include "cluster/target.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "cluster/cluster.h"
+#include "io/paths.h"
+
+/* The planner has compared the paths as typed; these are as the cluster spells them. */
+static tn_status check_holds_no_input(const tn_work *work, const char *uri, const char *folder) {
+    for (size_t leaf = 0; leaf < work->leaf_count; leaf++) {
+        const tn_dataset *dataset = work->leaves[leaf]->source.dataset;
+        for (size_t file = 0; dataset && file < tn_dataset_file_count(dataset); file++)
+            if (tn_path_is_within(tn_dataset_file(dataset, file)->path, folder))
+                return tn_invalid(work->arena->cx,
+                                  "the output folder %s holds the input %s; write elsewhere", uri,
+                                  tn_dataset_path(dataset));
+    }
+    return TN_OK;
+}
+
+static tn_status check_place(tn_target *target, const tn_work *work, tn_arena *scratch,
+                             const char *uri, bool is_folder, tn_folder_options options) {
+    tn_context *cx = scratch->cx;
+    tn_remote_entries old;
+    TN_TRY(cx->remote->list(cx->remote, scratch, target->place, &old));
+    if (!old.count)
+        return TN_OK;
+    target->replaces_folder = old.items->size == TN_UNKNOWN_SIZE;
+    if (target->replaces_folder != is_folder)
+        return is_folder
+                   ? tn_fail(cx, "cannot write the folder %s: a file of that name exists", uri)
+                   : tn_fail(cx, "cannot write %s: it is a folder; end its path in /", uri);
+    if (is_folder && !options.overwrite)
+        return tn_fail(cx, "the output folder %s already exists; %s", uri,
+                       options.overwrite_hint ? options.overwrite_hint
+                                              : "replace it with --overwrite");
+    return is_folder ? check_holds_no_input(work, uri, old.items->uri) : TN_OK;
+}
+
+tn_status tn_target_open(tn_target *target, const tn_work *work, const char *uri, bool is_folder,
+                         tn_folder_options options) {
+    tn_arena *arena = work->arena, *scratch = tn_arena_child(arena);
+    tn_bytes place = tn_bytes_of(uri);
+    while (place.data[place.size - 1] == '/')
+        place.size--;
+    *target = (tn_target){arena, .place = tn_arena_copy(arena, place)};
+    if (!scratch || !target->place)
+        return TN_FAILED;
+    const char *slash = strrchr(target->place, '/');
+    if (!slash || slash - 1 == strchr(target->place, '/') ||
+        slash[1 + strspn(slash + 1, ".")] == '\0' || strpbrk(uri, "*?[{"))
+        return tn_invalid(arena->cx, "cannot write %s: an output needs a name, with no wildcard",
+                          uri);
+
+    uint64_t id;
+    if (getrandom(&id, sizeof id, 0) != sizeof id)
+        return tn_fail_errno(arena->cx, "name", uri);
+    target->hidden = tn_arena_printf(arena, "%.*s/.tenon-%016" PRIx64, (int)(slash - target->place),
+                                     target->place, id);
+    TN_TRY(check_place(target, work, scratch, uri, is_folder, options));
+    tn_arena_release(scratch);
+    return tn_check(arena->cx);
+}
+
+/* In a context of its own, so that neither a signal nor an earlier failure can stop it. Only a
+ * failure that `matters` becomes the run's. */
+static bool change(const tn_target *target, tn_frame_kind kind, const char *from, const char *to,
+                   bool matters) {
+    tn_context *run = target->arena->cx, cx;
+    tn_context_init(&cx, TN_MIB);
+    bool is_done = tn_cluster_change(tn_cluster_of(run), &cx, kind, from, to) == TN_OK;
+    if (!is_done && matters)
+        tn_record_failure(run, TN_FAILED, "%s", tn_context_message(&cx));
+    else if (!is_done)
+        tn_notice(run, TN_WARNING, "the earlier output is left in %s: %s", from,
+                  tn_context_message(&cx));
+    tn_context_release(&cx);
+    return is_done;
+}
+
+tn_status tn_target_commit(const tn_target *target) {
+    const char *aside = tn_arena_printf(target->arena, "%s.old", target->hidden);
+    TN_TRY(tn_check(target->arena->cx));
+    if (target->replaces_folder && !change(target, TN_ASK_MOVE, target->place, aside, true))
+        return TN_FAILED;
+    bool is_done = change(target, TN_ASK_MOVE, target->hidden, target->place, true);
+    if (target->replaces_folder)
+        change(target, is_done ? TN_ASK_REMOVE : TN_ASK_MOVE, aside, is_done ? NULL : target->place,
+               false);
+    return is_done ? TN_OK : TN_FAILED;
+}

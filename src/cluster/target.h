@@ -1,0 +1,19 @@
+/* An output on the cluster's file system. It is written under a hidden name beside its place, and
+ * renamed once it is whole. */
+#pragma once
+
+#include "cluster/work.h"
+#include "io/staging.h"
+
+typedef struct tn_target {
+    tn_arena *arena;
+    const char *place, *hidden; /* URIs, with no slash at the end */
+    bool replaces_folder;
+} tn_target;
+
+/* Refuses to replace what a local run would not, or the inputs of `work`. */
+TN_MUST_USE tn_status tn_target_open(tn_target *target, const tn_work *work, const char *uri,
+                                     bool is_folder, tn_folder_options options);
+
+/* Once begun, it is not cancelled. */
+TN_MUST_USE tn_status tn_target_commit(const tn_target *target);
