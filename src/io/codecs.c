@@ -4,7 +4,9 @@
 #include <lzma.h>
 #include <strings.h>
 #include <zlib.h>
-#define ZSTD_STATIC_LINKING_ONLY /* for the allocator hook */
+/* For the allocator hook, which zstd does not call stable. Without it, malloc would keep a freed
+ * window resident in each thread's heap, past the cap. */
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 #include <zstd_errors.h>
 

@@ -48,7 +48,8 @@ static kind chosen;
 static unsigned long first;
 static bool persists;
 static _Atomic unsigned long calls;
-static _Thread_local bool is_spared;
+/* A sanitizer dies if it cannot allocate while a thread starts or ends. */
+static _Thread_local bool is_spared = true;
 static int open_at_start;
 
 static bool strikes(kind sort) {
@@ -83,13 +84,14 @@ __attribute__((constructor)) static void begin(void) {
     first = strtoul(number, NULL, 10);
     persists = strchr(number, '+');
     open_at_start = count_open_files();
+    is_spared = false;
     for (kind sort = ALLOCATE; sort < KINDS; sort++)
         if (strncmp(fault, kinds[sort].name, (size_t)(number - fault)) == 0)
             chosen = sort;
 }
 
 __attribute__((destructor)) static void end(void) {
-    chosen = NONE; /* the leak checker runs next */
+    is_spared = true; /* the leak checker runs next */
     require(count_open_files() == open_at_start, "a file is left open");
 }
 
@@ -205,14 +207,30 @@ WRAP(int, fsync, int fd) {
 
 /* Threads and processes */
 
+typedef struct {
+    void *(*work)(void *);
+    void *argument;
+} errand;
+
+static void *run_errand(void *given) {
+    errand own = *(errand *)given;
+    free(given);
+    is_spared = false;
+    void *result = own.work(own.argument);
+    is_spared = true;
+    return result;
+}
+
 WRAP(int, pthread_create, pthread_t *id, const pthread_attr_t *attributes, void *(*work)(void *),
      void *argument) {
     if (strikes(START))
         return errno;
-    is_spared = true; /* a sanitizer dies if it cannot allocate here */
-    int error = REAL(pthread_create)(id, attributes, work, argument);
+    is_spared = true;
+    errand *given = malloc(sizeof *given);
+    *given = (errand){work, argument};
+    require(REAL(pthread_create)(id, attributes, run_errand, given) == 0, "no thread");
     is_spared = false;
-    return error;
+    return 0;
 }
 
 WRAP(int, posix_spawnp, pid_t *pid, const char *program, const posix_spawn_file_actions_t *actions,
