@@ -125,7 +125,10 @@ final class Storage implements Closeable {
         system.mkdirs(target.getParent());
         // FileSystem.rename would move into a folder that exists, and tell of no cause.
         FileContext.getFileContext(system.getUri(), conf)
-                .rename(source, target, areFiles ? Rename.OVERWRITE : Rename.NONE);
+                .rename(
+                        system.makeQualified(source),
+                        system.makeQualified(target),
+                        areFiles ? Rename.OVERWRITE : Rename.NONE);
     }
 
     void remove(Path path) throws IOException {
