@@ -17,7 +17,7 @@ from cluster_support import (
     orders_and_customers,
     table,
 )
-from conftest import parse_csv
+from conftest import BUILD, parse_csv
 
 pytestmark = pytest.mark.cluster
 
@@ -172,9 +172,9 @@ def test_salaries_runs_with_its_callbacks_unchanged(cluster):
     }
     cluster.put(files)
     cluster.program(["salaries", *files, "out"])
-    settings = " ".join(f"{name}={value}" for name, value in cluster.settings.items())
-    environment = {"TENON_ENGINE": cluster.engine, "TENON_CONF": settings}
-    cluster.program(["salaries", *cluster.uris(*files, "out")], env=environment)
+    settings = [f"{name}={value}" for name, value in cluster.settings.items()]
+    command = ["salaries", *cluster.uris(*files, "out"), cluster.engine, *settings]
+    cluster.program(command, env={"TENON_ADAPTER": BUILD / "tenon-cluster.jar"})
     parts = cluster.hdfs.tree("out")
     assert parts.pop("_SUCCESS") == b""
     assert [bool(part) for part in parts.values()] == [True, True]
