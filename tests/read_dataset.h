@@ -1,22 +1,28 @@
-/* For tests in C: a whole dataset, read by one thread and written as JSON Lines. */
+/* For tests in C: a whole dataset, read by one thread and written into a buffer. */
 #pragma once
 
 #include "format/dataset.h"
 #include "format/json/json.h"
 
-static tn_status encode_split(tn_scan_cursor *cursor, tn_encoder *encoder, tn_buffer *out) {
+static tn_status encode_split(tn_scan_cursor *cursor, tn_encoder *encoder, tn_buffer *piece,
+                              tn_buffer *out) {
     for (const tn_batch *batch;;) {
         TN_TRY(tn_scan_next(cursor, &batch));
         if (!batch)
             return TN_OK;
-        for (size_t row = 0; row < batch->rows;)
-            TN_TRY(encoder->encode(encoder, batch, &row, out));
+        for (size_t row = 0; row < batch->rows;) {
+            piece->size = 0;
+            TN_TRY(encoder->encode(encoder, batch, &row, piece));
+            if (encoder->seal)
+                TN_TRY(encoder->seal(encoder, piece));
+            tn_buffer_append(out, piece->data, piece->size);
+        }
     }
 }
 
 /* Appends every column that the dataset knows of. */
 static tn_status read_dataset(tn_arena *arena, tn_dataset *dataset, size_t split_size,
-                              tn_buffer *out) {
+                              tn_writer_open *open_writer, tn_buffer *out) {
     tn_layout layout = {.schema = *tn_dataset_schema(dataset)};
     tn_pick *picks;
     TN_NEW(picks, arena, layout.schema.count);
@@ -28,7 +34,12 @@ static tn_status read_dataset(tn_arena *arena, tn_dataset *dataset, size_t split
     tn_encoder *encoder;
     tn_scan *scan;
     tn_scan_cursor *cursor;
-    TN_TRY(tn_json_writer_open(arena, &layout, &writer));
+    tn_buffer *piece;
+    TN_NEW(piece, arena, 1);
+    TN_TRY(tn_buffer_init_in(piece, arena));
+    TN_TRY(open_writer(arena, &layout, &writer));
+    if (writer->begin)
+        TN_TRY(writer->begin(writer, out));
     TN_TRY(writer->open_encoder(writer, arena, &encoder));
     TN_TRY(tn_scan_new(arena, dataset, &request, 1, &scan));
     TN_TRY(tn_scan_cursor_new(arena, scan, &cursor));
@@ -38,6 +49,6 @@ static tn_status read_dataset(tn_arena *arena, tn_dataset *dataset, size_t split
         TN_TRY(tn_scan_claim(cursor, &number, &found));
         if (!found)
             return tn_scan_finish(scan);
-        TN_TRY(encode_split(cursor, encoder, out));
+        TN_TRY(encode_split(cursor, encoder, piece, out));
     }
 }

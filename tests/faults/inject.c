@@ -122,8 +122,8 @@ WRAP(tn_status, tn_run_init, tn_run *run, tn_arena *arena, const tn_run_options 
     }
 
 ALLOCATOR(malloc, (size_t size), (size))
-ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
-ALLOCATOR(realloc, (void *memory, size_t size), (memory, size))
+ALLOCATOR(calloc, (size_t nmemb, size_t size), (nmemb, size))
+ALLOCATOR(realloc, (void *ptr, size_t size), (ptr, size))
 
 WRAP(tn_status, tn_charge, tn_context *cx, size_t size) {
     return REAL(tn_charge)(cx, strikes(ALLOCATE) ? SIZE_MAX : size);

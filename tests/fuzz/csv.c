@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                     .null_padding = data[0] & 2,
                     .has_quote = data[0] & 4,
                     .quote = data[0] & 8 ? '\'' : 0,
+                    .escape = data[1] >= 240 ? '\\' : 0,
                     .has_skip = data[0] & 16,
                     .skip = data[1] & 3,
                     .ignore_errors = data[0] & 32},
@@ -29,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(tn_read_options_set(&trial.options, &arena, "nullstr", "NA") == TN_OK);
     csv_verdict verdict;
     if (check_csv(&arena, &trial, &verdict) == TN_OK)
-        REQUIRE(verdict.wrong_line == 0);
+        REQUIRE(verdict.wrong_line == 0 || trial.options.escape); /* the model has no escapes */
 
     tn_arena_release(&arena);
     REQUIRE(cx.allocated == 0);

@@ -16,7 +16,7 @@ static tn_status read_all(tn_arena *arena, const char *path, size_t split_size, 
     TN_TRY(tn_dataset_open(arena, path, &(tn_read_options){.format = "jsonl"}, &dataset));
     tn_dataset_allow(dataset, 1, NULL);
     TN_TRY(tn_dataset_read_headers(dataset));
-    return read_dataset(arena, dataset, split_size, rows);
+    return read_dataset(arena, dataset, split_size, tn_json_writer_open, rows);
 }
 
 static void run(const char *path, size_t split_size, outcome *o) {

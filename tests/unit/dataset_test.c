@@ -61,7 +61,7 @@ static void save(const char *path, tn_bytes bytes) {
 
 static tn_status read_rows(tn_dataset *dataset) {
     TN_TRY(tn_dataset_learn_columns(dataset));
-    TN_TRY(read_dataset(&arena, dataset, 64, &rows));
+    TN_TRY(read_dataset(&arena, dataset, 64, tn_json_writer_open, &rows));
     tn_buffer_put(&rows, '\0');
     return TN_OK;
 }

@@ -150,7 +150,8 @@ static json_t *shape(shaper *s, const tn_avro_node *node) {
 
 json_t *tn_avro_shape_of(tn_arena *arena, const tn_avro_node *node, const char *space,
                          size_t *effort) {
-    shaper s = {.arena = arena, .space = space, .effort = effort};
+    shaper s = {.arena = arena, .space = space};
+    s.effort = effort;
     json_t *json = shape(&s, node);
     if (!json && !s.has_given_up)
         tn_record_failure(arena->cx, TN_FAILED, "out of memory for an Avro schema");
