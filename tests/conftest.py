@@ -28,6 +28,10 @@ SANITIZER_OPTIONS = {f"{name}SAN_OPTIONS": "exitcode=99" for name in ("A", "UB",
 
 csv.field_size_limit(1 << 30)
 
+# A background job or nohup starts with these ignored, and tenon would inherit and respect that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
 
 def parse_csv(text):
     return list(csv.reader(io.StringIO(text, newline="")))

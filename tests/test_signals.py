@@ -20,7 +20,7 @@ def start_midway(tenon, command=JOIN):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_cleans_up_and_is_passed_on(tenon, number):
-    with start_midway(tenon, ["env", "--default-signal", *JOIN]) as child:
+    with start_midway(tenon) as child:
         assert tenon.listing() != BEFORE
         child.send_signal(number)
         assert child.wait(TIME_LIMIT_S) == -number
