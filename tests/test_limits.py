@@ -270,6 +270,22 @@ def test_a_batch_of_built_texts_is_larger_than_the_cap(tenon, sql, query):
     assert sql(query).rows == [["50000"]] * 1500
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT v FROM pairs GROUP BY text, v",
+        "SELECT v FROM pairs QUALIFY row_number() OVER (PARTITION BY text, v) = 1",
+        "SELECT DISTINCT v FROM (SELECT v FROM pairs ORDER BY text LIMIT 3)",
+        "SELECT DISTINCT v FROM pairs JOIN 'long.csv' c ON c.text = pairs.text AND c.k = pairs.k",
+    ],
+)
+def test_keys_made_of_a_text_that_a_join_repeats(tenon, sql, query):
+    many = "k,v\n" + "1,0\n1,1\n1,2\n" * 400
+    tenon.write({"many.csv": many, "long.csv": f"k,text\n1,{'x' * 50_000}\n"})
+    pairs = "WITH pairs AS (FROM 'many.csv' JOIN 'long.csv' USING (k))"
+    assert sorted(sql(f"{pairs} {query}").rows) == [["0"], ["1"], ["2"]]
+
+
 @pytest.mark.parametrize("order", ["", "ORDER BY g"])
 def test_long_lists_of_few_groups_spill(tenon, sql, order):
     groups, each, width = 40, 1500, 999

@@ -20,5 +20,18 @@ TN_MUST_USE tn_status tn_batch_init(tn_batch *batch, tn_arena *arena, size_t wid
 /* Fills `to` with the chosen rows of `from`. They may be one batch if `rows` ascends. */
 void tn_batch_gather(tn_batch *to, const tn_batch *from, const uint16_t *rows, size_t count);
 
+/* A view of `rows` rows from `first` on, which lives as long as `arena` and the batch. */
+TN_MUST_USE tn_status tn_batch_slice(const tn_batch *batch, size_t first, size_t rows,
+                                     tn_arena *arena, tn_batch *slice);
+
+/* How many rows from `first` on hold so few bytes in these `columns` that they may be copied in one
+ * go; at least one. After a join, every row may point at the same long text. NULL stands for the
+ * first `count` columns. */
+size_t tn_batch_copyable_rows(const tn_batch *batch, size_t first, const size_t *columns,
+                              size_t count);
+
+/* Whether copying a row of this batch calls for the care that TN_GIANT_RECORD describes. */
+bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch);
+
 /* Points a value at a copy of its bytes, so that it outlives its batch. */
 TN_MUST_USE tn_status tn_value_keep(tn_value *value, tn_arena *arena);

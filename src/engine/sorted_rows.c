@@ -2,19 +2,6 @@
 
 #define STORE_SIZE (96 * TN_KIB)
 
-bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch) {
-    if (!atomic_load_explicit(&cx->largest_record, memory_order_relaxed))
-        return false;
-    size_t widest = 0;
-    for (size_t c = 0; c < batch->width; c++) {
-        size_t longest = 0;
-        for (const tn_value *v = batch->columns[c]; v < batch->columns[c] + batch->rows; v++)
-            longest = tn_max(longest, tn_kind_has_bytes(v->kind) ? v->size : 0);
-        widest += longest;
-    }
-    return widest >= TN_GIANT_RECORD;
-}
-
 tn_status tn_unpacker_init(tn_unpacker *unpacker, tn_worker *worker, size_t packed_width,
                            size_t extra_width) {
     *unpacker = (tn_unpacker){.packed_width = packed_width, .capacity = worker->run->batch_rows};

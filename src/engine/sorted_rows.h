@@ -20,9 +20,6 @@ TN_MUST_USE static inline tn_status tn_pack_row(tn_buffer *out, const tn_batch *
     return TN_OK;
 }
 
-/* Whether copying a row of this batch calls for the care that TN_GIANT_RECORD describes. */
-bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch);
-
 typedef struct tn_unpacker {
     tn_sink *out; /* the caller sets it */
 

@@ -124,6 +124,11 @@ tn_status tn_order_reducer_new(tn_arena *arena, const tn_order_def *def, tn_redu
                  .giant_lock = PTHREAD_MUTEX_INITIALIZER},
         .route.stage = &self->feed.stage,
     };
+    tn_order_feed *feed = &self->feed;
+    for (size_t i = 0; i < def->partition_count; i++)
+        TN_APPEND(arena, feed->key_columns, feed->key_count, def->partition_by[i].column);
+    for (size_t i = 0; i < def->order_count; i++)
+        TN_APPEND(arena, feed->key_columns, feed->key_count, def->order_by[i].column);
     *reducer = &self->reducer;
     return tn_check(arena->cx);
 }

@@ -1,3 +1,4 @@
+#include "ops/key_stage.h"
 #include "plan/join/state.h"
 
 /* Inputs under this size in all keep their order. */

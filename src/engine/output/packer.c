@@ -1,7 +1,5 @@
 #include "engine/output/packer.h"
 
-#include "engine/sorted_rows.h"
-
 /* A buffer past this size held a giant record, and is not kept. */
 #define MOST_KEPT (3 * TN_PIECE_SIZE)
 

@@ -174,20 +174,12 @@ tn_status tn_evaluator_run(tn_evaluator *evaluator, const tn_batch *batch,
     return run(evaluator, batch, 0, batch->rows, results);
 }
 
-static size_t copied_bytes(const tn_program *program, const tn_batch *batch, size_t first,
-                           size_t rows) {
-    size_t total = 0;
-    for (size_t c = 0; c < program->copied_count; c++)
-        for (size_t row = first; row < first + rows; row++)
-            total += batch->columns[program->copied[c]][row].size;
-    return total;
-}
-
 tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch, size_t first,
                                 const tn_batch **results) {
-    size_t rows = tn_min(batch->rows - first, evaluator->part_rows);
-    while (rows > 1 && copied_bytes(evaluator->program, batch, first, rows) > TN_GIANT_RECORD)
-        rows /= 2;
+    const tn_program *program = evaluator->program;
+    size_t rows =
+        tn_min(tn_batch_copyable_rows(batch, first, program->copied, program->copied_count),
+               evaluator->part_rows);
     /* What functions such as `repeat` will build is only known by trying. */
     const size_t room = evaluator->bytes->cx->memory / 32;
     for (;; rows = evaluator->part_rows = (rows + 3) / 4) {

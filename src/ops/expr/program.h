@@ -12,7 +12,7 @@ TN_MUST_USE tn_status tn_program_new(tn_arena *arena, const tn_expr *const *expr
 TN_MUST_USE tn_status tn_program_open(const tn_program *program, tn_arena *arena, size_t most_rows,
                                       tn_evaluator **evaluator);
 
-/* tn_evaluator_run for some of the rows from `first` on, as many as the results then have. After a
- * join, each row of a batch may point at the same long text, and copies of all would not fit. */
+/* tn_evaluator_run for some of the rows from `first` on, as many as the results then have, so that
+ * the texts which it builds fit in memory. */
 TN_MUST_USE tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch,
                                             size_t first, const tn_batch **results);

@@ -231,28 +231,8 @@ static tn_status find_groups(tn_group_table *shared, const tn_value *values, siz
     return TN_OK;
 }
 
-/* A column that starts with a number or a date is taken for one of those, which hold no bytes. */
-static uint64_t bytes_in(const tn_value *values, size_t count) {
-    uint64_t bytes = 0;
-    if (values->kind == TN_NULL || !tn_kind_is_scalar(values->kind))
-        for (size_t i = 0; i < count; i++)
-            bytes += values[i].size;
-    return bytes;
-}
-
-/* The rows from `first` on that the table may copy in one go. */
-static size_t affordable_rows(const tn_batch *batch, size_t first) {
-    for (size_t count = batch->rows - first;; count = (count + 1) / 2) {
-        uint64_t bytes = 0;
-        for (size_t c = 0; c < batch->width; c++)
-            bytes += bytes_in(batch->columns[c] + first, count);
-        if (bytes <= TN_GIANT_RECORD || count == 1)
-            return count;
-    }
-}
-
 tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_t *row) {
-    const size_t first = *row, count = affordable_rows(batch, first);
+    const size_t first = *row, count = tn_batch_copyable_rows(batch, first, NULL, batch->width);
     const tn_fold *folds = table->def->folds;
     tn_value *states[TN_MOST_BATCH_ROWS];
     TN_TRY(find_groups(table, batch->columns[table->def->fold_count] + first, count, states));

@@ -10,7 +10,7 @@ typedef struct {
     tn_sort_writer *writer;
     tn_shortlist *shortlist; /* NULL if all rows are wanted */
 
-    tn_arena *scratch; /* holds a batch's keys */
+    tn_arena *scratch; /* holds the keys in hand */
     tn_value *groups, *keys;
     uint32_t *tied;
     tn_buffer value;
@@ -44,7 +44,7 @@ static tn_status add_row(feed_sink *self, const tn_batch *batch, size_t row) {
                            : tn_sort_writer_add(self->writer, 0, key, value);
 }
 
-static tn_status add_batch(feed_sink *self, const tn_batch *batch) {
+static tn_status add_slice(feed_sink *self, const tn_batch *batch) {
     const tn_order_def *def = self->feed->def;
     uint16_t phase = tn_phase_tag(self->worker);
     TN_TRY(self->shortlist ? tn_shortlist_begin(self->shortlist, phase, self->worker->unit)
@@ -58,7 +58,18 @@ static tn_status add_batch(feed_sink *self, const tn_batch *batch) {
     for (size_t row = 0; row < batch->rows; row++)
         if (self->keys[row].kind != TN_NULL)
             TN_TRY(add_row(self, batch, row));
-    tn_arena_reset(self->scratch);
+    return TN_OK;
+}
+
+static tn_status add_batch(feed_sink *self, const tn_batch *batch) {
+    const tn_order_feed *feed = self->feed;
+    tn_batch slice;
+    for (size_t first = 0; first < batch->rows; first += slice.rows) {
+        size_t rows = tn_batch_copyable_rows(batch, first, feed->key_columns, feed->key_count);
+        TN_TRY(tn_batch_slice(batch, first, rows, self->scratch, &slice));
+        TN_TRY(add_slice(self, &slice));
+        tn_arena_reset(self->scratch);
+    }
     return TN_OK;
 }
 

@@ -8,6 +8,8 @@ typedef struct tn_order_feed {
     tn_stage stage;
     const tn_order_def *def;
     tn_order_shape shape;
+    size_t *key_columns; /* of PARTITION BY and ORDER BY */
+    size_t key_count;
     tn_sorter *sorter;
     size_t shortlist_memory; /* for each worker */
     pthread_mutex_t giant_lock;

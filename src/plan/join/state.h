@@ -1,7 +1,8 @@
 /* The plan of `tenon join`, shared by the files that build it. */
 #pragma once
 
-#include "ops/reshape.h"
+#include "data/key.h"
+#include "ops/choose.h"
 #include "plan/join_plan.h"
 
 typedef struct tn_join_input {

@@ -1,7 +1,7 @@
 #include "plan/query/flow.h"
 
 #include "ops/compute.h"
-#include "ops/reshape.h"
+#include "ops/key_stage.h"
 #include "plan/query/summary.h"
 
 tn_status tn_column_set_init(tn_planner *p, tn_column_set *set, const tn_column_set *from) {
