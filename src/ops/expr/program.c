@@ -6,6 +6,9 @@
 
 enum { BUCKETS = 1024, MOST_WORKING_VALUES = 8192 };
 
+/* For the texts that one thread builds. It does not grow with the cap, since the threads do. */
+#define TEXT_ROOM TN_MIB
+
 typedef struct {
     const tn_expr *expr;
     size_t *inputs; /* the steps that give its arguments */
@@ -153,6 +156,8 @@ static tn_status run_slice(tn_evaluator *self, size_t start, size_t rows) {
 static tn_status run(tn_evaluator *self, const tn_batch *batch, size_t first, size_t rows,
                      const tn_batch **results) {
     const tn_program *program = self->program;
+    if (self->bytes->held > TEXT_ROOM)
+        tn_arena_release(self->bytes); /* one of its blocks, if kept, could fill the room alone */
     tn_arena_reset(self->bytes);
     for (size_t i = 0; i < program->step_count; i++)
         if (program->steps[i].expr->kind == TN_EXPR_COLUMN)
@@ -181,14 +186,13 @@ tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch, 
         tn_min(tn_batch_copyable_rows(batch, first, program->copied, program->copied_count),
                evaluator->part_rows);
     /* What functions such as `repeat` will build is only known by trying. */
-    const size_t room = evaluator->bytes->cx->memory / 32;
     for (;; rows = evaluator->part_rows = (rows + 3) / 4) {
-        evaluator->room = rows > 1 ? room : 0;
+        evaluator->room = rows > 1 ? TEXT_ROOM : 0;
         TN_TRY(run(evaluator, batch, first, rows, results));
         if (has_room(evaluator))
             break;
     }
-    if (evaluator->bytes->held <= room / 2 && evaluator->part_rows < TN_MOST_BATCH_ROWS)
+    if (evaluator->bytes->held <= TEXT_ROOM / 2 && evaluator->part_rows < TN_MOST_BATCH_ROWS)
         evaluator->part_rows *= 2;
     return TN_OK;
 }

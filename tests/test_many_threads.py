@@ -1,0 +1,33 @@
+"""Far more threads than this machine has cores: the same rows, the same cap, and no stampede."""
+
+import pytest
+from conftest import MB, measures_memory
+
+CAP = 400 * MB  # enough that all 64 threads are used
+FLAGS = f"--threads 64 --memory {CAP} --temp-dir ."
+ROWS = 100_000
+
+
+@pytest.fixture
+def sql(tenon):
+    tenon.write({"t.csv": "k,v\n" + "".join(f"{n},{n % 7}\n" for n in range(ROWS))})
+
+    def run(query, **env):
+        script = f'tenon sql "$QUERY" -t t=t.csv {FLAGS}'
+        return tenon.measure(script, env={"QUERY": query, "TENON_SPLIT_SIZE": 8192, **env})
+
+    return run
+
+
+@pytest.mark.parametrize("quota", ["0", "1M"])
+def test_a_join_a_group_and_a_sort(sql, quota):
+    query = "SELECT a.k % 1000 AS g, count(DISTINCT b.k) FROM t a JOIN t b USING (k) GROUP BY g"
+    rows = sql(f"{query} ORDER BY g", TENON_QUOTA=quota).rows
+    assert rows == [[str(g), str(ROWS // 1000)] for g in range(1000)]
+
+
+@measures_memory
+def test_threads_divide_the_room_for_built_texts(sql):
+    result = sql("SELECT strlen(v || repeat('x', 9999)) FROM t")
+    assert result.rows == [["10000"]] * ROWS
+    assert result.peak_rss < CAP // 2
