@@ -80,19 +80,30 @@ void tn_monitor_announce(tn_monitor *monitor) {
     pthread_mutex_unlock(&monitor->lock);
 }
 
-tn_status tn_monitor_wait(tn_monitor *monitor) {
+static tn_status wait_for(tn_monitor *monitor, pthread_cond_t *news) {
     TN_TRY(tn_check(monitor->cx));
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_sec += (until.tv_nsec + PATIENCE_NS) / NS_PER_SECOND;
     until.tv_nsec = (until.tv_nsec + PATIENCE_NS) % NS_PER_SECOND;
-    pthread_cond_clockwait(&monitor->changed, &monitor->lock, CLOCK_MONOTONIC, &until);
+    pthread_cond_clockwait(news, &monitor->lock, CLOCK_MONOTONIC, &until);
     return tn_check(monitor->cx);
 }
+
+tn_status tn_monitor_wait(tn_monitor *monitor) {
+    return wait_for(monitor, &monitor->changed);
+}
+
+typedef struct tn_waiter {
+    uint64_t number;
+    pthread_cond_t called;
+    struct tn_waiter *next;
+} waiter;
 
 void tn_turnstile_init(tn_turnstile *turnstile, tn_context *cx) {
     tn_monitor_init(&turnstile->monitor, cx);
     atomic_init(&turnstile->turn, 0);
+    turnstile->waiters = NULL;
 }
 
 tn_status tn_turnstile_await(tn_turnstile *turnstile, uint64_t number) {
@@ -100,14 +111,24 @@ tn_status tn_turnstile_await(tn_turnstile *turnstile, uint64_t number) {
         return TN_OK;
     tn_status status = TN_OK;
     tn_monitor_enter(&turnstile->monitor);
+    waiter self = {number, PTHREAD_COND_INITIALIZER, turnstile->waiters};
+    turnstile->waiters = &self;
     while (status == TN_OK && atomic_load(&turnstile->turn) < number)
-        status = tn_monitor_wait(&turnstile->monitor);
+        status = wait_for(&turnstile->monitor, &self.called);
+    waiter **link = &turnstile->waiters;
+    while (*link != &self)
+        link = &(*link)->next;
+    *link = self.next;
     tn_monitor_leave(&turnstile->monitor);
+    pthread_cond_destroy(&self.called);
     return status;
 }
 
 void tn_turnstile_pass(tn_turnstile *turnstile) {
     tn_monitor_enter(&turnstile->monitor);
-    atomic_fetch_add(&turnstile->turn, 1);
-    tn_monitor_announce(&turnstile->monitor);
+    uint64_t turn = ++turnstile->turn;
+    for (waiter *w = turnstile->waiters; w; w = w->next)
+        if (w->number == turn)
+            pthread_cond_signal(&w->called);
+    tn_monitor_leave(&turnstile->monitor);
 }

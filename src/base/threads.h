@@ -33,6 +33,7 @@ TN_MUST_USE tn_status tn_monitor_wait(tn_monitor *monitor);
 typedef struct tn_turnstile {
     tn_monitor monitor;
     _Atomic uint64_t turn;
+    struct tn_waiter *waiters; /* each is woken alone, when its turn has come */
 } tn_turnstile;
 
 void tn_turnstile_init(tn_turnstile *turnstile, tn_context *cx);
