@@ -1,5 +1,6 @@
 """Far more threads than this machine has cores: the same rows, the same cap, and no stampede."""
 
+import gzip
 import resource
 import time
 
@@ -45,3 +46,11 @@ def test_a_turn_wakes_only_the_thread_whose_turn_it_is(tenon):
     tenon.shell(script, env={"TENON_SPLIT_SIZE": split_size})
     waits = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw - before
     assert waits < 8 * splits + 64 * 50 * (time.monotonic() - start)
+
+
+def test_a_limit_does_not_read_compressed_files_to_their_ends(tenon):
+    packed = gzip.compress(b"k\n" + b"1234567\n" * 1_000_000, compresslevel=1)
+    tenon.write({f"t/{n}.csv.gz": packed for n in range(8)})
+    result = tenon("sql", "FROM 't' LIMIT 2", "--threads=4", "--stats=stats.json")
+    assert result.rows == [["1234567"]] * 2
+    assert tenon.stats()["inputs"][0]["rows"] < 100_000

@@ -18,8 +18,10 @@ static tn_status claim_split(void *cursor, tn_worker *worker, bool *found) {
 }
 
 static tn_status read_split(tn_producer *producer, void *cursor, tn_worker *worker, tn_sink *out) {
-    (void)producer, (void)worker;
+    (void)producer;
     for (;;) {
+        if (tn_worker_may_stop(worker))
+            tn_scan_cut_short(cursor);
         const tn_batch *batch;
         TN_TRY(tn_scan_next(cursor, &batch));
         if (!batch)

@@ -23,6 +23,10 @@ tn_status tn_route_prepend(const tn_route **route, tn_arena *arena, tn_stage *st
     return TN_OK;
 }
 
+bool tn_worker_may_stop(const tn_worker *worker) {
+    return tn_route_is_satisfied(worker->phase->route);
+}
+
 bool tn_worker_has_turn(const tn_worker *worker) {
     return atomic_load(&worker->phase->turnstile.turn) >= worker->unit;
 }

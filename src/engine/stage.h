@@ -70,6 +70,9 @@ typedef struct tn_producer {
 /* Runs one phase, until the units run out or a stage of the route is satisfied. */
 TN_MUST_USE tn_status tn_phase_run(tn_run *run, tn_producer *producer, const tn_route *route);
 
+/* Whether no more rows are wanted of the unit in hand. */
+bool tn_worker_may_stop(const tn_worker *worker);
+
 /* Waits until all earlier units have ended. The turn lasts until this one has. */
 TN_MUST_USE tn_status tn_worker_await_turn(tn_worker *worker);
 bool tn_worker_has_turn(const tn_worker *worker);

@@ -116,8 +116,9 @@ TN_MUST_USE tn_status tn_scan_cursor_new(tn_arena *arena, tn_scan *scan, tn_scan
  * walked to its end, unless the run has failed. */
 TN_MUST_USE tn_status tn_scan_claim(tn_scan_cursor *cursor, uint64_t *number, bool *found);
 
-/* The file that the split in hand is part of. */
-const tn_listed_file *tn_scan_file(const tn_scan_cursor *cursor);
+/* Says that the split's other rows are not wanted. If it is a whole file, which may be of any size,
+ * it ends here. */
+void tn_scan_cut_short(tn_scan_cursor *cursor);
 
 /* The split's next rows, valid until the next call. NULL when there are no more. */
 TN_MUST_USE tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch);

@@ -15,6 +15,7 @@ struct tn_scan {
     tn_rejects *listener;
     size_t threads;
     uint64_t stored_size;
+    _Atomic bool is_cut_short;
 
     tn_monitor claims;  /* guards these: */
     size_t next_member; /* or piece */
@@ -29,8 +30,8 @@ struct tn_scan {
 
 struct tn_scan_cursor {
     tn_scan *scan;
-    size_t member;
     bool has_whole_file;
+    size_t member;  /* which is that file */
     bool has_split; /* of the reader's */
 
     tn_open_file *file;
@@ -146,7 +147,6 @@ static tn_status claim_from_shared(tn_scan_cursor *cursor) {
         leave_file(cursor);
         cursor->file = scan->shared;
         cursor->file->users++;
-        cursor->member = cursor->file->number;
     }
     TN_TRY(claim_from_reader(cursor));
     if (!cursor->has_split) {
@@ -218,19 +218,25 @@ tn_status tn_scan_claim(tn_scan_cursor *cursor, uint64_t *number, bool *found) {
     return status;
 }
 
-const tn_listed_file *tn_scan_file(const tn_scan_cursor *cursor) {
-    return tn_dataset_file(cursor->scan->dataset, cursor->member);
+static void leave_whole_file(tn_scan_cursor *cursor) {
+    leave_file(cursor);
+    free_seat(cursor->scan);
+    cursor->has_whole_file = false;
+}
+
+void tn_scan_cut_short(tn_scan_cursor *cursor) {
+    if (!cursor->has_whole_file)
+        return;
+    cursor->scan->is_cut_short = true;
+    leave_whole_file(cursor);
 }
 
 static tn_status next_of_whole_file(tn_scan_cursor *cursor) {
     if (!cursor->file)
         TN_TRY(open_member(cursor->scan, cursor->member, &cursor->file));
     TN_TRY(claim_from_reader(cursor));
-    if (!cursor->has_split) {
-        leave_file(cursor);
-        free_seat(cursor->scan);
-        cursor->has_whole_file = false;
-    }
+    if (!cursor->has_split)
+        leave_whole_file(cursor);
     return TN_OK;
 }
 
@@ -285,7 +291,7 @@ tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
 
 tn_status tn_scan_finish(tn_scan *scan) {
     tn_dataset *dataset = scan->dataset;
-    dataset->was_left_early = !scan->is_exhausted;
+    dataset->was_left_early = !scan->is_exhausted || scan->is_cut_short;
     for (size_t c = 0; c < dataset->schema.count; c++)
         dataset->facts[c].was_seen = scan->request.is_seen[c];
     tn_request request = scan->request;
