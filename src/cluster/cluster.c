@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cluster/census.h"
 #include "cluster/driver.h"
 #include "cluster/launcher.h"
 
@@ -92,7 +93,7 @@ static tn_status read_file(tn_remote *remote, tn_context *cx, const char *uri, u
 tn_status tn_cluster_attach(tn_arena *arena, const tn_cluster_config *config) {
     tn_cluster *cluster;
     TN_NEW(cluster, arena, 1);
-    *cluster = (tn_cluster){.remote = {list, read_file},
+    *cluster = (tn_cluster){.remote = {list, read_file, tn_cluster_take_census},
                             .config = *config,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .arena = tn_arena_child(arena)};

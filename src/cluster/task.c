@@ -6,6 +6,7 @@
 
 #include "base/machine.h"
 #include "base/os.h"
+#include "cluster/census.h"
 
 #define PULSE_SECONDS 2.0
 #define STRIDE (256 * TN_KIB)
@@ -143,7 +144,9 @@ static tn_status fetch_orders(tn_cluster_task *task) {
 
 tn_status tn_cluster_task_begin(tn_cluster_task *task, tn_arena *arena) {
     tn_context *cx = arena->cx;
-    *task = (tn_cluster_task){.arena = arena, .rejects = {report_reject}, .remote.read = read_file};
+    *task = (tn_cluster_task){.arena = arena,
+                              .rejects = {report_reject},
+                              .remote = {NULL, read_file, tn_cluster_take_census}};
     /* Notices come under the context's lock, where a failure of its own could not be recorded. */
     tn_context_init(&task->report_cx, 0);
     task->report = tn_journal_record(&task->report_cx);
@@ -192,7 +195,7 @@ void tn_cluster_task_end(tn_cluster_task *task, tn_status status) {
     tn_context *cx = task->arena->cx;
     stop_pulse(task);
     if (task->channel.out >= 0) {
-        if (status != TN_OK || say_done(task) != TN_OK)
+        if ((status != TN_OK && status != TN_TASK_DONE) || say_done(task) != TN_OK)
             say_failed(task);
         close(task->channel.out);
     }

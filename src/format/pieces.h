@@ -31,6 +31,9 @@ TN_MUST_USE tn_status tn_dataset_survey(tn_dataset *dataset, size_t file, size_t
 TN_MUST_USE tn_status tn_dataset_cut(tn_dataset *dataset, size_t file, size_t ranges,
                                      const tn_survey *surveys, tn_piece *pieces, size_t *count);
 
+/* The pass of tn_dataset_learn_columns, in this process. */
+TN_MUST_USE tn_status tn_dataset_count_fields(tn_dataset *dataset, tn_census *census);
+
 /* Later scans read only these, and leave what tn_scan_finish would say to the calls below. */
 void tn_dataset_narrow(tn_dataset *dataset, const tn_piece *pieces, size_t count);
 

@@ -16,6 +16,13 @@ typedef struct tn_remote_entries {
     size_t count;
 } tn_remote_entries;
 
+struct tn_census;
+struct tn_dataset;
+
+/* Counts the fields of a dataset's records. A task counts its share, and gives TN_TASK_DONE. */
+typedef tn_status tn_census_function(tn_arena *arena, struct tn_dataset *dataset,
+                                     struct tn_census *census);
+
 /* Its calls are safe from any thread, and for any context. */
 typedef struct tn_remote {
     /* Gives no entries if nothing is there. NULL in a task, which replays its listings. */
@@ -24,6 +31,7 @@ typedef struct tn_remote {
     /* `*got` is less than `size` only at the end of the file. */
     tn_status (*read)(struct tn_remote *remote, tn_context *cx, const char *path, uint64_t offset,
                       void *into, size_t size, size_t *got);
+    tn_census_function *take_census;
 } tn_remote;
 
 /* Whether the path starts with a scheme, such as `hdfs:/`. Accepts NULL. */

@@ -1,5 +1,6 @@
 /* Finds every column of a dataset. Where records name their own fields, that takes a pass. */
 #include "format/dataset/state.h"
+#include "io/remote.h"
 
 typedef struct {
     tn_context *cx;
@@ -32,21 +33,28 @@ static tn_status work(void *argument, size_t index) {
     return status;
 }
 
-static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
+tn_status tn_dataset_count_fields(tn_dataset *dataset, tn_census *census) {
+    tn_arena *arena = census->numbers.arena;
     for (size_t i = 0; i < dataset->member_count; i++) {
         tn_dataset_member *member = &dataset->members[i];
         if (member->pipe && member->has_unseen_fields)
             TN_TRY(tn_dataset_copy_pipe(dataset, member));
     }
-    tn_census census;
-    tn_census_init(&census, arena);
     tn_request request = {
-        .batch_rows = TN_MOST_BATCH_ROWS, .split_size = 256 * TN_KIB, .census = &census};
+        .batch_rows = TN_MOST_BATCH_ROWS, .split_size = 256 * TN_KIB, .census = census};
     pass p = {.cx = arena->cx};
     size_t affordable = arena->cx->memory / 4 / (tn_dataset_cursor_memory(dataset) + 1);
     size_t threads = tn_clamp(affordable, 1, dataset->threads);
     TN_TRY(tn_scan_new(arena, dataset, &request, threads, &p.scan));
-    TN_TRY(tn_threads_run(arena->cx, threads, work, &p));
+    return tn_threads_run(arena->cx, threads, work, &p);
+}
+
+static tn_status take_census(tn_dataset *dataset, tn_arena *arena) {
+    const tn_remote *remote = arena->cx->remote;
+    tn_census census;
+    tn_census_init(&census, arena);
+    TN_TRY(remote ? remote->take_census(arena, dataset, &census)
+                  : tn_dataset_count_fields(dataset, &census));
     dataset->has_unseen_fields = false;
     return tn_dataset_add_fields(dataset, &census);
 }

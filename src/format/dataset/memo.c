@@ -2,15 +2,17 @@
  * again. So whatever a dataset learns from its files goes through the context's journal. */
 #include "base/journal.h"
 #include "format/dataset/state.h"
+#include "io/paths.h"
 
 static tn_status keep_file(tn_journal *journal, tn_arena *arena, tn_listed_file *file) {
     file->path = tn_journal_text(journal, arena, file->path);
     TN_KEEP(journal, file->size);
     TN_KEEP(journal, file->partitions_at);
     TN_TRY(tn_check(arena->cx));
-    if (file->size == TN_UNKNOWN_SIZE)
-        return tn_invalid(arena->cx, "%s is a pipe, which a cluster cannot read; save it to a file",
-                          strcmp(file->path, "-") == 0 ? "standard input" : file->path);
+    const bool is_standard = strcmp(file->path, "-") == 0;
+    if (file->size == TN_UNKNOWN_SIZE || is_standard || tn_path_names_descriptor(file->path))
+        return tn_invalid(arena->cx, "%s is a stream, which a cluster cannot read; name a file",
+                          is_standard ? "standard input" : file->path);
     return TN_OK;
 }
 
@@ -54,7 +56,8 @@ static tn_status keep_column(tn_journal *journal, tn_dataset *dataset, size_t nu
 
 tn_status tn_dataset_learn(tn_dataset *dataset, tn_lesson *lesson, size_t first, size_t count) {
     tn_journal *journal = dataset->arena->cx->journal;
-    if (!tn_journal_replays(journal))
+    /* Where a replay runs out, the task has been sent to help with this very lesson. */
+    if (!tn_journal_replays(journal) || !journal->rest.size)
         TN_TRY(lesson(dataset, first));
     if (!journal)
         return TN_OK;

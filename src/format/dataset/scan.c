@@ -167,8 +167,14 @@ static bool is_one_split(const tn_scan *scan, const tn_dataset_member *member) {
     return size <= 2 * scan->request.split_size;
 }
 
+static bool is_passed_over(const tn_scan *scan, const tn_dataset_member *member) {
+    return scan->request.census && !member->has_unseen_fields;
+}
+
 static tn_status share_piece(tn_scan *scan, const tn_piece *piece) {
     tn_dataset *dataset = scan->dataset;
+    if (is_passed_over(scan, &dataset->members[piece->file]))
+        return TN_OK;
     TN_TRY(take_seat(scan));
     dataset->counters.files_read += !piece->start.offset;
     TN_TRY(tn_open_file_new(dataset, piece->file, &dataset->counters.bytes_read, &scan->shared));
@@ -195,7 +201,7 @@ static tn_status claim(tn_scan_cursor *cursor, bool *found) {
         }
         cursor->member = scan->next_member++;
         const tn_dataset_member *member = &dataset->members[cursor->member];
-        if (scan->request.census && !member->has_unseen_fields)
+        if (is_passed_over(scan, member))
             continue;
         TN_TRY(take_seat(scan));
         if ((cursor->has_whole_file = is_one_split(scan, member)))

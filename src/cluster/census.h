@@ -1,0 +1,8 @@
+/* The pass that finds all the fields of JSON, as a job of its own. It comes in the midst of
+ * planning, so its tasks find that their journal ends there. */
+#pragma once
+
+#include "io/remote.h"
+
+/* For tn_remote's `take_census`, in the submitter and in a task. */
+tn_census_function tn_cluster_take_census;
