@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from conftest import ROOT, ROUNDS, TENON, TIME_LIMIT_S
+from conftest import BUILD, MB, ROOT, ROUNDS, SANITIZED, TENON, TIME_LIMIT_S
 from sql_generator import COLUMNS, Generator, random_tables
 
 PEER = f'#!/bin/sh\nexec "{sys.executable}" -S "{ROOT}/tests/adapter_peer.py" "$@"\n'
@@ -138,6 +138,19 @@ def test_an_error_is_the_local_one(tenon, cluster, name, text, query, survey_siz
     assert cluster("sql", query, "--quiet", conf=conf, status=local.status).err == local.err
 
 
+@pytest.mark.parametrize(("survey_size", "jobs"), [("1G", 1), ("0", 4)])
+def test_fields_that_come_late_are_found_in_order(tenon, cluster, survey_size, jobs):
+    late = {2500: '{"z":1,"b":2}', 3900: '{"a":3,"Z":4}'}
+    lines = "".join(late.get(n, f'{{"k":{n}}}') + "\n" for n in range(4000))
+    tenon.write({"t/a.jsonl": lines, "t/b.csv": "k,c\n1,2\n"})
+    conf = {**MANY, "tenon.survey.size": survey_size}
+    result = cluster("sql", f"FROM '{cluster.uri('t')}'", conf=conf)
+    assert result.header == ["k", "c", "z", "b", "a"]
+    assert result.out == tenon("sql", "FROM 't'").out
+    assert len(cluster.shapes) == jobs
+    assert cluster.stats["inputs"][0]["rows"] == 4001
+
+
 def test_a_damaged_avro_block_is_named_as_locally(tenon, cluster):
     tenon(
         "sql",
@@ -224,12 +237,17 @@ def test_random_queries_agree(tenon, cluster, seed):
 
 
 def test_a_sort_with_a_giant_row_spills_within_a_task(tenon, cluster):
-    hot = "".join(f"1,{n:0200}\n" for n in range(100_000))
+    hot = "".join(f"1,{n:x>2000}\n" for n in range(30_000))
     tenon.write({"hot.csv": f"id,pad\n{hot}2,{'x' * 900_000}\n"})
     query = "SELECT id, pad FROM 'hot.csv' ORDER BY id DESC, pad DESC"
-    conf = {"tenon.split.size": "4M", "tenon.reducers": 2}
+    measured = f'exec "{BUILD}/tests/peak_rss" "{TENON}" "$@" 2>> "{tenon.folder}/peaks"'
+    tenon.write({"measured": f"#!/bin/sh\n{measured}\n"})
+    (tenon.folder / "measured").chmod(0o755)
+    conf = {"tenon.split.size": "16M", "tenon.reducers": 2, "tenon.program": "measured"}
     cluster.agrees("sql", query, "--memory", "32M", conf=conf, collect=list)
     assert cluster.stats["spilled_bytes"]
+    peaks = [int(peak) for peak in tenon.read("peaks").split("peak_rss=")[1:]]
+    assert SANITIZED or max(peaks) < 48 * MB
 
 
 @pytest.mark.parametrize("frames", [1, 4, 6])
@@ -346,16 +364,52 @@ def test_a_pipeline_runs_its_queries_and_then_skips_them(tenon, cluster):
 def test_salaries_runs_its_callbacks_in_tasks(tenon, cluster):
     staff = "".join(f"{n},name {n},f,m,s\n" for n in range(600))
     tenon.write({"staff.csv": staff, "pay.csv": "".join(f"{n % 700},{n}\n" for n in range(3000))})
-    program = [TENON.parent / "examples/salaries", "staff.csv", "pay.csv"]
+    program = [BUILD / "examples/salaries", "staff.csv", "pay.csv"]
     settings = ["hadoop", "tenon.split.size=4K", "peer.kill=4"]
     tenon.program([*program, "local"])
     for name, output in (("near", "near"), ("far", cluster.uri("far"))):
         tenon.program([*program, output, *settings], env=cluster.env)
         assert tenon.read(f"{name}/part-r-00000") == tenon.read("local/part-r-00000")
+    tenon.program([*program, "two", *settings, "tenon.reducers=2"], env=cluster.env)
+    halves = [tenon.read(f"two/part-r-0000{n}").splitlines() for n in range(2)]
+    assert all(halves)
+    assert sorted(halves[0] + halves[1]) == sorted(tenon.read("local/part-r-00000").splitlines())
     tenon.write({"pay.csv": "1,2\n" * 3000 + "1,many\n"})
     failed = tenon.program([*program, "none", *settings], env=cluster.env, status=1)
     assert failed.err == tenon.program([*program, "none"], status=1).err
     assert "none" not in tenon.listing()
+
+
+def library_job(tenon, cluster, mode, output, engine, status=0):
+    settings = ["tenon.split.size=4K", "peer.kill=5"] if engine != "local" else []
+    argv = [BUILD / "tests/cluster_jobs", mode, "p.csv", "o.csv", output, engine, *settings]
+    return tenon.program(argv, env=cluster.env, status=status)
+
+
+@pytest.mark.parametrize("mode", ["totals", "names", "query"])
+def test_library_jobs_give_the_local_parts_and_counters(tenon, cluster, mode):
+    local = library_job(tenon, cluster, mode, "local/", "local")
+    assert library_job(tenon, cluster, mode, cluster.uri("out/"), "hadoop").out == local.out
+    own, wanted = (
+        {path.name: path.read_text() for path in sorted((tenon.folder / name).iterdir())}
+        for name in ("out", "local")
+    )
+    if mode == "names":
+        assert len(own) > 3
+        own = {"_SUCCESS": "", "part-m-00000": "".join(own.values())}
+    assert own == wanted
+    assert ("large-r-00002" in own, "people=401" in local.out) == (
+        mode == "totals",
+        mode != "query",
+    )
+
+
+@pytest.mark.parametrize(
+    ("mode", "message"), [("early", "named output"), ("twice", "this job first")]
+)
+def test_what_a_program_cannot_do_on_a_cluster_is_refused(tenon, cluster, mode, message):
+    assert message in library_job(tenon, cluster, mode, "out", "hadoop", status=1).err
+    assert "second" not in tenon.listing()
 
 
 @pytest.mark.parametrize(
@@ -372,7 +426,7 @@ def test_a_faulty_adapter_is_caught(cluster, conf, message):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        (["sql", "FROM '-'"], 2, "standard input is a pipe"),
+        (["sql", "FROM '-'"], 2, "standard input is a stream"),
         (["sql", "FROM 'hdfs:///no/such'"], 1, "cannot open hdfs:///no/such"),
         (["sql", "FROM 'hdfs:///a/**/b'"], 2, "no **"),
         (["sql", "SELECT 1", "-o", "hdfs://host/"], 2, "needs a name"),
@@ -390,6 +444,12 @@ def test_a_faulty_adapter_is_caught(cluster, conf, message):
 )
 def test_what_a_cluster_cannot_do_is_refused_by_name(cluster, words, status, message):
     assert message in cluster(*words, status=status).err
+
+
+def test_standard_input_is_refused_even_from_a_file(tenon, cluster):
+    for path in ("-", "/dev/fd/0"):
+        script = f"{TENON} sql \"FROM '{path}'\" --engine hadoop < o.csv"
+        assert "is a stream" in tenon.shell(script, env=cluster.env, status=2).err
 
 
 def test_a_local_run_refuses_what_needs_a_cluster(tenon):

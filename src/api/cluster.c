@@ -4,7 +4,9 @@
 #include "api/run.h"
 
 tn_status tn_execute_on_cluster(tn_execution *execution, tn_arena *arena) {
-    const tn_job *job = execution->job;
+    tn_job *job = execution->job;
+    if (!job->sorting.partitions && job->reducer.count)
+        job->sorting.partitions = job->cluster.reducers;
     tn_work work = {.arena = arena};
     tn_round round = {.has_reduce = job->reducer.count,
                       .reducers = tn_max(job->sorting.partitions, 1)};
