@@ -273,6 +273,14 @@ def test_short_and_interrupted_transfers_change_nothing(tenon, job, threads):
     assert (result.status, MARK in result.err) == (0, True), story
 
 
+def test_a_flipped_bit_in_the_copy_of_a_pipe_is_caught(tenon):
+    """Taking all the fields of JSON reads it twice. This flip leaves sound JSON."""
+    text = as_jsonl(["v"], [["o" * 2000]] * 200)
+    argv = [TENON, "sql", "FROM '-'", "-o", "out.csv"]
+    assert "corrupt" in tenon.program(argv, stdin=text, env={"FAULT": "flip 2"}, status=1).err
+    assert tenon.listing() == []
+
+
 def test_each_folder_that_is_made_is_flushed(tenon):
     def flushes(output):
         argv = [TENON, "sql", "SELECT 1", "--sync", "-o"]

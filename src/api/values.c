@@ -73,7 +73,7 @@ static tn_status enter_mapped(tn_group *group, tn_block *block) {
     const tn_extent *extent = &block->extent;
     if (!block->is_checked &&
         XXH3_64bits(group->map + extent->address, extent->size) != extent->checksum)
-        return tn_fail(group->task->cx, "%s was damaged after it was written", group->file.name);
+        return tn_fail_corrupt(group->task->cx, group->task->chain->execution->run.temp_dir);
     block->is_checked = true;
     return TN_OK;
 }

@@ -20,6 +20,13 @@ tn_shown tn_show_errno(int error);
 #define tn_fail_errno(cx, verb, name)                                                              \
     tn_fail(tn_blame_system(cx), "cannot %s %s: %s", verb, name, tn_show_errno(errno).text)
 
+/* The same for a temporary file in `folder` that did not keep what was written to it. */
+#define tn_fail_corrupt(cx, folder)                                                                \
+    tn_fail(cx,                                                                                    \
+            "a temporary file in %s is corrupt: it reads back with the wrong checksum; "           \
+            "try another disk with --temp-dir",                                                    \
+            folder)
+
 /* `flags` are open(2)'s. A file that fails to open is left closed. */
 TN_MUST_USE tn_status tn_file_open(tn_file *file, tn_context *cx, const char *path, int flags);
 

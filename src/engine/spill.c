@@ -64,10 +64,7 @@ tn_status tn_spill_read(tn_spill *spill, const tn_extent *extent, void *into) {
     TN_TRY(tn_file_read_at(file_of(spill, extent), offset_of(extent), into, extent->size, &got));
     if (got == extent->size && XXH3_64bits(into, got) == extent->checksum)
         return TN_OK;
-    return tn_fail(spill->cx,
-                   "a temporary file in %s is corrupt: it reads back with the wrong checksum; "
-                   "try another disk with --temp-dir",
-                   spill->folder);
+    return tn_fail_corrupt(spill->cx, spill->folder);
 }
 
 void tn_spill_discard(tn_spill *spill, const tn_extent *extent) {

@@ -173,21 +173,30 @@ WRAP(ssize_t, pread64, int fd, void *into, size_t size, off_t offset) {
     return strikes(READ) || stutters(&size) ? -1 : REAL(pread64)(fd, into, size, offset);
 }
 
-WRAP(ssize_t, pwrite64, int fd, const void *data, size_t size, off_t offset) {
-    if (strikes(WRITE) || stutters(&size))
-        return -1;
-    ssize_t moved = REAL(pwrite64)(fd, data, size, offset);
+ssize_t REAL(pwrite64)(int fd, const void *data, size_t size, off_t offset);
+
+/* Spoils a bit of what has just been written, unless it is padding or the file has a name. */
+static ssize_t flip(int fd, const char *data, ssize_t moved, off_t offset) {
     struct stat about;
-    if (moved > 0 && fstat(fd, &about) == 0 && about.st_nlink == 0 && strikes(FLIP)) {
+    if (moved > TN_SLACK && fstat(fd, &about) == 0 && about.st_nlink == 0 && strikes(FLIP)) {
         size_t bit = first * 7919 % (8 * (size_t)moved);
-        char wrong = (char)(((const char *)data)[bit / 8] ^ 1 << bit % 8);
+        char wrong = (char)(data[bit / 8] ^ 1 << bit % 8);
         REAL(pwrite64)(fd, &wrong, 1, offset + (off_t)(bit / 8));
     }
     return moved;
 }
 
+WRAP(ssize_t, pwrite64, int fd, const void *data, size_t size, off_t offset) {
+    if (strikes(WRITE) || stutters(&size))
+        return -1;
+    return flip(fd, data, REAL(pwrite64)(fd, data, size, offset), offset);
+}
+
 WRAP(ssize_t, write, int fd, const void *data, size_t size) {
-    return strikes(WRITE) || stutters(&size) ? -1 : REAL(write)(fd, data, size);
+    if (strikes(WRITE) || stutters(&size))
+        return -1;
+    off_t offset = lseek(fd, 0, SEEK_CUR);
+    return flip(fd, data, REAL(write)(fd, data, size), offset);
 }
 
 WRAP(int, rename, const char *from, const char *to) {

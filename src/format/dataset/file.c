@@ -1,5 +1,9 @@
 /* Opening one file of a dataset. */
+#include <xxhash.h>
+
 #include "format/dataset/state.h"
+
+#define COPY_STEP (256 * TN_KIB)
 
 static tn_status open_source(const tn_dataset *dataset, tn_dataset_member *member,
                              _Atomic uint64_t *progress, tn_open_file *file) {
@@ -63,10 +67,11 @@ tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member) {
     TN_TRY(tn_arena_defer(dataset->arena, tn_file_release, copy));
     tn_bytes text;
     for (uint64_t offset = 0;; offset += text.size) {
-        TN_TRY(tn_source_peek(source, 256 * TN_KIB, &text));
+        TN_TRY(tn_source_peek(source, COPY_STEP, &text));
         if (!text.size)
             break;
         TN_TRY(tn_file_write_at(copy, offset, text.data, text.size));
+        member->copy_checksum = XXH3_64bits_withSeed(text.data, text.size, member->copy_checksum);
         tn_source_skip(source, text.size);
     }
     /* Messages go on naming the pipe, but not with a codec's suffix, which no longer holds. */
@@ -76,4 +81,17 @@ tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member) {
     tn_open_file_leave(member->pipe);
     member->pipe = NULL;
     return copy->name ? TN_OK : TN_FAILED;
+}
+
+tn_status tn_dataset_check_copy(const tn_dataset *dataset, const tn_dataset_member *member) {
+    tn_context *cx = dataset->arena->cx;
+    char *text = tn_alloc(cx, COPY_STEP);
+    uint64_t checksum = 0, offset = 0;
+    for (size_t got;
+         text && tn_file_read_at(member->copy, offset, text, COPY_STEP, &got) == TN_OK && got;
+         offset += got)
+        checksum = XXH3_64bits_withSeed(text, got, checksum);
+    tn_free(cx, text, COPY_STEP);
+    return checksum == member->copy_checksum ? tn_check(cx)
+                                             : tn_fail_corrupt(cx, dataset->temp_dir);
 }

@@ -297,6 +297,9 @@ tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
 
 tn_status tn_scan_finish(tn_scan *scan) {
     tn_dataset *dataset = scan->dataset;
+    for (size_t i = 0; i < dataset->member_count; i++)
+        if (dataset->members[i].copy)
+            TN_TRY(tn_dataset_check_copy(dataset, &dataset->members[i]));
     dataset->was_left_early = !scan->is_exhausted || scan->is_cut_short;
     for (size_t c = 0; c < dataset->schema.count; c++)
         dataset->facts[c].was_seen = scan->request.is_seen[c];

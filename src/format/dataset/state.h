@@ -28,6 +28,7 @@ typedef struct tn_dataset_member {
     bool has_unseen_fields; /* perhaps: its records name their own, and not all were sampled */
     tn_open_file *pipe;     /* a pipe stays open from its header to its scan */
     tn_file *copy;          /* or its text is here, if it must be read twice */
+    uint64_t copy_checksum;
 } tn_dataset_member;
 
 /* What a dataset knows of a column besides its name and type. */
@@ -104,6 +105,10 @@ typedef tn_status tn_lesson(tn_dataset *dataset, size_t first);
 /* Takes a lesson that concerns `count` members, or its outcome from the journal. */
 TN_MUST_USE tn_status tn_dataset_learn(tn_dataset *dataset, tn_lesson *lesson, size_t first,
                                        size_t count);
+
+/* Fails unless that copy still holds what was written. */
+TN_MUST_USE tn_status tn_dataset_check_copy(const tn_dataset *dataset,
+                                            const tn_dataset_member *member);
 
 /* partitions.c */
 
