@@ -218,6 +218,13 @@ def test_columns_that_pass_through_are_written_as_any_others(sql, tenon):
     assert whole.startswith('"p,q",needless,2,2,2\n"",,,,\n')
 
 
+@pytest.mark.parametrize("test", ["length(k) = 3", "k LIKE '%.0'", "k = 1"])
+def test_a_test_of_a_key_keeps_all_the_spellings_of_its_group(sql, tenon, test):
+    tenon.write({"t.jsonl": '{"k": 1.0}\n{"k": 1}\n{"k": "1"}\n{"k": 2}\n'})
+    query = f"SELECT k, count(*) FROM 't.jsonl' GROUP BY k HAVING {test}"
+    assert sql(query).rows == [["1.0", "3"]]
+
+
 CAP = 32 * MB
 KEYS = 700_000 * ROUNDS
 

@@ -77,13 +77,30 @@ static tn_status sink_into_union(tn_planner *p, tn_relation *all, const tn_expr 
     return TN_OK;
 }
 
+/* The column of `column = literal` and the like, which hold alike for all texts with one key. An
+ * order between texts is left out, since it may warn of what it sees. */
+static const tn_expr *compared_text(const tn_expr *test) {
+    test = tn_expr_is(test, "may hold") ? test->arguments[0] : test;
+    for (size_t i = 1; i < test->count; i++)
+        if (test->arguments[i]->kind != TN_EXPR_LITERAL)
+            return NULL;
+    const tn_expr *text = test->count ? test->arguments[0] : test;
+    if (tn_expr_is(text, "compare as"))
+        text = text->arguments[0];
+    else if (!tn_expr_is(test, "=") && !tn_expr_is(test, "in"))
+        return NULL;
+    return text;
+}
+
 typedef struct {
     const tn_planner *planner;
     const tn_definitions *keys;
+    const tn_expr *compared; /* may be NULL */
     bool has_other;
 } key_search;
 
-/* Equal numbers with a fraction, such as 1.0 and 1.00, can still be told apart. */
+/* Equal numbers with a fraction, such as 1.0 and 1.00, can still be told apart. So can the
+ * JSON numbers in a text, by anything but a comparison. */
 static void note_other_than_key(void *state, const tn_expr *column) {
     key_search *search = state;
     bool is_key = search->planner->columns[column->column].is_origin;
@@ -92,6 +109,8 @@ static void note_other_than_key(void *state, const tn_expr *column) {
     tn_kind kind = column->type.kind;
     bool has_one_form =
         tn_kind_is_text(kind) || kind == TN_INTEGER || kind == TN_DATE || kind == TN_BOOLEAN;
+    if (kind == TN_TEXT)
+        has_one_form = tn_is_plain_text(search->planner, column) || column == search->compared;
     search->has_other |= !is_key || !has_one_form;
 }
 
@@ -102,7 +121,7 @@ static tn_status sink_into_group(tn_planner *p, tn_relation *group, const tn_exp
         TN_TRY(tn_expr_group_label(&p->builder, key.value, &key.value));
         TN_APPEND(p->arena, labels.items, labels.count, key);
     }
-    key_search search = {p, &labels, false};
+    key_search search = {p, &labels, compared_text(test), false};
     tn_expr_visit_columns(test, note_other_than_key, &search);
     if (search.has_other || !labels.count || group->group.is_exact)
         return TN_OK;
@@ -164,21 +183,6 @@ static tn_status settle_at_join(tn_planner *p, tn_relation *join, const tn_expr 
         return TN_OK;
     *rest = NULL;
     return tn_exprs_add(p, &join->conditions, test);
-}
-
-/* The column of `column = literal` and the like, which hold alike for all texts with one key. An
- * order between texts is left out, since it may warn of what it sees. */
-static const tn_expr *compared_text(const tn_expr *test) {
-    test = tn_expr_is(test, "may hold") ? test->arguments[0] : test;
-    for (size_t i = 1; i < test->count; i++)
-        if (test->arguments[i]->kind != TN_EXPR_LITERAL)
-            return NULL;
-    const tn_expr *text = test->count ? test->arguments[0] : test;
-    if (tn_expr_is(text, "compare as"))
-        text = text->arguments[0];
-    else if (!tn_expr_is(test, "=") && !tn_expr_is(test, "in"))
-        return NULL;
-    return text;
 }
 
 static bool are_texts_alike(const tn_expr *a, const tn_expr *b) {
