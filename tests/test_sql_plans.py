@@ -225,6 +225,14 @@ def test_a_test_of_a_key_keeps_all_the_spellings_of_its_group(sql, tenon, test):
     assert sql(query).rows == [["1.0", "3"]]
 
 
+def test_an_aggregate_that_would_fail_only_on_a_lacking_row(sql, tenon):
+    query = "SELECT sum(coalesce(big.v, 'none')::INT) FROM t LEFT JOIN big USING (k)"
+    tenon.write({"t.csv": "k\n1\n"})
+    assert sql(query, "-tt=t.csv").rows == [["51"]]
+    tenon.write({"t.csv": "k\n1\n9\n"})
+    assert "'none' is not a number" in sql(query, "-tt=t.csv", status=1).err
+
+
 CAP = 32 * MB
 KEYS = 700_000 * ROUNDS
 

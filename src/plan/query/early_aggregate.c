@@ -72,6 +72,14 @@ static void find_side(candidate *c, tn_relation **relation) {
     c->takes_keys = false;
 }
 
+/* A fault cannot be the literal that stands in for a lacking side. */
+static void check_stand_in(candidate *c, const tn_expr *value) {
+    tn_value without_row = {0};
+    if (c->may_be_lacking && c->status == TN_OK)
+        c->status = tn_value_without_row(c->planner, value, &without_row);
+    c->is_refused |= without_row.kind == TN_FAULT;
+}
+
 static void check_group(candidate *c, const tn_relation *group) {
     for (size_t i = 0; i < group->group.keys.count; i++) {
         const tn_expr *key = group->group.keys.items[i].value;
@@ -79,10 +87,12 @@ static void check_group(candidate *c, const tn_relation *group) {
     }
     for (size_t i = 0; i < group->group.slot_count; i++) {
         const tn_slot *slot = &group->group.slots[i];
-        if (tn_relation_covers(c->planner, *c->side, slot->value))
-            continue;
-        c->is_refused |= !slot->ignores_repeats;
-        note_use(c, slot->value, false);
+        if (tn_relation_covers(c->planner, *c->side, slot->value)) {
+            check_stand_in(c, slot->value);
+        } else {
+            c->is_refused |= !slot->ignores_repeats;
+            note_use(c, slot->value, false);
+        }
     }
 }
 
