@@ -259,7 +259,7 @@ tn_status tn_parse_named_query(tn_parser *p, const tn_statement *view) {
 }
 
 tn_status tn_parse_query(tn_parser *p, tn_query_syntax **query) {
-    TN_TRY(tn_parser_check_depth(p, p->depth++, p->token.at));
+    TN_TRY(tn_parser_check_depth(p, ++p->depth, p->token.at));
     const tn_named_query *outside = p->named;
     if (tn_parser_sees(p, "with recursive"))
         return tn_parser_lacks(p, p->token.at, "WITH RECURSIVE");
