@@ -98,28 +98,52 @@ typedef struct {
     tn_join_audit *audit;
 } verdict_sink;
 
-static tn_status judge_key(tn_join_audit *audit, const tn_batch *tallies, size_t row) {
-    const tn_join_plan *join = audit->join;
-    const tn_value *key = &tallies->columns[join->request.source_count][row];
-    size_t holders = 0, holder = 0;
-    for (size_t i = 0; i < join->request.source_count; i++) {
-        uint64_t rows = (uint64_t)tallies->columns[i][row].integer;
-        if (rows > 1 && join->inputs[i].is_unique)
+static uint64_t rows_of(const tn_batch *tallies, size_t input, size_t row) {
+    return (uint64_t)tallies->columns[input][row].integer;
+}
+
+static tn_status check_unique(const tn_join_plan *join, size_t input, const tn_batch *tallies) {
+    const tn_value *keys = tallies->columns[tallies->width - 1];
+    for (size_t row = 0; row < tallies->rows; row++)
+        if (rows_of(tallies, input, row) > 1)
             return tn_fail(join->plan.arena->cx,
                            "--validate %s: the key %s is repeated in %s, on %s rows",
-                           join->request.validate, tn_key_show(join->key_count, key).text,
-                           tn_dataset_path(join->inputs[i].dataset), tn_show_count(rows).text);
-        holders += rows > 0;
-        holder = rows ? i : holder;
-    }
-    if (holders == 1 && join->request.counts_unmatched)
-        report(audit, holder, (uint64_t)tallies->columns[holder][row].integer, key, 1);
+                           join->request.validate, tn_key_show(join->key_count, &keys[row]).text,
+                           tn_dataset_path(join->inputs[input].dataset),
+                           tn_show_count(rows_of(tallies, input, row)).text);
     return TN_OK;
 }
 
+static bool is_only_in(const tn_batch *tallies, size_t input, size_t row) {
+    bool is = rows_of(tallies, input, row) > 0;
+    for (size_t other = 0; is && other + 1 < tallies->width; other++)
+        is = other == input || !rows_of(tallies, other, row);
+    return is;
+}
+
+static void count_unmatched(tn_join_audit *audit, size_t input, const tn_batch *tallies) {
+    tn_value keys[TN_MOST_BATCH_ROWS];
+    size_t count = 0;
+    uint64_t rows = 0;
+    for (size_t row = 0; row < tallies->rows; row++) {
+        if (is_only_in(tallies, input, row)) {
+            keys[count++] = tallies->columns[tallies->width - 1][row];
+            rows += rows_of(tallies, input, row);
+        }
+    }
+    if (count)
+        report(audit, input, rows, keys, count);
+}
+
 static tn_status push_verdict(tn_sink *sink, const tn_batch *tallies) {
-    for (size_t row = 0; row < tallies->rows; row++)
-        TN_TRY(judge_key(TN_OWNER(sink, verdict_sink, sink)->audit, tallies, row));
+    tn_join_audit *audit = TN_OWNER(sink, verdict_sink, sink)->audit;
+    const tn_join_plan *join = audit->join;
+    for (size_t input = 0; input < join->request.source_count; input++) {
+        if (join->inputs[input].is_unique)
+            TN_TRY(check_unique(join, input, tallies));
+        if (join->request.counts_unmatched)
+            count_unmatched(audit, input, tallies);
+    }
     return TN_OK;
 }
 

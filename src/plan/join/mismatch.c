@@ -66,7 +66,8 @@ static tn_status push(tn_sink *sink, const tn_batch *batch) {
     sample_sink *self = TN_OWNER(sink, sample_sink, sink);
     if (self->sample->rows < MOST_SAMPLED) {
         pthread_mutex_lock(&self->sample->lock);
-        tn_status status = remember(self->sample, batch, self->arena);
+        bool is_wanted = self->sample->rows < MOST_SAMPLED; /* still, after the wait */
+        tn_status status = is_wanted ? remember(self->sample, batch, self->arena) : TN_OK;
         pthread_mutex_unlock(&self->sample->lock);
         tn_arena_release(self->arena);
         TN_TRY(status);
