@@ -114,7 +114,8 @@ tn_status tn_partition_split(const tn_partition *partition, tn_arena *arena, siz
                                 .lanes = 1,
                                 .memory = memory / 2,
                                 .bytes = bytes,
-                                .level = shuffle->def.level + 1};
+                                .level = shuffle->def.level + 1,
+                                .first_file = shuffle->def.first_file + partition->index};
     tn_shuffle *smaller;
     TN_TRY(tn_shuffle_new(arena, shuffle->run, &def, &smaller));
     tn_buffer page;

@@ -14,9 +14,10 @@ typedef struct tn_shuffle tn_shuffle;
 typedef struct tn_shuffle_def {
     size_t tags, lanes;
     size_t memory;
-    uint64_t bytes;      /* a guess at what a reducer must hold in all, or TN_UNKNOWN_SIZE */
-    bool is_single;      /* one partition only; each lane's rows keep their order in memory */
-    unsigned level;      /* how many splits led here; each uses other bits of the hash */
+    uint64_t bytes;    /* a guess at what a reducer must hold in all, or TN_UNKNOWN_SIZE */
+    bool is_single;    /* one partition only; each lane's rows keep their order in memory */
+    unsigned level;    /* how many splits led here; each uses other bits of the hash */
+    size_t first_file; /* lane N spills to this file plus N, so that splits do not all share one */
     const char *refusal; /* if set, the run fails with this rather than spill */
 } tn_shuffle_def;
 

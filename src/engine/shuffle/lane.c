@@ -27,11 +27,13 @@ static void recycle(tn_lane *lane, tn_page *page) {
 }
 
 static tn_status store(tn_lane *lane, tn_pile *pile) {
+    const tn_shuffle *shuffle = lane->shuffle;
+    const size_t file = shuffle->def.first_file + (size_t)(lane - shuffle->lanes);
     if (pile->last)
         pile->last->filled = pile->next;
     for (tn_page *page; (page = pile->first);) {
         char *end = mempcpy(page->filled, &pile->stored, sizeof pile->stored);
-        TN_TRY(tn_spill_write(lane->shuffle->run->spill, (uintptr_t)(lane - lane->shuffle->lanes),
+        TN_TRY(tn_spill_write(shuffle->run->spill, file,
                               (tn_bytes){page->rows, (size_t)(end - page->rows)}, &pile->stored));
         pile->first = page->next;
         recycle(lane, page);
