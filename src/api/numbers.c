@@ -37,7 +37,7 @@ tn_status tn_to_decimal(tn_task *task, tn_bytes text, unsigned places, int64_t *
         return TN_OK;
     if (length - numeral.point > places)
         return places ? tn_error(task, "%s has more than %u decimal place%s", tn_show(text).text,
-                                 places, places == 1 ? "" : "s")
+                                 places, tn_plural(places))
                       : tn_error(task, "%s is not a whole number", tn_show(text).text);
     tn_decimal exact;
     if (!tn_numeral_to_decimal(&numeral, (int)places, &exact) || exact.digits < INT64_MIN ||

@@ -32,9 +32,8 @@ static tn_job_progress measure(const void *plan) {
 }
 
 static tn_status find_join_kind(tn_job *job, const char *how, tn_join_kind *kind) {
-    static const char *const names[] = {"inner", "left", "right", "full", "semi", "anti"};
-    for (*kind = TN_JOIN_INNER; *kind < TN_COUNT(names); ++*kind)
-        if (!how || strcasecmp(how, names[*kind]) == 0)
+    for (*kind = TN_JOIN_INNER; tn_join_kind_names[*kind]; ++*kind)
+        if (!how || strcasecmp(how, tn_join_kind_names[*kind]) == 0)
             return TN_OK;
     return tn_invalid(&job->cx, "`how` must be inner, left, right, full, semi or anti, not %s",
                       tn_show(tn_bytes_of(how)).text);

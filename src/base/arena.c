@@ -138,16 +138,21 @@ char *tn_arena_copy(tn_arena *arena, tn_bytes bytes) {
     return copy;
 }
 
+char *tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) {
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
+    char *text = tn_arena_alloc(arena, size);
+    if (text)
+        vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *tn_arena_printf(tn_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    char *text = tn_arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    char *text = tn_arena_alloc(arena, size);
-    if (text) {
-        va_start(arguments, format);
-        vsnprintf(text, size, format, arguments);
-        va_end(arguments);
-    }
     return text;
 }

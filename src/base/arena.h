@@ -3,6 +3,8 @@
  * and a half-built object needs no special care. One thread at a time may use an arena. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/memory.h"
 
 typedef struct tn_arena {
@@ -55,6 +57,7 @@ TN_MUST_USE void *tn_arena_grow(tn_arena *arena, void *array, size_t count, size
 /* Copies with a terminating NUL. */
 TN_MUST_USE char *tn_arena_copy(tn_arena *arena, tn_bytes bytes);
 TN_MUST_USE TN_PRINTF(2) char *tn_arena_printf(tn_arena *arena, const char *format, ...);
+TN_MUST_USE char *tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments);
 
 TN_MUST_USE void *tn_arena_refill(tn_arena *arena, size_t size);
 

@@ -60,6 +60,11 @@ size_t tn_machine_descriptors(void) {
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
 }
 
+const char *tn_machine_temp_dir(const char *chosen) {
+    const char *folder = chosen ? chosen : getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 double tn_machine_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -11,5 +11,8 @@ size_t tn_machine_memory(void);
 /* How many files it may have open. */
 size_t tn_machine_descriptors(void);
 
+/* The folder for temporary files: `chosen` unless that is NULL, or else $TMPDIR or /tmp. */
+const char *tn_machine_temp_dir(const char *chosen);
+
 /* Seconds on a clock that never steps. */
 double tn_machine_clock(void);

@@ -19,6 +19,10 @@ tn_shown tn_show_count(uint64_t count); /* 67,180 */
 TN_MUST_USE tn_status tn_parse_size(tn_context *cx, const char *option, const char *text,
                                     size_t *size);
 
+static inline const char *tn_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 /* The size of the longest prefix that is UTF-8. */
 size_t tn_utf8_prefix(tn_bytes text);
 

@@ -18,15 +18,9 @@ static const char reserved[] =
 const char *tn_c_printf(tn_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    const char *text = tn_arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    char *text = tn_arena_alloc(arena, size);
-    if (!text)
-        return "";
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
+    return text ? text : "";
 }
 
 const char *tn_c_identifier(tn_arena *arena, json_t *scope, const char *wanted) {

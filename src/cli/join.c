@@ -48,7 +48,6 @@ static tn_status merge_selects(tn_arena *arena, tn_words selects, const char **m
 }
 
 static tn_status parse_request(tn_cli *cli, char *const *words, tn_join_request *request) {
-    static const char *const kinds[] = {"inner", "left", "right", "full", "semi", "anti", NULL};
     tn_words paths, on = {0}, selects = {0};
     const char *how = NULL;
     const tn_option options[] = {
@@ -67,7 +66,7 @@ static tn_status parse_request(tn_cli *cli, char *const *words, tn_join_request 
         return tn_invalid(&cli->cx, "join needs a key: --on id, or --on id=customer_id where the "
                                     "inputs have their own names for it");
     size_t kind = TN_JOIN_INNER;
-    TN_TRY(tn_arguments_choose(&cli->cx, "--how", how, kinds, &kind));
+    TN_TRY(tn_arguments_choose(&cli->cx, "--how", how, tn_join_kind_names, &kind));
     request->kind = (tn_join_kind)kind;
     request->on = on.items;
     request->on_count = on.count;

@@ -82,8 +82,7 @@ static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
         TN_TRY(tn_output_check_apart(&cli->arena, output, "--rejects", cli->options.rejects_path));
     }
 
-    bool is_standard = !output->path || strcmp(output->path, "-") == 0;
-    if ((cli->command->takes & TN_TAKES_OUTPUT) && is_standard &&
+    if ((cli->command->takes & TN_TAKES_OUTPUT) && tn_output_is_standard(output) &&
         tn_journal_number(cli->cx.journal, isatty(STDOUT_FILENO))) {
         if (tn_output_is_binary(output) && !cli->explains)
             return tn_invalid(&cli->cx, "--to %s is not for a terminal; name a file with -o",

@@ -23,13 +23,8 @@ static tn_plan_progress measure_plan(const void *plan) {
     return tn_plan_measure(plan);
 }
 
-static bool writes_to_terminal(const tn_plan *plan) {
-    const char *path = plan->options.output.path;
-    return (!path || strcmp(path, "-") == 0) && isatty(STDOUT_FILENO);
-}
-
 static tn_status execute(tn_cli *cli, tn_plan *plan) {
-    if (writes_to_terminal(plan)) {
+    if (tn_output_is_standard(&plan->options.output) && isatty(STDOUT_FILENO)) {
         plan->layout.screen_width = tn_terminal_width(STDOUT_FILENO);
         plan->options.output.before_write = tn_console_yield;
         plan->options.output.listener = &cli->console;
@@ -53,10 +48,6 @@ static json_t *plan_stats(const tn_plan *plan, tn_unmatched_of *unmatched) {
                                 json_integer((json_int_t)unmatched(plan, i)->rows));
     }
     return stats;
-}
-
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
 }
 
 /* The end of a long path, which is the part that tells inputs apart. */
@@ -89,7 +80,7 @@ static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_
         tn_bytes path = short_path(plan->datasets[i]);
         size_t cells = path_cells - tn_glyph_width(path, MOST_PATH_CELLS) + count_cells;
         tn_buffer_printf(out, "\n  %s  %*s row%s", tn_show_bare(path).text, (int)cells,
-                         tn_show_count(count->rows).text, plural(count->rows));
+                         tn_show_count(count->rows).text, tn_plural(count->rows));
         if (count->files_read > 1)
             tn_buffer_printf(out, " in %s files", tn_show_count(count->files_read).text);
         if (count->rejected)
@@ -104,8 +95,9 @@ static void summarise(tn_cli *cli, const tn_plan *plan, tn_unmatched_of *unmatch
     const char *path = plan->options.output.path;
     tn_buffer text;
     tn_buffer_init(&text, &cli->cx);
-    tn_buffer_printf(&text, "%s row%s", tn_show_count(done.rows_out).text, plural(done.rows_out));
-    if (path && strcmp(path, "-") != 0)
+    tn_buffer_printf(&text, "%s row%s", tn_show_count(done.rows_out).text,
+                     tn_plural(done.rows_out));
+    if (!tn_output_is_standard(&plan->options.output))
         tn_buffer_printf(&text, " written to %s", tn_show_bare(tn_bytes_of(path)).text);
     tn_buffer_printf(&text, " in %s", tn_show_seconds(tn_machine_clock() - cli->started).text);
     if (done.spilled_bytes)

@@ -44,7 +44,7 @@ static void hear(tn_pipeline_host *host, const tn_step *step, tn_step_news news,
         else
             tn_console_say(console, "done %s: %s row%s in %s", step->name,
                            tn_show_count(account->done.rows_out).text,
-                           account->done.rows_out == 1 ? "" : "s", time.text);
+                           tn_plural(account->done.rows_out), time.text);
     }
 }
 
@@ -82,8 +82,7 @@ static tn_plan_progress measure(const void *subject) {
         sum.tasks += one.tasks;
         sum.rows_out += one.rows_out;
         sum.spilled_bytes += one.spilled_bytes;
-        if (__builtin_add_overflow(sum.bytes_in_all, one.bytes_in_all, &sum.bytes_in_all))
-            sum.bytes_in_all = TN_UNKNOWN_SIZE;
+        sum.bytes_in_all = tn_size_sum(sum.bytes_in_all, one.bytes_in_all);
     }
     tn_monitor_leave(self->monitor);
     return sum;

@@ -243,7 +243,7 @@ static void summarise(const stream_command *c) {
     tn_console *console = &c->cli->console;
     if (tn_console_is_watched(console))
         tn_console_say(console, "%s line%s written to %s in %s, by %zu map and %zu reduce tasks",
-                       tn_show_count(tally->rows_out).text, tally->rows_out == 1 ? "" : "s",
+                       tn_show_count(tally->rows_out).text, tn_plural(tally->rows_out),
                        c->request.output,
                        tn_show_seconds(tn_machine_clock() - c->cli->started).text, tally->map_tasks,
                        tally->reduce_tasks);

@@ -10,7 +10,6 @@
 #include "base/bytes.h"
 #include "base/machine.h"
 #include "cluster/launcher.h"
-#include "engine/run.h"
 #include "io/paths.h"
 #include "io/process_group.h"
 
@@ -90,7 +89,7 @@ static void stop(void *self) {
 /* Opens both ends, so that neither waits for the other. */
 static tn_status make_fifo(command *c, const char *name, int *reader, int *writer) {
     const char *path;
-    TN_TRY(tn_temporary_path(c->arena, tn_temp_dir(&(tn_run_options){0}), name, &path));
+    TN_TRY(tn_temporary_path(c->arena, tn_machine_temp_dir(NULL), name, &path));
     if (mkfifo(path, 0600) != 0 || (*reader = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0 ||
         (*writer = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
         return tn_fail_errno(c->arena->cx, "make", path);
@@ -117,7 +116,7 @@ tn_status tn_driver_start(tn_driver *driver, tn_arena *arena, const tn_cluster_c
     TN_TRY(make_command(&c, config, &driver->launcher));
     TN_TRY(tn_arena_defer(arena, stop, driver));
 
-    TN_TRY(tn_file_open_temporary(&driver->log, arena->cx, tn_temp_dir(&(tn_run_options){0})));
+    TN_TRY(tn_file_open_temporary(&driver->log, arena->cx, tn_machine_temp_dir(NULL)));
     int answers = -1;
     tn_status status = launch(driver, &c, &answers);
     close_descriptor(&answers);

@@ -27,6 +27,10 @@ static inline bool tn_output_needs_quota(const tn_output_options *options) {
     return options->partition_count > 0;
 }
 
+static inline bool tn_output_is_standard(const tn_output_options *options) {
+    return !options->path || strcmp(options->path, "-") == 0;
+}
+
 /* Whether its bytes are Avro or compressed, and so not for a terminal. */
 bool tn_output_is_binary(const tn_output_options *options);
 

@@ -1,7 +1,5 @@
 #include "engine/run.h"
 
-#include <stdlib.h>
-
 #include "base/machine.h"
 #include "data/batch.h"
 
@@ -25,11 +23,6 @@ static size_t less(size_t total, size_t part) {
     return total - tn_min(total, part);
 }
 
-const char *tn_temp_dir(const tn_run_options *options) {
-    const char *folder = options->temp_dir ? options->temp_dir : getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *options,
                       tn_demand demand) {
     tn_context *cx = arena->cx;
@@ -48,7 +41,7 @@ tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *option
         .batch_rows = batch_rows,
         .split_size = options->split_size ? options->split_size : SPLIT_SIZE,
         .quota = options->quota ? options->quota : for_reducers / tn_max(demand.reducers, 1),
-        .temp_dir = tn_temp_dir(options),
+        .temp_dir = tn_machine_temp_dir(options->temp_dir),
     };
     return tn_spill_new(arena, run->temp_dir, &run->spill);
 }

@@ -35,9 +35,6 @@ typedef struct tn_demand {
 /* Half of the machine's memory. */
 size_t tn_default_memory(void);
 
-/* The option, $TMPDIR or /tmp. */
-const char *tn_temp_dir(const tn_run_options *options);
-
 /* The run lives as long as `arena`. */
 TN_MUST_USE tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *options,
                                   tn_demand demand);

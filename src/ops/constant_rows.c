@@ -44,8 +44,7 @@ tn_status tn_constant_rows_new(tn_arena *arena, tn_value *values, size_t rows, s
         .rows = rows,
         .width = width,
     };
-    self->reducer.summary =
-        tn_arena_printf(arena, "%zu constant row%s", rows, rows == 1 ? "" : "s");
+    self->reducer.summary = tn_arena_printf(arena, "%zu constant row%s", rows, tn_plural(rows));
     *reducer = &self->reducer;
     return tn_check(arena->cx);
 }

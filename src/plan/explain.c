@@ -6,10 +6,6 @@ typedef struct {
     size_t jobs_told;
 } account;
 
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void tell_dataset(const tn_job_input *input, tn_buffer *out) {
     const tn_dataset *dataset = input->dataset;
     size_t files = tn_dataset_file_count(dataset), pruned = tn_dataset_pruned_count(dataset);
@@ -20,7 +16,7 @@ static void tell_dataset(const tn_job_input *input, tn_buffer *out) {
 
     columns = tn_min(columns, tn_dataset_schema(dataset)->count); /* a key may be in a span too */
     tn_buffer_printf(out, "read %s: %zu column%s from ", tn_dataset_path(dataset), columns,
-                     plural(columns));
+                     tn_plural(columns));
     if (pruned)
         tn_buffer_printf(out, "%zu of %zu files (%zu pruned), ", files, files + pruned, pruned);
     else if (files != 1)
@@ -71,13 +67,13 @@ static void tell_jobs(account *told, const tn_job_def *job) {
 
 void tn_plan_explain(const tn_plan *plan, tn_buffer *out) {
     tn_buffer_printf(out, "%zu job%s, within %s of memory\n", plan->job_count,
-                     plural(plan->job_count), tn_show_size(out->cx->memory).text);
+                     tn_plural(plan->job_count), tn_show_size(out->cx->memory).text);
     tell_jobs(&(account){.out = out}, plan->result.job);
 
-    const char *path = plan->options.output.path;
+    const tn_output_options *output = &plan->options.output;
     size_t columns = plan->layout.schema.count, earlier = 0;
-    tn_buffer_printf(out, "Write %zu column%s to %s%s\n", columns, plural(columns),
-                     path && strcmp(path, "-") != 0 ? path : "standard output",
+    tn_buffer_printf(out, "Write %zu column%s to %s%s\n", columns, tn_plural(columns),
+                     tn_output_is_standard(output) ? "standard output" : output->path,
                      plan->keeps_order ? ", in order" : "");
     tell_input(&plan->result, &earlier, 2, out);
 }

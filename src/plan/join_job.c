@@ -1,6 +1,6 @@
 #include "plan/join_job.h"
 
-static const char *const kind_names[] = {"inner", "left", "right", "full", "semi", "anti", "mark"};
+const char *const tn_join_kind_names[] = {"inner", "left", "right", "full", "semi", "anti", NULL};
 
 /* What a step gives when the earlier sides stream, and when the first side is built instead. */
 static const unsigned gives_by_kind[][2] = {
@@ -98,8 +98,9 @@ static const char *describe(const tn_join_chain *chain, const tn_join_def *def, 
     tn_buffer_init(&text, arena->cx);
     tn_buffer_printf(&text, "%s", chain->sides[0].name);
     for (const tn_join_side *side = chain->sides + 1; side < chain->sides + chain->count; side++)
-        tn_buffer_printf(&text, " %s join %s%s", kind_names[side->kind], side->name,
-                         side->has_condition ? " (with a condition)" : "");
+        tn_buffer_printf(&text, " %s join %s%s",
+                         side->kind == TN_JOIN_MARK ? "mark" : tn_join_kind_names[side->kind],
+                         side->name, side->has_condition ? " (with a condition)" : "");
     tn_buffer_printf(&text, "\n  %s streams: ", chain->sides[chain->stream].name);
     describe_strategy(def, &text);
     const char *summary = tn_arena_copy(arena, tn_buffer_view(&text));

@@ -13,6 +13,9 @@ typedef enum tn_join_kind {
     TN_JOIN_MARK, /* each row once, with the columns of one of its matches, or NULLs */
 } tn_join_kind;
 
+/* What a user calls each kind, up to a NULL in the place of TN_JOIN_MARK, which only SQL plans. */
+extern const char *const tn_join_kind_names[];
+
 /* Whether the join only picks among the rows of its first side. */
 static inline bool tn_join_kind_filters(tn_join_kind kind) {
     return kind == TN_JOIN_SEMI || kind == TN_JOIN_ANTI;

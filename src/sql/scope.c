@@ -47,7 +47,7 @@ tn_status tn_scope_add_result(tn_scope *scope, const char *alias, const tn_name_
     if (new_names->count > count)
         return tn_binder_refuse(scope->binder, new_names->items[count].at,
                                 "there are more names than the table's %zu column%s", count,
-                                count == 1 ? "" : "s");
+                                tn_plural(count));
     TN_TRY(compute_values(p, result));
     tn_schema *names;
     TN_NEW(names, p->arena, 1);

@@ -50,7 +50,7 @@ static tn_status try_once(tn_attempt *attempt, const tn_task_body *body, const c
     size_t made = attempt->number + 1;
     if (made == (split ? &spec->map : &spec->reduce)->attempts)
         return tn_fail(cx, "%s failed in %zu attempt%s: %s", show_task(attempt).text, made,
-                       made == 1 ? "" : "s", attempt->failure);
+                       tn_plural(made), attempt->failure);
     *earlier = tn_arena_copy(&attempt->worker->arena, tn_bytes_of(attempt->failure));
     return *earlier ? body->discard(attempt) : TN_FAILED;
 }

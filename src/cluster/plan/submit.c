@@ -1,5 +1,6 @@
 /* The cluster's whole work is the source of the submitter's own run. So a local output is opened
  * before any job starts, and is written and committed as ever. */
+#include "base/machine.h"
 #include "cluster/plan/roles.h"
 #include "cluster/stored.h"
 #include "cluster/submission.h"
@@ -56,8 +57,8 @@ static tn_status write_remote(submitter *self) {
         return tn_target_commit(&target);
     }
     const char *local;
-    TN_TRY(tn_temporary_path(plan->arena, tn_temp_dir(&plan->options.run), strrchr(uri, '/') + 1,
-                             &local));
+    TN_TRY(tn_temporary_path(plan->arena, tn_machine_temp_dir(plan->options.run.temp_dir),
+                             strrchr(uri, '/') + 1, &local));
     output->path = local;
     tn_status status = tn_plan_execute(plan);
     output->path = uri;

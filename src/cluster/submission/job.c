@@ -1,4 +1,5 @@
 /* One job: its description goes out, and its reports come back. */
+#include "base/machine.h"
 #include "cluster/submission.h"
 #include "io/paths.h"
 #include "io/staging.h"
@@ -93,7 +94,7 @@ static tn_status describe(tn_submission *self, tn_orders *orders, tn_arena *aren
     orders->journal = tn_journal_view(arena->cx->journal);
     TN_TRY(tn_journal_new(arena, &text));
     TN_TRY(tn_orders_keep(orders, text, arena));
-    TN_TRY(tn_temporary_path(arena, tn_temp_dir(&(tn_run_options){0}), "orders", &path));
+    TN_TRY(tn_temporary_path(arena, tn_machine_temp_dir(NULL), "orders", &path));
     TN_TRY(tn_replace_file(arena->cx, path, tn_journal_view(text), false));
     TN_TRY(tn_cluster_new_folder(self->cluster, arena, uri));
     return tn_cluster_change(self->cluster, arena->cx, TN_ASK_COPY, path, *uri);

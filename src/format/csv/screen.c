@@ -67,7 +67,7 @@ static bool find_fault(const tn_csv_cursor *cursor, const tn_csv_record *record,
         return snprintf(reason, room,
                         "the row has more than %zu field%s: %s follows column %s; check the read "
                         "options delim and quote, or skip such rows with ignore_errors=true",
-                        columns, columns == 1 ? "" : "s", tn_show(surplus_of(cursor, record)).text,
+                        columns, tn_plural(columns), tn_show(surplus_of(cursor, record)).text,
                         show_column(file, columns - 1).text);
     return false;
 }

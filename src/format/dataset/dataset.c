@@ -1,7 +1,6 @@
 /* A dataset's files, and what can be said of it without reading them. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/machine.h"
 #include "format/dataset/state.h"
@@ -56,9 +55,7 @@ tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_optio
 void tn_dataset_allow(tn_dataset *dataset, size_t threads, const char *temp_dir) {
     size_t affordable = dataset->arena->cx->memory / MEMORY_FOR_A_THREAD;
     dataset->threads = tn_clamp(threads ? threads : tn_machine_cores(), 1, affordable);
-    if (!temp_dir)
-        temp_dir = getenv("TMPDIR");
-    dataset->temp_dir = temp_dir && *temp_dir ? temp_dir : "/tmp";
+    dataset->temp_dir = tn_machine_temp_dir(temp_dir);
 }
 
 static bool is_standard_input(const tn_listed_file *file) {

@@ -285,7 +285,7 @@ tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
     uint64_t rejected = dataset->counters.rejected;
     if (rejected)
         tn_notice(cx, TN_WARNING, "%s: skipped %s bad row%s%s", dataset->path,
-                  tn_show_count(rejected).text, rejected == 1 ? "" : "s",
+                  tn_show_count(rejected).text, tn_plural(rejected),
                   request->rejects ? "" : "; --rejects FILE would list them");
     if (!dataset->has_header && !dataset->counters.rows && !tn_dataset_pruned_count(dataset))
         tn_notice(cx, TN_WARNING, "%s is empty", dataset->path);

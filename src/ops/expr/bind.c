@@ -46,7 +46,7 @@ static tn_status check_count(tn_builder *b, const tn_function *function, size_t 
         return TN_OK;
     if (is_open || least == most)
         return tn_complain(b, "%s takes %s%zu argument%s, not %zu", name,
-                           is_open ? "at least " : "", least, least == 1 ? "" : "s", count);
+                           is_open ? "at least " : "", least, tn_plural(least), count);
     return tn_complain(b, "%s takes %zu to %zu arguments, not %zu", name, least, most, count);
 }
 
