@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 
@@ -12,6 +13,12 @@ static inline tn_bytes tn_bytes_after(tn_bytes bytes, size_t skipped) {
 
 static inline bool tn_bytes_start_with(tn_bytes bytes, tn_bytes prefix) {
     return bytes.size >= prefix.size && tn_bytes_equal((tn_bytes){bytes.data, prefix.size}, prefix);
+}
+
+/* In any letter case. */
+static inline bool tn_has_suffix(tn_bytes text, const char *suffix) {
+    size_t size = strlen(suffix);
+    return text.size >= size && strncasecmp(text.data + text.size - size, suffix, size) == 0;
 }
 
 static inline uint64_t tn_load64(const void *from) {

@@ -9,7 +9,7 @@
 #include "data/print.h"
 #include "data/real.h"
 
-bool tn_boolean_parse(tn_bytes text, bool *truth) {
+static bool parse_boolean(tn_bytes text, bool *truth) {
     static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes", "n", "y"};
     text = tn_bytes_trim(text);
     for (size_t i = 0; i < TN_COUNT(words); i++)
@@ -26,7 +26,7 @@ static bool to_boolean(const tn_value *from, tn_value *to) {
         truth = from->integer;
     else if (tn_kind_is_number(from->kind))
         truth = tn_real_of(from) != 0;
-    else if (!tn_kind_is_text(from->kind) || !tn_boolean_parse(tn_value_bytes(from), &truth))
+    else if (!tn_kind_is_text(from->kind) || !parse_boolean(tn_value_bytes(from), &truth))
         return false;
     *to = tn_value_of_boolean(truth);
     return true;

@@ -10,5 +10,3 @@ bool tn_value_cast(const tn_value *from, tn_type type, const tn_spelling *spelli
 
 /* Why a cast gave false, and the read option that would mend it. */
 tn_shown tn_cast_complaint(const tn_value *from, tn_type type, const tn_spelling *spelling);
-
-bool tn_boolean_parse(tn_bytes text, bool *truth);

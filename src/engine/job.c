@@ -45,6 +45,8 @@ static tn_status scan(const tn_job_input *input, tn_run *run, tn_arena *arena,
     return tn_scan_finish(self.scan);
 }
 
+static tn_status run_job(const tn_job_def *job, tn_run *run, const tn_route *out);
+
 static tn_status run_input(const tn_job_input *input, tn_run *run, tn_arena *arena,
                            const tn_route *out) {
     for (size_t i = input->mapper_count; i--;)
@@ -53,7 +55,7 @@ static tn_status run_input(const tn_job_input *input, tn_run *run, tn_arena *are
         return TN_OK;
     if (input->feeder)
         return input->feeder->feed(input->feeder, run, out);
-    return input->job ? tn_job_def_run(input->job, run, out) : scan(input, run, arena, out);
+    return input->job ? run_job(input->job, run, out) : scan(input, run, arena, out);
 }
 
 tn_status tn_job_input_run(const tn_job_input *input, tn_run *run, const tn_route *out) {
@@ -64,7 +66,8 @@ tn_status tn_job_input_run(const tn_job_input *input, tn_run *run, const tn_rout
     return status;
 }
 
-static tn_status run_job(const tn_job_def *job, tn_run *run, tn_arena *arena, const tn_route *out) {
+static tn_status run_inputs_and_reduce(const tn_job_def *job, tn_run *run, tn_arena *arena,
+                                       const tn_route *out) {
     tn_reducer *reducer = job->reducer;
     if (reducer)
         TN_TRY(reducer->start(reducer, run, arena));
@@ -77,10 +80,10 @@ static tn_status run_job(const tn_job_def *job, tn_run *run, tn_arena *arena, co
     return reducer ? reducer->reduce(reducer, out) : TN_OK;
 }
 
-tn_status tn_job_def_run(const tn_job_def *job, tn_run *run, const tn_route *out) {
+static tn_status run_job(const tn_job_def *job, tn_run *run, const tn_route *out) {
     tn_arena arena;
     tn_arena_init(&arena, run->cx);
-    tn_status status = run_job(job, run, &arena, out);
+    tn_status status = run_inputs_and_reduce(job, run, &arena, out);
     tn_arena_release(&arena);
     return status;
 }

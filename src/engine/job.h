@@ -51,7 +51,5 @@ TN_MUST_USE tn_status tn_job_input_add_mapper(tn_job_input *input, tn_arena *are
 /* Counts the jobs that feed this one too. */
 tn_demand tn_job_def_demand(const tn_job_def *job);
 
-TN_MUST_USE tn_status tn_job_def_run(const tn_job_def *job, tn_run *run, const tn_route *out);
-
 /* Reads one input through its mappers. */
 TN_MUST_USE tn_status tn_job_input_run(const tn_job_input *input, tn_run *run, const tn_route *out);

@@ -40,7 +40,3 @@ TN_MUST_USE tn_status tn_child_run(tn_context *cx, const tn_child *child, tn_chi
 /* How many children the limit on open files lets run at once, each with two files of its owner's.
  * At least one. */
 size_t tn_child_most_at_once(void);
-
-/* Splits a command into an argv: blanks part the words, and single or double quotes group them.
- * Nothing else is special. Refuses an empty command, or an open quote. */
-TN_MUST_USE tn_status tn_command_split(tn_arena *arena, const char *command, char ***argv);

@@ -2,7 +2,6 @@
 
 #include <bzlib.h>
 #include <lzma.h>
-#include <strings.h>
 #include <zlib.h>
 /* For the allocator hook, which zstd does not call stable. Without it, malloc would keep a freed
  * window resident in each thread's heap, past the cap. */
@@ -295,11 +294,6 @@ const tn_codec *tn_codec_of_magic(tn_bytes start) {
         if (codecs[i].has_magic(start))
             return &codecs[i];
     return NULL;
-}
-
-bool tn_has_suffix(tn_bytes path, const char *suffix) {
-    size_t size = strlen(suffix);
-    return path.size >= size && strncasecmp(path.data + path.size - size, suffix, size) == 0;
 }
 
 const tn_codec *tn_codec_of_path(const char *path) {

@@ -45,6 +45,3 @@ enum { TN_CODEC_MAGIC_SIZE = 10 };
 /* These give NULL if there is none. */
 const tn_codec *tn_codec_of_magic(tn_bytes start);
 const tn_codec *tn_codec_of_path(const char *path);
-
-/* In any letter case. */
-bool tn_has_suffix(tn_bytes path, const char *suffix);

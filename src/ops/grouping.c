@@ -191,23 +191,3 @@ tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
 const tn_grouping_def *tn_grouping_def_of(tn_reducer *reducer) {
     return reducer->start == start ? &TN_OWNER(reducer, grouping, reducer)->def : NULL;
 }
-
-tn_status tn_fold_any(const void *argument, tn_value *const *groups, size_t slot,
-                      const tn_value *values, size_t count, tn_arena *arena) {
-    (void)argument;
-    for (size_t i = 0; i < count; i++) {
-        if (groups[i][slot].kind == TN_NULL) {
-            groups[i][slot] = values[i];
-            TN_TRY(tn_value_keep(&groups[i][slot], arena));
-        }
-    }
-    return TN_OK;
-}
-
-tn_status tn_fold_tally(const void *argument, tn_value *const *groups, size_t slot,
-                        const tn_value *values, size_t count, tn_arena *arena) {
-    (void)argument, (void)arena;
-    for (size_t i = 0; i < count; i++)
-        groups[i][slot] = tn_value_of_integer(groups[i][slot].integer + values[i].integer);
-    return TN_OK;
-}

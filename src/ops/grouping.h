@@ -18,12 +18,6 @@ typedef struct tn_fold {
     const void *argument;
 } tn_fold;
 
-/* Keeps the first value that is not NULL. */
-tn_fold_function tn_fold_any;
-
-/* Adds up integers that are never NULL. */
-tn_fold_function tn_fold_tally;
-
 typedef struct tn_grouping_def {
     const tn_fold *folds;
     size_t fold_count;

@@ -1,6 +1,6 @@
 #include "pipeline/graph.h"
 
-#include "io/codecs.h"
+#include "base/bytes.h"
 #include "io/paths.h"
 #include "pipeline/overlap.h"
 

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "io/child.h"
+#include "stream/argv.h"
 
 #define LARGEST ((size_t)INT64_MAX)
 enum { MOST_REDUCES = 100000, MOST_ATTEMPTS = 100 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/codecs.h"
+#include "base/bytes.h"
 #include "io/staging.h"
 #include "stream/uri.h"
 

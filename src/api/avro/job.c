@@ -3,9 +3,9 @@
 
 #include "api/avro/prepare.h"
 #include "api/avro/state.h"
+#include "base/bytes.h"
 #include "format/avro/avro.h"
 #include "format/avro/json.h"
-#include "io/codecs.h"
 
 static tn_status read_avro(tn_job *job, const tn_avro_type *type) {
     tn_avro_job *avro;

@@ -187,3 +187,23 @@ tn_status tn_fold_append(const void *argument, tn_value *const *groups, size_t s
     }
     return TN_OK;
 }
+
+tn_status tn_fold_any(const void *argument, tn_value *const *groups, size_t slot,
+                      const tn_value *values, size_t count, tn_arena *arena) {
+    (void)argument;
+    for (size_t i = 0; i < count; i++) {
+        if (groups[i][slot].kind == TN_NULL) {
+            groups[i][slot] = values[i];
+            TN_TRY(tn_value_keep(&groups[i][slot], arena));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_fold_tally(const void *argument, tn_value *const *groups, size_t slot,
+                        const tn_value *values, size_t count, tn_arena *arena) {
+    (void)argument, (void)arena;
+    for (size_t i = 0; i < count; i++)
+        groups[i][slot] = tn_value_of_integer(groups[i][slot].integer + values[i].integer);
+    return TN_OK;
+}

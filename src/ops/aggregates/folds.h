@@ -1,8 +1,15 @@
-/* The folds behind SQL's aggregates. Each skips NULL, and keeps the first fault that it meets. */
+/* The folds behind SQL's aggregates, and the planner's own. Each skips NULL, and those that
+ * compute keep the first fault that they meet. */
 #pragma once
 
 #include "data/order.h"
 #include "ops/grouping.h"
+
+/* Keeps the first value that is not NULL. */
+tn_fold_function tn_fold_any;
+
+/* Adds up integers that are never NULL. */
+tn_fold_function tn_fold_tally;
 
 /* Adds up numbers. Its argument is the title of the sum, for a message about overflow. */
 tn_fold_function tn_fold_sum;

@@ -4,6 +4,7 @@
  * keys are copied, as they pass, to a grouping that counts every key's rows in every input. */
 #include <stdio.h>
 
+#include "ops/aggregates/folds.h"
 #include "ops/grouping.h"
 #include "plan/join/state.h"
 

@@ -1,6 +1,7 @@
 /* Rows of one side that agree in all that the joins and the group look at will meet the same rows
  * and end in the same groups. So they can be folded into one row first, whose states the group then
  * folds as often as it would have folded each of those rows. */
+#include "ops/aggregates/folds.h"
 #include "plan/query/rewrites.h"
 
 /* Unless the side is this many times as large as the rest, it may hardly repeat its keys. */

@@ -15,13 +15,9 @@ static void add_column(void *set, const tn_expr *column) {
     ((tn_column_set *)set)->has[column->column] = true;
 }
 
-void tn_column_set_add(tn_column_set *set, const tn_expr *uses) {
-    tn_expr_visit_columns(uses, add_column, set);
-}
-
-void tn_column_set_add_all(tn_column_set *set, const tn_exprs *uses) {
+void tn_column_set_add(tn_column_set *set, const tn_exprs *uses) {
     for (size_t i = 0; i < uses->count; i++)
-        tn_column_set_add(set, uses->items[i]);
+        tn_expr_visit_columns(uses->items[i], add_column, set);
 }
 
 tn_status tn_flow_from_job(tn_planner *p, tn_flow *flow, const tn_job_input *inputs,
@@ -87,7 +83,6 @@ tn_status tn_flow_select(tn_planner *p, tn_flow *flow, const tn_exprs *values) {
     tn_stage *stage;
     TN_TRY(tn_flow_compile(p, flow, values, &compiled));
     TN_TRY(tn_compute_stage_new(p->arena, compiled, values->count, &stage));
-    stage->summary = NULL;
     TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, stage));
     return rename_columns(p, flow, values);
 }
@@ -118,7 +113,6 @@ tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
     TN_TRY(tn_flow_list(p, flow, wanted, &kept));
     TN_TRY(tn_flow_provide(p, flow, &kept, &positions));
     TN_TRY(tn_filter_stage_new(p->arena, compiled[0], positions, kept.count, &stage));
-    stage->summary = NULL;
     tn_tell_tests(p, &stage->summary, "keep rows where ", tests);
     TN_TRY(tn_job_input_add_mapper(&flow->input, p->arena, stage));
     return rename_columns(p, flow, &kept);

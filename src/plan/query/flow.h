@@ -22,8 +22,7 @@ typedef struct tn_column_set {
 /* A set that starts as a copy of `from`, which may be NULL. */
 TN_MUST_USE tn_status tn_column_set_init(tn_planner *p, tn_column_set *set,
                                          const tn_column_set *from);
-void tn_column_set_add(tn_column_set *set, const tn_expr *uses);
-void tn_column_set_add_all(tn_column_set *set, const tn_exprs *uses);
+void tn_column_set_add(tn_column_set *set, const tn_exprs *uses);
 
 /* The flow has each `wanted` column that the relation gives, and maybe others. */
 TN_MUST_USE tn_status tn_lower(tn_planner *p, const tn_relation *relation,

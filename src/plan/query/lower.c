@@ -62,7 +62,7 @@ static tn_status lower_compute(tn_planner *p, const tn_relation *compute,
     }
     tn_column_set used;
     TN_TRY(tn_column_set_init(p, &used, wanted));
-    tn_column_set_add_all(&used, &values);
+    tn_column_set_add(&used, &values);
     TN_TRY(tn_lower(p, compute->inputs[0], &used, flow));
     if (!values.count)
         return TN_OK;
@@ -77,7 +77,7 @@ static tn_status lower_filter(tn_planner *p, const tn_relation *filter, const tn
                               tn_flow *flow) {
     tn_column_set used;
     TN_TRY(tn_column_set_init(p, &used, wanted));
-    tn_column_set_add_all(&used, &filter->conditions);
+    tn_column_set_add(&used, &filter->conditions);
     TN_TRY(tn_lower(p, filter->inputs[0], &used, flow));
     return tn_flow_filter(p, flow, &filter->conditions, wanted);
 }
@@ -151,6 +151,6 @@ tn_status tn_lower_for(tn_planner *p, const tn_relation *relation, const tn_expr
                        tn_flow *flow) {
     tn_column_set used;
     TN_TRY(tn_column_set_init(p, &used, NULL));
-    tn_column_set_add_all(&used, uses);
+    tn_column_set_add(&used, uses);
     return tn_lower(p, relation, &used, flow);
 }

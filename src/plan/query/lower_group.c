@@ -1,5 +1,6 @@
 /* A group shows a value for each of its keys. Where the key's own bytes tell that value, it is read
  * back from them. Otherwise the first one seen is kept, in one more slot. */
+#include "ops/aggregates/folds.h"
 #include "ops/constant_rows.h"
 #include "ops/unkey.h"
 #include "plan/query/key_chain.h"
@@ -62,8 +63,8 @@ static tn_status list_keys(grouping *g, const tn_column_set *wanted) {
 static tn_status lower_input(const grouping *g, tn_flow *flow) {
     tn_column_set used;
     TN_TRY(tn_column_set_init(g->planner, &used, NULL));
-    tn_column_set_add_all(&used, &g->inputs);
-    tn_column_set_add_all(&used, &g->key);
+    tn_column_set_add(&used, &g->inputs);
+    tn_column_set_add(&used, &g->key);
     TN_TRY(tn_lower(g->planner, g->group->inputs[0], &used, flow));
     return tn_flow_key(g->planner, flow, &g->inputs, &g->key, g->parts);
 }

@@ -43,7 +43,7 @@ static tn_status lower_side(joining *j, size_t number, const tn_column_set *carr
     tn_column_set used;
     tn_flow flow;
     TN_TRY(tn_column_set_init(p, &used, carried));
-    tn_column_set_add_all(&used, &link->key);
+    tn_column_set_add(&used, &link->key);
     TN_TRY(tn_lower(p, link->relation, &used, &flow));
     TN_TRY(tn_flow_list(p, &flow, carried, &j->kept[number]));
     TN_TRY(tn_flow_key(p, &flow, &j->kept[number], &link->key, link->parts));
@@ -114,9 +114,9 @@ tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_
 
     tn_column_set carried;
     TN_TRY(tn_column_set_init(p, &carried, wanted));
-    tn_column_set_add_all(&carried, &postponed);
+    tn_column_set_add(&carried, &postponed);
     for (size_t i = 0; i < j.job.count; i++)
-        tn_column_set_add_all(&carried, &j.chain->links[i].conditions);
+        tn_column_set_add(&carried, &j.chain->links[i].conditions);
     for (size_t i = 0; i < j.job.count; i++)
         TN_TRY(lower_side(&j, i, &carried));
 

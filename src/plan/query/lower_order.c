@@ -45,7 +45,7 @@ tn_status tn_lower_order(tn_planner *p, const tn_relation *order, const tn_colum
     TN_TRY(list_keys(p, order, &values));
     size_t key_count = values.count, *positions;
     TN_TRY(tn_column_set_init(p, &used, wanted));
-    tn_column_set_add_all(&used, &values);
+    tn_column_set_add(&used, &values);
     TN_TRY(tn_lower(p, order->inputs[0], &used, flow));
     TN_TRY(tn_flow_list(p, flow, wanted, &values));
     TN_TRY(tn_flow_provide(p, flow, &values, &positions));

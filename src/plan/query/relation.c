@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "ops/aggregates/folds.h"
+
 /* This bounds the depth of every walk, and what views that use each other can grow to. */
 enum { MOST_RELATIONS = 4096 };
 
