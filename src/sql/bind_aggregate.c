@@ -25,7 +25,7 @@ static tn_status apply_filter(const tn_place *inside, const tn_syntax *filter,
     TN_TRY(tn_bind_condition(inside, filter, &test));
     if (!arguments->count)
         TN_TRY(tn_exprs_add(p, arguments, test));
-    return tn_call(p, &arguments->items[0], "case", test, arguments->items[0]);
+    return tn_planner_call(p, &arguments->items[0], "case", test, arguments->items[0]);
 }
 
 static tn_status choose(tn_planner *p, const bound_aggregate *bound, const tn_expr *first,
@@ -59,7 +59,7 @@ static tn_status choose_distinct(tn_scope *scope, const bound_aggregate *bound,
                                     "with DISTINCT, %s can be ordered only by its argument", name);
     if (strcmp(name, "count") != 0 && !aggregate->separator) { /* to a sum, 1.0 repeats 1 */
         TN_TRY(tn_expr_literal(&p->builder, tn_value_of_integer(0), &zero));
-        TN_TRY(tn_call(p, &argument, "+", argument, zero));
+        TN_TRY(tn_planner_call(p, &argument, "+", argument, zero));
     }
     tn_definitions *distinct = &scope->group->group.distinct;
     once = tn_definitions_find(distinct, argument);

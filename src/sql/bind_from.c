@@ -107,12 +107,12 @@ static tn_status bind_using(tn_scope *scope, tn_name_syntax name, size_t first, 
     const tn_expr *test;
     TN_TRY(tn_scope_require(scope, (tn_table_range){first, middle}, name, &left));
     TN_TRY(tn_scope_require(scope, (tn_table_range){middle, scope->table_count}, name, &right));
-    TN_TRY(tn_call(p, &test, "=", bare_value(left), bare_value(right)));
+    TN_TRY(tn_planner_call(p, &test, "=", bare_value(left), bare_value(right)));
     right->is_hidden = true;
     if (join->join == TN_JOIN_RIGHT)
         left->merged = bare_value(right);
     if (join->join == TN_JOIN_FULL)
-        TN_TRY(tn_call(p, &left->merged, "coalesce", bare_value(left), bare_value(right)));
+        TN_TRY(tn_planner_call(p, &left->merged, "coalesce", bare_value(left), bare_value(right)));
     return tn_exprs_add(p, &join->conditions, test);
 }
 

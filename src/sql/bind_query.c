@@ -7,7 +7,8 @@ static tn_status filter_by_part(tn_planner *p, tn_join_kind kind, tn_result *par
     TN_TRY(tn_relation_join(p, &parts->relation, kind, parts[1].relation));
     for (size_t c = 0; c < parts->values.count; c++) {
         const tn_expr *same;
-        TN_TRY(tn_call(p, &same, "<=>", parts[0].values.items[c], parts[1].values.items[c]));
+        TN_TRY(
+            tn_planner_call(p, &same, "<=>", parts[0].values.items[c], parts[1].values.items[c]));
         TN_TRY(tn_exprs_add(p, &parts->relation->conditions, same));
     }
     return tn_drop_repeats(p, parts);

@@ -20,5 +20,5 @@ tn_status tn_bind_scalar_subquery(const tn_place *place, const tn_syntax *syntax
     TN_TRY(add_slot(p, result.relation, tn_fold_any, &value));
     TN_TRY(add_slot(p, result.relation, tn_fold_tally, &count));
     TN_TRY(tn_relation_join(p, tn_rows_at(place), TN_JOIN_INNER, result.relation));
-    return tn_call(p, expr, "only row", value, count);
+    return tn_planner_call(p, expr, "only row", value, count);
 }

@@ -37,10 +37,10 @@ static tn_status ask_for_doubt(tn_planner *p, const tn_expr *x, const tn_expr *y
     for (size_t i = 0; i < asked->tests.count; i++)
         tn_expr_visit_columns(asked->tests.items[i], keep_as_key, &collector);
     TN_TRY(collector.status);
-    TN_TRY(tn_call(p, &x, "is null", x));
-    TN_TRY(tn_call(p, &y, "is null", y));
+    TN_TRY(tn_planner_call(p, &x, "is null", x));
+    TN_TRY(tn_planner_call(p, &y, "is null", y));
     TN_TRY(tn_group_add_key(p, group, y, &y));
-    TN_TRY(tn_call(p, &x, "or", x, y));
+    TN_TRY(tn_planner_call(p, &x, "or", x, y));
     return tn_exprs_add(p, &asked->tests, x);
 }
 
@@ -92,7 +92,7 @@ static tn_status ask(const tn_place *place, const tn_syntax *syntax, question wh
     asked->rows = result.relation;
     if (what == HAS_DOUBT)
         return ask_for_doubt(p, x, result.values.items[0], asked);
-    TN_TRY(tn_call(p, &x, "=", x, result.values.items[0]));
+    TN_TRY(tn_planner_call(p, &x, "=", x, result.values.items[0]));
     return tn_exprs_add(p, &asked->tests, x);
 }
 
@@ -123,12 +123,12 @@ tn_status tn_bind_subquery(const tn_place *place, const tn_syntax *syntax, const
     tn_planner *p = &place->scope->binder->planner;
     const tn_expr *has_match, *has_doubt, *null;
     TN_TRY(join_to(place, syntax, HAS_MATCH, TN_JOIN_MARK, &has_match));
-    TN_TRY(tn_call(p, expr, "is true", has_match));
+    TN_TRY(tn_planner_call(p, expr, "is true", has_match));
     if (syntax->kind == TN_SYNTAX_EXISTS)
         return TN_OK;
     TN_TRY(join_to(place, syntax, HAS_DOUBT, TN_JOIN_MARK, &has_doubt));
     TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
-    return tn_call(p, expr, "case", has_match, has_match, has_doubt, null, *expr);
+    return tn_planner_call(p, expr, "case", has_match, has_match, has_doubt, null, *expr);
 }
 
 static tn_status keep_by_join(const tn_place *place, const tn_syntax *syntax, bool is_negated) {

@@ -53,7 +53,7 @@ static tn_status pass_through(const tn_attempt *attempt, tn_feed *lines, tn_line
 
 static tn_status map_into(tn_attempt *attempt, tn_line_sink *out) {
     const tn_stream_spec *spec = &attempt->job->spec;
-    const tn_program *mapper = &spec->mappers[attempt->split->input];
+    const tn_stream_program *mapper = &spec->mappers[attempt->split->input];
     tn_feed *lines;
     TN_TRY(tn_split_open(attempt->arena, attempt->split, &attempt->job->tally->bytes_read,
                          &attempt->rows_in, &lines));

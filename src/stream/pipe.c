@@ -7,7 +7,7 @@
 
 typedef struct {
     tn_attempt *attempt;
-    const tn_program *program;
+    const tn_stream_program *program;
     tn_feed *input;
     uint64_t bytes_fed;
     tn_cutter *output;
@@ -60,7 +60,7 @@ static const char *fault_of(const piping *p, const tn_child_result *result) {
 static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *form,
                              tn_line_sink *out) {
     tn_attempt *attempt = p->attempt;
-    const tn_program *program = p->program;
+    const tn_stream_program *program = p->program;
     tn_shown command = tn_show(tn_bytes_of(program->command));
     const char *origin =
         tn_arena_printf(arena, "the output of the %s %s", program->role, command.text);
@@ -84,7 +84,7 @@ static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *for
     return TN_FAILED;
 }
 
-tn_status tn_attempt_pipe(tn_attempt *attempt, const tn_program *program, tn_feed *input,
+tn_status tn_attempt_pipe(tn_attempt *attempt, const tn_stream_program *program, tn_feed *input,
                           const tn_line_form *form, tn_line_sink *out) {
     if (!attempt->environment)
         TN_TRY(tn_attempt_prepare(attempt));

@@ -99,7 +99,8 @@ static tn_status use_shipped_name(const tn_shipment *shipment, tn_arena *arena, 
     return TN_OK;
 }
 
-tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena, tn_program *program) {
+tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena,
+                             tn_stream_program *program) {
     if (!program->argv)
         return TN_OK;
     if (strchr(program->argv[0], '/'))

@@ -22,7 +22,7 @@ TN_MUST_USE tn_status tn_shipment_init(tn_shipment *shipment, tn_arena *arena,
 /* Lets a program be one of the working folder's, as it can be in Hadoop. One that is named by the
  * path that it was shipped from is run from there too. */
 TN_MUST_USE tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena,
-                                         tn_program *program);
+                                         tn_stream_program *program);
 
 /* A new folder with links to the files, removed with `arena`. If nothing is shipped, tasks work in
  * our own folder as in Hadoop's local mode, and this gives NULL. */

@@ -61,8 +61,8 @@ static bool looks_like_class(const char *command) {
 }
 
 static tn_status read_program(tn_arena *arena, const char *role, const char *command,
-                              const char *identity, tn_program *program) {
-    *program = (tn_program){.role = role, .command = command};
+                              const char *identity, tn_stream_program *program) {
+    *program = (tn_stream_program){.role = role, .command = command};
     if (!command || is_class(command, identity))
         return TN_OK;
     if (looks_like_class(command))

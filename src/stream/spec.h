@@ -7,11 +7,11 @@
 #include "stream/lines.h"
 #include "stream/stream.h"
 
-typedef struct tn_program {
+typedef struct tn_stream_program {
     const char *role; /* "mapper", for messages */
     const char *command;
     char **argv; /* NULL: there is no program, and records pass as they are */
-} tn_program;
+} tn_stream_program;
 
 /* Of the map side, or the reduce side. A combiner reads and writes as a reducer does. */
 typedef struct tn_stream_side {
@@ -21,8 +21,8 @@ typedef struct tn_stream_side {
 } tn_stream_side;
 
 typedef struct tn_stream_spec {
-    tn_program *mappers; /* one for each input */
-    tn_program combiner, reducer;
+    tn_stream_program *mappers; /* one for each input */
+    tn_stream_program combiner, reducer;
     size_t reduces; /* 0 for a map-only job */
     tn_stream_side map, reduce;
 

@@ -48,7 +48,7 @@ TN_MUST_USE tn_status tn_stream_task_run(tn_stream_job *job, tn_worker *worker,
                                          const tn_split *split, const tn_task_body *body);
 
 /* Runs a program on `input`, and collects its output, which has the given form. */
-TN_MUST_USE tn_status tn_attempt_pipe(tn_attempt *attempt, const tn_program *program,
+TN_MUST_USE tn_status tn_attempt_pipe(tn_attempt *attempt, const tn_stream_program *program,
                                       tn_feed *input, const tn_line_form *form, tn_line_sink *out);
 
 /* Sets the attempt's `folder` and `environment`. */

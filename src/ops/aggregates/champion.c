@@ -17,7 +17,7 @@ static tn_value pack(const tn_call *call, const tn_value *x) {
     return tn_call_built_text(call);
 }
 
-static tn_status bind_contender(tn_draft *draft) {
+static tn_status bind_contender(tn_call_draft *draft) {
     const tn_expr *by = draft->arguments[1];
     tn_order_part *part;
     TN_NEW(part, draft->builder->arena, 1);

@@ -48,7 +48,7 @@ static void make_entries(const tn_call *call, tn_value *results) {
     }
 }
 
-static tn_status bind_entry(tn_draft *draft) {
+static tn_status bind_entry(tn_call_draft *draft) {
     size_t count = order_count(&draft->call);
     tn_order_part *parts;
     TN_NEW(parts, draft->builder->arena, count);

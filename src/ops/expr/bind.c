@@ -50,7 +50,7 @@ static tn_status check_count(tn_builder *b, const tn_function *function, size_t 
     return tn_complain(b, "%s takes %zu to %zu arguments, not %zu", name, least, most, count);
 }
 
-static tn_status fit_arguments(tn_draft *draft) {
+static tn_status fit_arguments(tn_call_draft *draft) {
     tn_expr *call = &draft->call;
     const char *letter = call->function->takes;
     for (size_t i = 0; i < call->count; i++, letter++) {
@@ -75,7 +75,8 @@ static void give_type(tn_expr *call) {
 tn_status tn_expr_apply(tn_builder *b, const tn_function *function, const tn_expr *const *arguments,
                         size_t count, const tn_expr **expr) {
     TN_TRY(check_count(b, function, count));
-    tn_draft draft = {b, {.kind = TN_EXPR_CALL, .function = function, .count = count}, NULL, NULL};
+    tn_call_draft draft = {
+        b, {.kind = TN_EXPR_CALL, .function = function, .count = count}, NULL, NULL};
     TN_NEW(draft.arguments, b->arena, count + 1);
     for (size_t i = 0; i < count; i++)
         draft.arguments[i] = arguments[i];

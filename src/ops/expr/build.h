@@ -47,7 +47,7 @@ TN_MUST_USE tn_status tn_expr_wrap(tn_builder *b, tn_expr call, const tn_expr *a
                                    const tn_expr **expr);
 
 /* A `bind` step: the arguments and the result all get one type. */
-TN_MUST_USE tn_status tn_bind_alike(tn_draft *draft);
+TN_MUST_USE tn_status tn_bind_alike(tn_call_draft *draft);
 
 /* The same test for WHERE and ON, in which a NULL side of an AND outweighs a fault. */
 TN_MUST_USE tn_status tn_expr_as_filter(tn_builder *b, const tn_expr *from, const tn_expr **expr);

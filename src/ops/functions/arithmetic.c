@@ -101,7 +101,7 @@ static bool is_instant(const tn_expr *expr) {
 }
 
 /* A date plus or minus days, or the days between two dates. */
-static tn_status bind_days(tn_draft *draft, operation op) {
+static tn_status bind_days(tn_call_draft *draft, operation op) {
     tn_builder *b = draft->builder;
     const tn_expr **x = draft->arguments;
     if (op == ADD) {
@@ -119,7 +119,7 @@ static tn_status bind_days(tn_draft *draft, operation op) {
     return tn_expr_call(b, "datediff", x, 2, &draft->instead);
 }
 
-static tn_status bind_operator(tn_draft *draft) {
+static tn_status bind_operator(tn_call_draft *draft) {
     const tn_function *function = draft->call.function;
     const tn_expr **x = draft->arguments;
     operation op = function->variant;
@@ -134,7 +134,7 @@ static tn_status bind_operator(tn_draft *draft) {
 }
 
 /* Hive's remainder, which has the sign of the divisor. */
-static tn_status bind_pmod(tn_draft *draft) {
+static tn_status bind_pmod(tn_call_draft *draft) {
     const tn_expr *x[] = {draft->arguments[0], draft->arguments[1]};
     TN_TRY(tn_expr_call(draft->builder, "%", x, 2, &x[0]));
     TN_TRY(tn_expr_call(draft->builder, "+", x, 2, &x[0]));

@@ -37,11 +37,11 @@ static tn_value contains(const tn_call *call, const tn_value *x) {
     return tn_value_of_boolean(false);
 }
 
-static tn_status bind_array(tn_draft *draft) {
+static tn_status bind_array(tn_call_draft *draft) {
     return tn_expr_as_nested(draft->builder, &draft->arguments[0]);
 }
 
-static tn_status bind_array_or_text(tn_draft *draft) {
+static tn_status bind_array_or_text(tn_call_draft *draft) {
     if (draft->arguments[0]->type.kind == TN_NESTED)
         return TN_OK;
     return tn_expr_coerce(draft->builder, draft->call.function->name, 't', &draft->arguments[0]);

@@ -73,7 +73,7 @@ static void compare(const tn_call *call, tn_value *results) {
     }
 }
 
-static tn_status watch_untyped(tn_draft *draft) {
+static tn_status watch_untyped(tn_call_draft *draft) {
     if (draft->arguments[0]->type.kind != TN_TEXT)
         return TN_OK;
     watcher *w;
@@ -116,7 +116,7 @@ static tn_status adapt(tn_builder *b, const tn_expr *other, bool is_ordered, con
     return TN_OK;
 }
 
-static tn_status bind_comparison(tn_draft *draft) {
+static tn_status bind_comparison(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     const tn_expr **sides = draft->arguments;
     tn_type types[] = {sides[0]->type, sides[1]->type};
@@ -147,7 +147,7 @@ bool tn_expr_as_keys(const tn_expr *expr, const tn_expr *sides[2], tn_key_part p
     return true;
 }
 
-static tn_status bind_between(tn_draft *draft) {
+static tn_status bind_between(tn_call_draft *draft) {
     const tn_expr *const *x = draft->arguments, *bounds[2];
     TN_TRY(tn_expr_call(draft->builder, ">=", x, 2, &bounds[0]));
     TN_TRY(tn_expr_call(draft->builder, "<=", (const tn_expr *[]){x[0], x[2]}, 2, &bounds[1]));
@@ -170,7 +170,7 @@ static void pick_extreme(const tn_call *call, tn_value *results) {
     }
 }
 
-static tn_status bind_extreme(tn_draft *draft) {
+static tn_status bind_extreme(tn_call_draft *draft) {
     TN_TRY(tn_bind_alike(draft));
     return watch_untyped(draft);
 }

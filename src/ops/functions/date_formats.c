@@ -9,7 +9,7 @@
 /* The codes that glibc and DuckDB read alike. */
 #define CODES "aAbBdefFGHIjmMpSTuUVwWyYz%"
 
-static tn_status bind_format(tn_draft *draft) {
+static tn_status bind_format(tn_call_draft *draft) {
     const char *format =
         tn_arena_copy(draft->builder->arena, tn_value_bytes(&draft->arguments[1]->literal));
     if (!format)
@@ -40,7 +40,7 @@ static const char *code_for(tn_bytes run) {
 }
 
 /* Turns a pattern like yyyy-MM-dd'T'HH into strftime's codes. */
-static tn_status bind_pattern(tn_draft *draft) {
+static tn_status bind_pattern(tn_call_draft *draft) {
     tn_bytes pattern = tn_value_bytes(&draft->arguments[1]->literal);
     char *format;
     TN_NEW(format, draft->builder->arena, 3 * pattern.size + 1);
@@ -106,7 +106,7 @@ static tn_value parse_date(const tn_call *call, const tn_value *x) {
                          tn_value_show(x).text);
 }
 
-static tn_status bind_parse(tn_draft *draft) {
+static tn_status bind_parse(tn_call_draft *draft) {
     TN_TRY(bind_format(draft));
     bool has_zone = strstr(draft->call.prepared, "%z");
     draft->call.type = (tn_type){has_zone ? TN_TIMESTAMP : TN_LOCAL_TIMESTAMP, 0, TN_MICROSECONDS};
@@ -133,17 +133,17 @@ static tn_value from_epoch(const tn_call *call, const tn_value *x) {
         .integer = ticks.integer, .kind = call->expr->type.kind, .scale = TN_MICROSECONDS};
 }
 
-static tn_status bind_microseconds(tn_draft *draft) {
+static tn_status bind_microseconds(tn_call_draft *draft) {
     draft->call.type.scale = TN_MICROSECONDS;
     return TN_OK;
 }
 
-static tn_status bind_unix_timestamp(tn_draft *draft) {
+static tn_status bind_unix_timestamp(tn_call_draft *draft) {
     TN_TRY(tn_expr_call(draft->builder, "epoch", draft->arguments, 1, &draft->instead));
     return tn_expr_call(draft->builder, "floor", &draft->instead, 1, &draft->instead);
 }
 
-static tn_status bind_to_date(tn_draft *draft) {
+static tn_status bind_to_date(tn_call_draft *draft) {
     return tn_expr_cast(draft->builder, draft->arguments[0], (tn_type){.kind = TN_DATE}, false,
                         &draft->instead);
 }

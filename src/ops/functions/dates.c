@@ -48,7 +48,7 @@ static unit unit_of(const tn_expr *call) {
     return call->prepared ? *(const unit *)call->prepared : (unit)call->function->variant;
 }
 
-static tn_status bind_unit(tn_draft *draft, size_t argument, unit last) {
+static tn_status bind_unit(tn_call_draft *draft, size_t argument, unit last) {
     tn_bytes name = tn_bytes_trim(tn_value_bytes(&draft->arguments[argument]->literal));
     tn_bytes singular = {name.data,
                          name.size - (name.size && (name.data[name.size - 1] | ' ') == 's')};
@@ -120,7 +120,7 @@ static tn_value extract(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, seconds);
 }
 
-static tn_status bind_extract(tn_draft *draft) {
+static tn_status bind_extract(tn_call_draft *draft) {
     size_t last = draft->call.count - 1;
     if (last)
         TN_TRY(bind_unit(draft, 0, EPOCH));
@@ -146,7 +146,7 @@ static tn_value value_like(const tn_call *call, const tn_value *from, tn_moment 
     return tn_moment_value(moment, kind, &value) ? value : out_of_range(call, from);
 }
 
-static void give_type_like(tn_draft *draft, const tn_expr *from) {
+static void give_type_like(tn_call_draft *draft, const tn_expr *from) {
     unit u = unit_of(&draft->call);
     draft->call.type = from->type.kind == TN_DATE && u > DAY ? TN_ANY_INSTANT : from->type;
     if (u >= MILLISECOND && draft->call.type.scale < TN_MICROSECONDS)
@@ -166,7 +166,7 @@ static tn_value truncate_to_unit(const tn_call *call, const tn_value *x) {
     return value_like(call, &x[1], moment);
 }
 
-static tn_status bind_truncate(tn_draft *draft) {
+static tn_status bind_truncate(tn_call_draft *draft) {
     TN_TRY(bind_unit(draft, 0, MICROSECOND));
     if (unit_of(&draft->call) > DAY)
         give_type_like(draft, draft->arguments[1]);
@@ -193,14 +193,14 @@ static tn_value add_units(const tn_call *call, const tn_value *x) {
     return value_like(call, x, moment);
 }
 
-static tn_status bind_add(tn_draft *draft) {
+static tn_status bind_add(tn_call_draft *draft) {
     if (draft->call.count == 3)
         TN_TRY(bind_unit(draft, 2, MICROSECOND));
     give_type_like(draft, draft->arguments[0]);
     return TN_OK;
 }
 
-static tn_status bind_subtract(tn_draft *draft) {
+static tn_status bind_subtract(tn_call_draft *draft) {
     TN_TRY(tn_expr_call(draft->builder, "negate", &draft->arguments[1], 1, &draft->arguments[1]));
     return tn_expr_call(draft->builder, "date_add", draft->arguments, 2, &draft->instead);
 }
@@ -214,7 +214,7 @@ static tn_value difference(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, (tn_decimal){count_units(end, u) - count_units(start, u), 0});
 }
 
-static tn_status bind_difference(tn_draft *draft) {
+static tn_status bind_difference(tn_call_draft *draft) {
     bool has_unit = draft->call.count == 3;
     TN_TRY(tn_expr_coerce(draft->builder, "date_diff", has_unit ? 'c' : 'm', &draft->arguments[0]));
     return has_unit ? bind_unit(draft, 0, MICROSECOND) : TN_OK;

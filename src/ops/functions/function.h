@@ -25,12 +25,12 @@ typedef tn_value tn_row_function(const tn_call *call, const tn_value *x);
 typedef void tn_batch_function(const tn_call *call, tn_value *results);
 
 /* A call that is being built. */
-typedef struct tn_draft {
+typedef struct tn_call_draft {
     tn_builder *builder;
     tn_expr call;
     const tn_expr **arguments; /* the call's own, to be changed in place */
     const tn_expr *instead;    /* if set, what the call stands for */
-} tn_draft;
+} tn_call_draft;
 
 typedef struct tn_function {
     const char *name;
@@ -41,9 +41,10 @@ typedef struct tn_function {
     const char *takes;
     tn_kind gives; /* TN_TEXT means untyped if an argument is, and else a string */
     tn_row_function *row;
-    tn_batch_function *batch;           /* used if there is one; it may fall back on `row` */
-    tn_status (*bind)(tn_draft *draft); /* optional: does what `takes` and `gives` cannot say */
-    double (*real)(double);             /* for the rows that are a call of libm */
+    tn_batch_function *batch; /* used if there is one; it may fall back on `row` */
+    tn_status (*bind)(
+        tn_call_draft *draft); /* optional: does what `takes` and `gives` cannot say */
+    double (*real)(double);    /* for the rows that are a call of libm */
     const char *alias;
     int variant; /* tells apart the rows that share their code */
     bool can_fault;

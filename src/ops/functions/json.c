@@ -84,7 +84,7 @@ static tn_value field(const tn_call *call, const tn_value *x) {
     return found;
 }
 
-static tn_status bind_field(tn_draft *draft) {
+static tn_status bind_field(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     const tn_expr **x = draft->arguments;
     draft->call.type = (tn_type){.kind = TN_TEXT};
@@ -128,7 +128,7 @@ static bool take_step(tn_bytes *path, tn_value *step) {
     return true;
 }
 
-static tn_status bind_path(tn_draft *draft) {
+static tn_status bind_path(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     const tn_expr **x = draft->arguments;
     if (x[1]->kind == TN_EXPR_LITERAL && x[1]->literal.kind == TN_INTEGER) {

@@ -90,7 +90,7 @@ static void like_all(const tn_call *call, tn_value *results) {
     }
 }
 
-static tn_status bind_like(tn_draft *draft) {
+static tn_status bind_like(tn_call_draft *draft) {
     const tn_value *pattern = &draft->arguments[1]->literal;
     if (draft->call.count > 2 || !tn_kind_is_text(pattern->kind) || !pattern->size)
         return TN_OK;
@@ -105,7 +105,7 @@ static tn_status bind_like(tn_draft *draft) {
     return TN_OK;
 }
 
-static tn_status bind_ilike(tn_draft *draft) {
+static tn_status bind_ilike(tn_call_draft *draft) {
     for (size_t i = 0; i < draft->call.count; i++)
         TN_TRY(tn_expr_call(draft->builder, "without case", &draft->arguments[i], 1,
                             &draft->arguments[i]));

@@ -49,7 +49,7 @@ static const tn_expr *model_of(const tn_expr *const *equalities, size_t count, t
     return model;
 }
 
-static tn_status fill_set(tn_draft *draft, const tn_expr *const *equalities, key_set *set) {
+static tn_status fill_set(tn_call_draft *draft, const tn_expr *const *equalities, key_set *set) {
     tn_arena *arena = draft->builder->arena;
     set->mask = tn_power_of_two(4 * draft->call.absorbed) - 1;
     TN_NEW(set->slots, arena, set->mask + 1);
@@ -63,7 +63,7 @@ static tn_status fill_set(tn_draft *draft, const tn_expr *const *equalities, key
     return tn_check(arena->cx);
 }
 
-static tn_status bind_in(tn_draft *draft) {
+static tn_status bind_in(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     size_t count = draft->call.count - 1;
     const tn_expr **equalities;

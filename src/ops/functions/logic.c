@@ -102,18 +102,18 @@ static void choose(const tn_call *call, tn_value *results) {
         results[row] = choose_row(call, row);
 }
 
-static tn_status bind_like_first(tn_draft *draft) {
+static tn_status bind_like_first(tn_call_draft *draft) {
     draft->call.type = draft->arguments[0]->type;
     draft->call.spelling = draft->arguments[0]->spelling;
     return TN_OK;
 }
 
-tn_status tn_bind_alike(tn_draft *draft) {
+tn_status tn_bind_alike(tn_call_draft *draft) {
     TN_TRY(tn_expr_unify(draft->builder, draft->arguments, draft->call.count));
     return bind_like_first(draft);
 }
 
-static tn_status bind_case(tn_draft *draft) {
+static tn_status bind_case(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     size_t count = draft->call.count, branches = (count + 1) / 2;
     const tn_expr **results;
@@ -130,14 +130,14 @@ static tn_status bind_case(tn_draft *draft) {
     return TN_OK;
 }
 
-static tn_status bind_nullif(tn_draft *draft) {
+static tn_status bind_nullif(tn_call_draft *draft) {
     const tn_expr *parts[3] = {[2] = draft->arguments[0]};
     TN_TRY(tn_expr_call(draft->builder, "=", draft->arguments, 2, &parts[0]));
     TN_TRY(tn_expr_literal(draft->builder, (tn_value){0}, &parts[1]));
     return tn_expr_call(draft->builder, "case", parts, 3, &draft->instead);
 }
 
-static tn_status bind_nvl2(tn_draft *draft) {
+static tn_status bind_nvl2(tn_call_draft *draft) {
     const tn_expr *parts[] = {NULL, draft->arguments[2], draft->arguments[1]};
     TN_TRY(tn_expr_call(draft->builder, "is null", draft->arguments, 1, &parts[0]));
     return tn_expr_call(draft->builder, "case", parts, 3, &draft->instead);

@@ -16,7 +16,7 @@ static tn_value change_sign(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, number);
 }
 
-static tn_status bind_same_type(tn_draft *draft) {
+static tn_status bind_same_type(tn_call_draft *draft) {
     draft->call.type = draft->arguments[0]->type;
     return TN_OK;
 }
@@ -75,7 +75,7 @@ static tn_value round_number(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, number);
 }
 
-static tn_status bind_rounding(tn_draft *draft) {
+static tn_status bind_rounding(tn_call_draft *draft) {
     tn_type type = draft->arguments[0]->type;
     const tn_expr *count = draft->call.count > 1 ? draft->arguments[1] : NULL;
     int places = count ? places_of(&count->literal) : 0;

@@ -171,7 +171,7 @@ static tn_status bind_replacement(tn_builder *b, tn_bytes text, regex *r) {
     return tn_check(b->arena->cx);
 }
 
-static tn_status bind_regex(tn_draft *draft) {
+static tn_status bind_regex(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
     const tn_expr *const *x = draft->arguments;
     int variant = draft->call.function->variant;

@@ -108,11 +108,11 @@ static tn_status stand_in_for_lacking(tn_planner *p, tn_relation *early, const t
     const tn_expr *is_there, *stand_in;
     TN_TRY(tn_expr_literal(&p->builder, without_row, &stand_in));
     if (slot->fold.function == tn_fold_tally)
-        return tn_call(p, &slot->value, "coalesce", slot->value, stand_in);
+        return tn_planner_call(p, &slot->value, "coalesce", slot->value, stand_in);
     tn_slot mark = {.fold = {tn_fold_any, NULL}, .ignores_repeats = true};
     TN_TRY(tn_expr_literal(&p->builder, tn_value_of_boolean(true), &mark.value));
     TN_TRY(tn_group_add_slot(p, early, mark, &is_there));
-    return tn_call(p, &slot->value, "case", is_there, slot->value, stand_in);
+    return tn_planner_call(p, &slot->value, "case", is_there, slot->value, stand_in);
 }
 
 static tn_status fold_early(const candidate *c, tn_relation *group) {

@@ -119,8 +119,8 @@ static tn_status relink(tn_planner *p, const tn_key_chain *chain, const tn_key_c
         if (kin != KEY_UNLESS_NULL)
             continue;
         const tn_expr *is_there;
-        TN_TRY(tn_call(p, &is_there, "is null", left->key.items[own]));
-        TN_TRY(tn_call(p, &is_there, "not", is_there));
+        TN_TRY(tn_planner_call(p, &is_there, "is null", left->key.items[own]));
+        TN_TRY(tn_planner_call(p, &is_there, "not", is_there));
         TN_TRY(tn_exprs_add(p, &link->conditions, is_there));
     }
     return TN_OK;

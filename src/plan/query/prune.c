@@ -45,7 +45,7 @@ static tn_status prune(tn_planner *p, tn_dataset *dataset, const tn_expr *test, 
     tn_expr_visit_columns(test, place_column, &self);
     if (self.has_other || !self.has_partition)
         return TN_OK;
-    TN_TRY(tn_call(p, &test, "may hold", test));
+    TN_TRY(tn_planner_call(p, &test, "may hold", test));
     TN_TRY(tn_expr_remap(&p->builder, test, self.positions, &test));
     TN_TRY(tn_evaluator_new(scratch, &test, 1, FILES_AT_ONCE, &self.evaluator));
     TN_TRY(tn_batch_init(&self.widened, scratch, self.partitions->count + 1, FILES_AT_ONCE));

@@ -55,7 +55,7 @@ static tn_status forget_origin(void *planner, const tn_expr *node, const tn_expr
 static tn_status copy_test(tn_planner *p, const tn_expr **test, const tn_definitions *definitions) {
     TN_TRY(tn_expr_rewrite(&p->builder, *test, forget_origin, p, test));
     TN_TRY(tn_substitute(p, *test, definitions, test));
-    return tn_may_fault(p, *test) ? tn_call(p, test, "may hold", *test) : TN_OK;
+    return tn_may_fault(p, *test) ? tn_planner_call(p, test, "may hold", *test) : TN_OK;
 }
 
 static tn_status sink_copy(tn_planner *p, tn_relation **input, const tn_expr *test,
@@ -235,7 +235,7 @@ static tn_status sink(tn_planner *p, tn_relation **relation, const tn_expr *test
     TN_TRY(tn_relation_wrap(p, TN_RELATION_COMPUTE, spot));
     TN_TRY(tn_compute_add(p, *spot, test, NULL, rest));
     p->columns[(*rest)->column].is_verdict = true;
-    TN_TRY(tn_call(p, &test, "may hold", *rest));
+    TN_TRY(tn_planner_call(p, &test, "may hold", *rest));
     return tn_relation_filter(p, spot, test);
 }
 

@@ -145,8 +145,8 @@ TN_MUST_USE tn_status tn_exprs_add_conjuncts(tn_planner *p, tn_exprs *exprs, con
 /* The AND of one condition or more. */
 TN_MUST_USE tn_status tn_exprs_all(tn_planner *p, const tn_exprs *tests, const tn_expr **all);
 
-/* `tn_call(p, &result, "+", a, b)` */
-#define tn_call(p, result, name, ...)                                                              \
+/* `tn_planner_call(p, &result, "+", a, b)` */
+#define tn_planner_call(p, result, name, ...)                                                      \
     tn_expr_call(&(p)->builder, name, (const tn_expr *const[]){__VA_ARGS__},                       \
                  TN_COUNT(((const tn_expr *const[]){__VA_ARGS__})), result)
 
