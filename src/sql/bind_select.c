@@ -28,7 +28,7 @@ static tn_status find_traits(tn_scope *scope, const tn_order_list *order, unsign
     return TN_OK;
 }
 
-static tn_status bind_item(tn_place place, const tn_item *item, const tn_expr **value) {
+static tn_status bind_item(tn_place place, const tn_result_item *item, const tn_expr **value) {
     place.item_count = item->number;
     if (item->syntax)
         return tn_bind(&place, item->syntax, value);
@@ -85,7 +85,7 @@ static tn_status bind_items(tn_scope *scope, const tn_items *items, tn_result *r
     if (items->count > TN_MOST_COLUMNS)
         return tn_binder_refuse(scope->binder, items->items[TN_MOST_COLUMNS].at,
                                 "a result can have at most %d columns", TN_MOST_COLUMNS);
-    for (const tn_item *item = items->items; item < items->items + items->count; item++) {
+    for (const tn_result_item *item = items->items; item < items->items + items->count; item++) {
         const tn_expr *value;
         TN_TRY(bind_item(place_in(scope, "SELECT", ANYTHING), item, &value));
         TN_TRY(tn_exprs_add(p, &result->values, value));

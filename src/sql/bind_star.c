@@ -20,7 +20,8 @@ static bool is_excluded(const expansion *e, const tn_table *table, size_t number
     return is;
 }
 
-static tn_status expand_table(const expansion *e, tn_table *table, tn_item item, tn_items *items) {
+static tn_status expand_table(const expansion *e, tn_table *table, tn_result_item item,
+                              tn_items *items) {
     tn_binder *b = e->scope->binder;
     if (table->scan)
         TN_TRY(tn_dataset_learn_columns(table->scan->dataset));
@@ -46,7 +47,7 @@ static tn_status refuse_exclusion(const expansion *e, const tn_syntax *name) {
     return tn_binder_refuse(e->scope->binder, name->at, "this is not among the star's columns");
 }
 
-static tn_status expand_star(tn_scope *scope, const tn_syntax *star, tn_item item,
+static tn_status expand_star(tn_scope *scope, const tn_syntax *star, tn_result_item item,
                              tn_items *items) {
     expansion e = {scope, star, NULL};
     TN_NEW(e.has_excluded, scope->binder->planner.arena, star->arguments.count);
@@ -85,7 +86,7 @@ tn_status tn_list_items(tn_scope *scope, tn_items *items) {
     const tn_select_syntax *select = scope->select;
     for (size_t i = 0; i < select->item_count; i++) {
         const tn_syntax *value = select->items[i].value;
-        tn_item item = {.number = i, .at = value->at};
+        tn_result_item item = {.number = i, .at = value->at};
         if (value->kind == TN_SYNTAX_STAR) {
             TN_TRY(expand_star(scope, value, item, items));
             continue;

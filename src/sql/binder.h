@@ -111,16 +111,16 @@ TN_MUST_USE tn_status tn_bind_column(const tn_place *place, const tn_syntax *nam
 /* ---- bind_star.c ---- */
 
 /* A column of a SELECT's result: `syntax`, or else a `column` that a star brought. */
-typedef struct tn_item {
+typedef struct tn_result_item {
     const char *name;
     size_t number; /* among the items as written */
     size_t at;
     const tn_syntax *syntax;
     const tn_expr *column;
-} tn_item;
+} tn_result_item;
 
 typedef struct tn_items {
-    tn_item *items;
+    tn_result_item *items;
     size_t count;
 } tn_items;
 

@@ -24,15 +24,15 @@ tn_bytes tn_line_ends_unify(tn_line_ends *ends, tn_bytes text) {
     return tn_buffer_view(&ends->copy);
 }
 
-tn_status tn_cutter_new(tn_arena *arena, const tn_line_form *form, const char *origin,
-                        tn_line_sink *out, tn_cutter **cutter) {
+tn_status tn_line_cutter_new(tn_arena *arena, const tn_line_form *form, const char *origin,
+                             tn_line_sink *out, tn_line_cutter **cutter) {
     TN_NEW(*cutter, arena, 1);
-    **cutter = (tn_cutter){.form = *form, .out = out, .origin = origin};
+    **cutter = (tn_line_cutter){.form = *form, .out = out, .origin = origin};
     TN_TRY(tn_buffer_init_in(&(*cutter)->ends.copy, arena));
     return tn_buffer_init_in(&(*cutter)->unfinished, arena);
 }
 
-static inline tn_status cut_line(tn_cutter *cutter, tn_bytes line) {
+static inline tn_status cut_line(tn_line_cutter *cutter, tn_bytes line) {
     const tn_line_form *form = &cutter->form;
     size_t key_size =
         form->is_key_only ? line.size : tn_find_nth(line, form->separator, form->key_fields);
@@ -41,7 +41,7 @@ static inline tn_status cut_line(tn_cutter *cutter, tn_bytes line) {
     return cutter->out->collect(cutter->out, (tn_bytes){line.data, key_size}, value);
 }
 
-static tn_status keep(tn_cutter *cutter, tn_bytes piece) {
+static tn_status keep(tn_line_cutter *cutter, tn_bytes piece) {
     tn_context *cx = cutter->unfinished.cx;
     if (cutter->unfinished.size + piece.size > tn_record_limit(cx))
         return tn_fail(cx,
@@ -52,7 +52,7 @@ static tn_status keep(tn_cutter *cutter, tn_bytes piece) {
     return tn_check(cx);
 }
 
-tn_status tn_cutter_finish(tn_cutter *cutter) {
+tn_status tn_line_cutter_finish(tn_line_cutter *cutter) {
     if (!cutter->unfinished.size)
         return TN_OK;
     tn_status status = cut_line(cutter, tn_buffer_view(&cutter->unfinished));
@@ -62,14 +62,14 @@ tn_status tn_cutter_finish(tn_cutter *cutter) {
     return status;
 }
 
-tn_status tn_cutter_add(tn_cutter *cutter, tn_bytes text) {
+tn_status tn_line_cutter_add(tn_line_cutter *cutter, tn_bytes text) {
     text = tn_line_ends_unify(&cutter->ends, text);
     for (const char *end; (end = memchr(text.data, '\n', text.size));) {
         tn_bytes line = {text.data, (size_t)(end - text.data)};
         text = tn_bytes_after(text, line.size + 1);
         if (TN_UNLIKELY(cutter->unfinished.size)) {
             TN_TRY(keep(cutter, line));
-            TN_TRY(tn_cutter_finish(cutter));
+            TN_TRY(tn_line_cutter_finish(cutter));
         } else {
             TN_TRY(cut_line(cutter, line));
         }

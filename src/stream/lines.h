@@ -63,21 +63,22 @@ typedef struct tn_line_ends {
 tn_bytes tn_line_ends_unify(tn_line_ends *ends, tn_bytes text);
 
 /* Cuts text into keys and values. */
-typedef struct tn_cutter {
+typedef struct tn_line_cutter {
     tn_line_form form;
     tn_line_sink *out;
     const char *origin; /* of the text, for a message */
     uint64_t lines;
     tn_line_ends ends;
     tn_buffer unfinished;
-} tn_cutter;
+} tn_line_cutter;
 
 /* The cutter lives as long as `arena`. */
-TN_MUST_USE tn_status tn_cutter_new(tn_arena *arena, const tn_line_form *form, const char *origin,
-                                    tn_line_sink *out, tn_cutter **cutter);
+TN_MUST_USE tn_status tn_line_cutter_new(tn_arena *arena, const tn_line_form *form,
+                                         const char *origin, tn_line_sink *out,
+                                         tn_line_cutter **cutter);
 
 /* Takes padded text that is cut anywhere. Refuses a line past tn_record_limit. */
-TN_MUST_USE tn_status tn_cutter_add(tn_cutter *cutter, tn_bytes text);
+TN_MUST_USE tn_status tn_line_cutter_add(tn_line_cutter *cutter, tn_bytes text);
 
 /* Hands on a last line that has no line end. */
-TN_MUST_USE tn_status tn_cutter_finish(tn_cutter *cutter);
+TN_MUST_USE tn_status tn_line_cutter_finish(tn_line_cutter *cutter);

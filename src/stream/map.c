@@ -6,7 +6,7 @@ typedef struct {
     tn_feed base;
     tn_line_sink collector;
     tn_feed *lines;
-    tn_cutter *cutter;
+    tn_line_cutter *cutter;
     const tn_line_form *form;
     tn_buffer text;
 } keyed_feed;
@@ -21,7 +21,7 @@ static tn_status next_keyed(tn_feed *base, tn_bytes *text) {
     feed->text.size = 0;
     do {
         TN_TRY(feed->lines->next(feed->lines, text));
-        TN_TRY(tn_cutter_add(feed->cutter, *text));
+        TN_TRY(tn_line_cutter_add(feed->cutter, *text));
     } while (text->size && feed->text.size < TN_TEXT_PIECE);
     *text = tn_buffer_view(&feed->text);
     return TN_OK;
@@ -34,19 +34,19 @@ static tn_status read_as_keyed(const tn_attempt *attempt, tn_feed **lines) {
     *feed = (keyed_feed){{next_keyed}, {rejoin}, .lines = *lines, .form = &spec->map.input};
     *lines = &feed->base;
     TN_TRY(tn_buffer_init_in(&feed->text, attempt->arena));
-    return tn_cutter_new(attempt->arena, &spec->keyed_input, attempt->split->path, &feed->collector,
-                         &feed->cutter);
+    return tn_line_cutter_new(attempt->arena, &spec->keyed_input, attempt->split->path,
+                              &feed->collector, &feed->cutter);
 }
 
 static tn_status pass_through(const tn_attempt *attempt, tn_feed *lines, tn_line_sink *out) {
     const tn_stream_spec *spec = &attempt->job->spec;
     const tn_line_form *form = spec->has_keyed_input ? &spec->keyed_input : &spec->map.output;
-    tn_cutter *cutter;
-    TN_TRY(tn_cutter_new(attempt->arena, form, attempt->split->path, out, &cutter));
+    tn_line_cutter *cutter;
+    TN_TRY(tn_line_cutter_new(attempt->arena, form, attempt->split->path, out, &cutter));
     tn_bytes text;
     do {
         TN_TRY(lines->next(lines, &text));
-        TN_TRY(tn_cutter_add(cutter, text));
+        TN_TRY(tn_line_cutter_add(cutter, text));
     } while (text.size);
     return TN_OK;
 }

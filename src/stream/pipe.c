@@ -10,7 +10,7 @@ typedef struct {
     const tn_stream_program *program;
     tn_feed *input;
     uint64_t bytes_fed;
-    tn_cutter *output;
+    tn_line_cutter *output;
 } piping;
 
 static tn_status feed(void *self, tn_bytes *text) {
@@ -21,7 +21,7 @@ static tn_status feed(void *self, tn_bytes *text) {
 }
 
 static tn_status collect(void *self, tn_bytes text) {
-    return tn_cutter_add(((piping *)self)->output, text);
+    return tn_line_cutter_add(((piping *)self)->output, text);
 }
 
 static bool skip_prefix(tn_bytes *text, const char *prefix) {
@@ -64,7 +64,7 @@ static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *for
     tn_shown command = tn_show(tn_bytes_of(program->command));
     const char *origin =
         tn_arena_printf(arena, "the output of the %s %s", program->role, command.text);
-    TN_TRY(origin ? tn_cutter_new(arena, form, origin, out, &p->output) : TN_FAILED);
+    TN_TRY(origin ? tn_line_cutter_new(arena, form, origin, out, &p->output) : TN_FAILED);
     const tn_child child = {.argv = program->argv,
                             .environment = attempt->environment,
                             .folder = attempt->folder,
@@ -77,7 +77,7 @@ static tn_status run_program(piping *p, tn_arena *arena, const tn_line_form *for
     TN_TRY(tn_child_run(arena->cx, &child, &result));
     const char *fault = fault_of(p, &result);
     if (!fault)
-        return tn_cutter_finish(p->output);
+        return tn_line_cutter_finish(p->output);
     attempt->failure =
         tn_arena_printf(attempt->arena, "the %s %s %s%s%s", program->role, command.text, fault,
                         result.timed_out ? " (see mapreduce.task.timeout)" : "", result.last_lines);
