@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,15 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 def parse_csv(text):
     return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def wait_until(condition, child=None):
+    """Fails at the time limit, or as soon as `child` has ended."""
+    deadline = time.monotonic() + TIME_LIMIT_S
+    while not condition():
+        assert child is None or child.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 @dataclass

@@ -5,11 +5,10 @@ import os
 import random
 import signal
 import stat
-import time
 from urllib.parse import unquote
 
 import pytest
-from conftest import MB, TENON, measures_memory, parse_csv
+from conftest import MB, TENON, measures_memory, parse_csv, wait_until
 
 # Gives the rows of t.csv as they are, since no key of theirs is in none.csv.
 COPY = ["join", "t.csv", "none.csv", "--on", "n", "--how", "anti"]
@@ -38,9 +37,7 @@ def start_stalled(tenon, *options):
     child = tenon.start([TENON, "join", "-", *COPY[2:], *options])
     child.stdin.write(b"n,k,text\n" + b"1,2,three\n" * 300_000)
     child.stdin.flush()
-    while not drafts(tenon):
-        assert child.poll() is None
-        time.sleep(0.005)
+    wait_until(lambda: drafts(tenon), child)
     return child
 
 

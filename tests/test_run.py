@@ -8,7 +8,7 @@ import tarfile
 import time
 
 import pytest
-from conftest import MB, ROOT, ROUNDS, TENON, measures_memory
+from conftest import MB, ROOT, ROUNDS, TENON, measures_memory, wait_until
 
 FILES = {
     "in/1.csv": "k,v\na,1\na,2\nb,9\n",
@@ -31,12 +31,6 @@ def ran(tenon, *options):
 def run(tenon, script, *options, **keywords):
     tenon.write({"p.sql": script})
     return tenon("run", "p.sql", *options, **keywords)
-
-
-def await_file(tenon, name, child):
-    while not (tenon.folder / name).exists():
-        assert child.poll() is None
-        time.sleep(0.005)
 
 
 def test_steps_run_in_the_order_of_their_paths_and_then_are_skipped(tenon):
@@ -263,7 +257,7 @@ def test_a_second_run_waits_for_the_first(tenon):
     command = "echo once >> log; until test -e go; do sleep 0.01; done; touch out"
     tenon.write({"p.sql": f"RUN '{command}' (OUTPUTS ['out'], TIMEOUT 20)"})
     with tenon.start([TENON, "run", "p.sql"]) as first:
-        await_file(tenon, "log", first)
+        wait_until((tenon.folder / "log").exists, first)
         with tenon.start([TENON, "run", "p.sql"]) as second:
             assert b"waiting" in second.stderr.readline()
             tenon.write({"go": ""})

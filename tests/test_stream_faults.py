@@ -1,11 +1,10 @@
 """tenon stream with programs that fail, hang, flood or stop reading."""
 
 import signal
-import time
 from pathlib import Path
 
 import pytest
-from conftest import TIME_LIMIT_S
+from conftest import wait_until
 
 ROLES = ["-mapper", "-combiner", "-reducer"]
 TEXT = "".join(f"{n:06}\tvalue\n" for n in range(50_000))
@@ -106,13 +105,6 @@ def test_a_pipe_is_not_tried_again(tenon):
     script = "sh -c 'cat; case $mapreduce_task_attempt_id in *_0) exit 1;; esac'"
     job = ["stream", "-input", "-", "-output", "out", "-mapper", script]
     assert "a pipe cannot be read again" in tenon(*job, stdin="a\n", status=1).err
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIME_LIMIT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def has_ended(pid):

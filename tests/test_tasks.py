@@ -4,10 +4,9 @@ import gzip
 import random
 import signal
 import sys
-import time
 
 import pytest
-from conftest import BUILD, MB, ROOT, ROUNDS, SANITIZED, TENON, TIME_LIMIT_S
+from conftest import BUILD, MB, ROOT, ROUNDS, SANITIZED, TENON, wait_until
 from sql_generator import COLUMNS, Generator, random_tables
 
 PEER = f'#!/bin/sh\nexec "{sys.executable}" -S "{ROOT}/tests/adapter_peer.py" "$@"\n'
@@ -316,13 +315,6 @@ def test_earlier_output_goes_only_for_a_whole_new_one(tenon, cluster):
     cluster("sql", "FROM 'o.csv'", *out, "--overwrite")
     assert rows_of(tenon, "out") == rows_of(tenon, "o.csv")
     assert not [name for name in tenon.listing() if ".tenon" in name]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIME_LIMIT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
