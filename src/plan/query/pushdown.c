@@ -130,14 +130,14 @@ static tn_status sink_into_group(tn_planner *p, tn_relation *group, const tn_exp
 
 /* `rank <= 3` and the like let the ranking keep only the best few of each partition. */
 static void keep_best(tn_relation *order, const tn_expr *test) {
-    if (test->kind != TN_EXPR_CALL || test->count < 2 || order->order.best)
+    if (test->kind != TN_EXPR_CALL || test->count != 2 || order->order.best)
         return;
-    bool is_flipped = test->count == 2 && test->arguments[0]->kind == TN_EXPR_LITERAL;
+    bool is_flipped = test->arguments[0]->kind == TN_EXPR_LITERAL;
     const tn_expr *rank = test->arguments[is_flipped];
-    const tn_expr *bound = test->arguments[is_flipped ? 0 : test->count - 1];
+    const tn_expr *bound = test->arguments[!is_flipped];
     bool is_strict = tn_expr_is(test, is_flipped ? ">" : "<");
-    bool is_bounded = is_strict || tn_expr_is(test, is_flipped ? ">=" : "<=") ||
-                      tn_expr_is(test, "=") || tn_expr_is(test, "between");
+    bool is_bounded =
+        is_strict || tn_expr_is(test, is_flipped ? ">=" : "<=") || tn_expr_is(test, "=");
     if (!is_bounded || bound->kind != TN_EXPR_LITERAL || bound->literal.kind != TN_INTEGER ||
         bound->literal.integer <= is_strict)
         return;
