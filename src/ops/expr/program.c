@@ -192,7 +192,7 @@ tn_status tn_evaluator_run_part(tn_evaluator *evaluator, const tn_batch *batch, 
         if (has_room(evaluator))
             break;
     }
-    if (evaluator->bytes->held <= TEXT_ROOM / 2 && evaluator->part_rows < TN_MOST_BATCH_ROWS)
+    if (evaluator->bytes->held <= TEXT_ROOM / 4 && evaluator->part_rows < TN_MOST_BATCH_ROWS)
         evaluator->part_rows *= 2;
     return TN_OK;
 }
