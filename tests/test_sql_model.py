@@ -53,8 +53,10 @@ def test_random_queries_agree_with_sqlite(tenon, seed):
 
 LARGER = [
     "SELECT k, b.j, sum(a.v), count(*) FROM a FULL JOIN b USING (k) GROUP BY k, b.j",
-    "SELECT a.k, a.v, count(c.v) FROM a LEFT JOIN b USING (k) LEFT JOIN c ON c.k = b.k GROUP BY 1, 2",
-    "SELECT b.j, count(DISTINCT a.v), count(DISTINCT k), max(b.v) FROM a JOIN b USING (k) GROUP BY 1",
+    "SELECT a.k, a.v, count(c.v) FROM a LEFT JOIN b USING (k) LEFT JOIN c ON c.k = b.k "
+    "GROUP BY 1, 2",
+    "SELECT b.j, count(DISTINCT a.v), count(DISTINCT k), max(b.v) FROM a JOIN b USING (k) "
+    "GROUP BY 1",
     "SELECT k, v, rank() OVER (PARTITION BY k ORDER BY v NULLS LAST) FROM a WHERE k IN "
     "(SELECT k FROM b) OR NOT EXISTS (SELECT * FROM c WHERE c.k = a.k AND c.v > a.v)",
 ]
