@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shlex
+import string
 import sys
 import time
 import uuid
@@ -21,6 +22,7 @@ ENGINES = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in (
 
 def web(server, path, method="GET", body=None):
     url = f"http://{os.environ[f'TEST_{server}_PAGES']}{path}" if server else path
+    url = quote(url, safe=string.punctuation)
     request = Request(url, body, {"Content-Type": "application/octet-stream"}, method=method)
     with build_opener(ProxyHandler({})).open(request, timeout=TIME_LIMIT_S) as response:
         return response.read()

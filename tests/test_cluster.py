@@ -102,14 +102,14 @@ def tables(files, locate=str):
 
 
 def test_a_query_of_several_jobs_with_a_limit(cluster):
-    """Local files go up, and the rows come down."""
-    files = orders_and_customers()
+    """Local files go up, whatever the locale, and the rows come down."""
+    files = {name.replace(".", ".é."): text for name, text in orders_and_customers().items()}
     cluster.write(files)
     query = """SELECT city, count(*) AS orders, count(DISTINCT name) AS names, sum(amount) AS total
         FROM orders JOIN customers USING (id) GROUP BY city ORDER BY total DESC, city LIMIT 7"""
     expected = cluster("sql", query, *tables(files))
     assert len(expected.rows) == 7
-    assert cluster.submit("sql", query, *tables(files)).out == expected.out
+    assert cluster.submit("sql", query, *tables(files), env={"LC_ALL": "C"}).out == expected.out
     assert len(cluster.stats()["cluster"]["jobs"]) >= 2
     cluster.assert_several_tasks_ran()
 
@@ -167,7 +167,7 @@ def test_a_pipeline_runs_and_then_is_up_to_date(cluster):
 def test_salaries_runs_with_its_callbacks_unchanged(cluster):
     dice = random.Random(1)
     files = {
-        "employees": "".join(f"{n},n{n},f{n},m{n},s{n}\n" for n in range(900)),
+        "the employés' names": "".join(f"{n},n{n},f{n},m{n},s{n}\n" for n in range(900)),
         "salaries": "".join(f"{dice.randrange(1000)},{n}\n" for n in range(12_000)),
     }
     cluster.put(files)

@@ -85,3 +85,13 @@ def test_ctrl_c_kills_the_job(cluster, replacing):
     assert_nothing_changed(cluster)
     relays = [Path("/proc", mark.read_text().strip(), "cwd") for mark in marks.iterdir()]
     wait_for(lambda: not any(relay.exists() for relay in relays))
+
+
+@pytest.mark.xdist_group("hadoop")
+def test_a_task_whose_jvm_cannot_start_is_explained(tmp_path):
+    cluster = Cluster(tmp_path, "hadoop")
+    cluster.write({"one.csv": "id\n1\n"})
+    cluster.settings |= {"mapreduce.map.maxattempts": 1, "mapreduce.map.java.opts": "-Xmx1k"}
+    failed = cluster("sql", "FROM 'one.csv'", *cluster.options(), status=1)
+    assert "_m_000000: " in failed.err
+    assert "container-launch" in failed.err

@@ -1,21 +1,22 @@
 package tenon.cluster;
 
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileUtil;
 
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One attempt at a task: a tenon process in a folder of its own, and the answers that it needs. */
@@ -24,6 +25,7 @@ final class Attempt implements Closeable {
     static final String PROGRAM = "tenon";
 
     private static final int EXIT_WAIT_S = 10;
+    private static final int NOT_STARTED = 126;
     private static final int SIGNALLED = 128;
 
     private final TaskSetup setup;
@@ -40,17 +42,22 @@ final class Attempt implements Closeable {
         this.storage = new Storage(conf);
         this.task = task;
         this.folder = Files.createTempDirectory(disk.toPath(), "tenon-");
-        List<String> command = new ArrayList<>(setup.arguments());
-        command.add(0, program.getAbsolutePath());
-        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+        Path script = Files.write(folder.resolve("start"), script(program, setup.arguments()));
+        ProcessBuilder builder = new ProcessBuilder("/bin/sh", script.toString());
+        builder.directory(Files.createDirectory(folder.resolve("work")).toFile());
         builder.environment().put("TENON_TASK", "1");
-        try {
-            this.process = builder.redirectError(Redirect.INHERIT).start();
-        } catch (IOException error) {
-            FileUtil.fullyDelete(folder.toFile());
-            throw fail("a worker cannot start the program: " + error.getMessage(), false);
-        }
+        this.process = builder.redirectError(Redirect.INHERIT).start();
         this.link = new Link(process.getInputStream(), process.getOutputStream());
+    }
+
+    /**
+     * Without a locale, Java would pass "?" for each character of an argument that is not ASCII.
+     */
+    private static byte[] script(File program, List<String> arguments) {
+        return Stream.concat(Stream.of(program.getAbsolutePath()), arguments.stream())
+                .map(word -> "'" + word.replace("'", "'\\''") + "'")
+                .collect(Collectors.joining(" ", "exec ", "\n"))
+                .getBytes(StandardCharsets.UTF_8);
     }
 
     /** Serves the process until it has a block to shuffle. Returns null when it is done. */
@@ -58,7 +65,7 @@ final class Attempt implements Closeable {
         while (report == null) {
             Frame request = link.receive();
             if (request == null) {
-                throw fail("tenon " + fate() + " in " + task.title(), false);
+                throw fail(fate(), false);
             }
             task.onProgress.run();
             if (request.kind() == 'B') {
@@ -74,17 +81,18 @@ final class Attempt implements Closeable {
     }
 
     /** Runs a last task to its end. Returns the records for {@link PartFiles}. */
-    Map<String, File> outputFiles() throws IOException {
+    Map<String, LocalFile> outputFiles() throws IOException {
         if (nextBlock() != null) {
             throw fail(task.title() + " gave a block, with no task to take it", true);
         }
-        Path out = folder.resolve("out");
+        Path out = folder.resolve("work/out");
         Path reports = Files.createDirectories(out.resolve(PartFiles.REPORTS));
         Files.write(reports.resolve(task.name()), report);
-        Map<String, File> files = new TreeMap<>();
+        Map<String, LocalFile> files = new TreeMap<>();
         try (Stream<Path> all = Files.walk(out)) {
             all.filter(Files::isRegularFile)
-                    .forEach(file -> files.put(out.relativize(file).toString(), file.toFile()));
+                    .map(LocalFile::new)
+                    .forEach(file -> files.put(file.nameBelow(out), file));
         }
         return files;
     }
@@ -121,14 +129,23 @@ final class Attempt implements Closeable {
         try {
             if (process.waitFor(EXIT_WAIT_S, TimeUnit.SECONDS)) {
                 int status = process.exitValue();
-                return status > SIGNALLED
-                        ? "was ended by signal " + (status - SIGNALLED)
-                        : "exited early, with status " + status + ",";
+                if (status > SIGNALLED) {
+                    return "tenon was ended by signal "
+                            + (status - SIGNALLED)
+                            + " in "
+                            + task.title();
+                }
+                return status >= NOT_STARTED
+                        ? "a worker cannot start the program; is it static, and for that processor?"
+                        : "the program exited early, with status "
+                                + status
+                                + ", in "
+                                + task.title();
             }
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }
-        return "fell silent";
+        return "tenon fell silent in " + task.title();
     }
 
     private Failure fail(String message, boolean isFinal) throws IOException {
@@ -138,8 +155,16 @@ final class Attempt implements Closeable {
 
     @Override
     public void close() throws IOException {
-        process.destroyForcibly();
-        FileUtil.fullyDelete(folder.toFile());
+        try {
+            process.destroyForcibly().waitFor();
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        try (Stream<Path> all = Files.walk(folder)) {
+            for (Path path : all.sorted(Comparator.reverseOrder()).toArray(Path[]::new)) {
+                Files.delete(path);
+            }
+        }
         storage.close();
     }
 

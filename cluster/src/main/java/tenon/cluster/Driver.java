@@ -9,7 +9,6 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.mapreduce.Job;
 
-import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -114,7 +113,7 @@ final class Driver {
                 storage.list(new Path(request.text()), item -> link.send('i', item));
                 break;
             case 'C':
-                storage.upload(new File(request.text()), new Path(request.text()), () -> {});
+                storage.upload(LocalFile.named(request.text()), new Path(request.text()), () -> {});
                 break;
             case 'M':
                 storage.move(new Path(request.text()), new Path(request.text()));
@@ -133,7 +132,7 @@ final class Driver {
 
     private Fields open(Frame request) throws IOException {
         String name = request.text();
-        File program = new File(request.text());
+        LocalFile program = LocalFile.named(request.text());
         int megabytes = Math.toIntExact(request.number() >> 20);
         int threads = request.count();
         String place = request.text();

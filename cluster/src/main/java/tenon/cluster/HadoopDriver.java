@@ -6,12 +6,16 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.JobStatus;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
 import java.io.IOException;
 import java.net.URI;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Runs each of tenon's jobs as one MapReduce job. */
 public final class HadoopDriver extends Configured implements Engine, Tool {
@@ -73,9 +77,20 @@ public final class HadoopDriver extends Configured implements Engine, Tool {
             }
             if (status.getState() == JobStatus.State.FAILED) {
                 String reason = Failure.firstLine(status.getFailureInfo());
-                throw new Failure(job.getJobID() + " failed: " + reason);
+                throw new Failure(job.getJobID() + " failed: " + reason + cause(reason));
             }
             return status.isJobComplete();
+        }
+
+        /** Hadoop's reason for a job only names the task. */
+        private String cause(String reason) throws IOException, InterruptedException {
+            Matcher task = Pattern.compile("task_\\w+").matcher(reason);
+            if (!task.find()) {
+                return "";
+            }
+            String[] said =
+                    job.getTaskDiagnostics(new TaskAttemptID(TaskID.forName(task.group()), 0));
+            return said.length == 0 ? "" : ": " + Failure.firstLine(said[0]);
         }
 
         /** From fractions, as a report on each task would burden the master of a large job. */

@@ -42,10 +42,10 @@ final class HadoopTasks {
     }
 
     private static void runLast(
-            TaskInputOutputContext<?, ?, String, File> context, Attempt.Task task)
+            TaskInputOutputContext<?, ?, String, LocalFile> context, Attempt.Task task)
             throws IOException, InterruptedException {
         try (Attempt attempt = start(context, task)) {
-            for (Map.Entry<String, File> file : attempt.outputFiles().entrySet()) {
+            for (Map.Entry<String, LocalFile> file : attempt.outputFiles().entrySet()) {
                 context.write(file.getKey(), file.getValue());
             }
         }
@@ -66,7 +66,7 @@ final class HadoopTasks {
         }
     }
 
-    static final class MapToFiles extends Mapper<Integer, NullWritable, String, File> {
+    static final class MapToFiles extends Mapper<Integer, NullWritable, String, LocalFile> {
         @Override
         protected void map(Integer number, NullWritable none, Context context)
                 throws IOException, InterruptedException {
@@ -74,7 +74,8 @@ final class HadoopTasks {
         }
     }
 
-    static final class ReduceToFiles extends Reducer<IntWritable, BytesWritable, String, File> {
+    static final class ReduceToFiles
+            extends Reducer<IntWritable, BytesWritable, String, LocalFile> {
         /** A task that has no blocks runs too. */
         @Override
         public void run(Context context) throws IOException, InterruptedException {

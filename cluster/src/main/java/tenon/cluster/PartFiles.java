@@ -9,7 +9,6 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
 
-import java.io.File;
 import java.io.IOException;
 
 /**
@@ -17,7 +16,7 @@ import java.io.IOException;
  * output folder, and a local file. A task's report is committed as one of them, so that it and the
  * rows come from the same attempt.
  */
-public final class PartFiles extends FileOutputFormat<String, File> {
+public final class PartFiles extends FileOutputFormat<String, LocalFile> {
     static final String REPORTS = "_reports";
 
     static void configure(Job job, Path output) throws IOException {
@@ -25,7 +24,7 @@ public final class PartFiles extends FileOutputFormat<String, File> {
         setCompressOutput(job, false);
         job.setOutputFormatClass(PartFiles.class);
         job.setOutputKeyClass(String.class);
-        job.setOutputValueClass(File.class);
+        job.setOutputValueClass(LocalFile.class);
         // Version 2 would keep the files of an attempt that died while it committed.
         job.getConfiguration().setInt(FileOutputCommitter.FILEOUTPUTCOMMITTER_ALGORITHM_VERSION, 1);
         job.getConfiguration()
@@ -41,13 +40,13 @@ public final class PartFiles extends FileOutputFormat<String, File> {
     }
 
     @Override
-    public RecordWriter<String, File> getRecordWriter(TaskAttemptContext context)
+    public RecordWriter<String, LocalFile> getRecordWriter(TaskAttemptContext context)
             throws IOException {
         Path folder = ((PathOutputCommitter) getOutputCommitter(context)).getWorkPath();
         Storage storage = new Storage(context.getConfiguration());
-        return new RecordWriter<String, File>() {
+        return new RecordWriter<String, LocalFile>() {
             @Override
-            public void write(String name, File file) throws IOException {
+            public void write(String name, LocalFile file) throws IOException {
                 // As one text: alone, a name with a colon would be taken for a URI.
                 storage.upload(file, new Path(folder + "/" + name), context::progress);
             }

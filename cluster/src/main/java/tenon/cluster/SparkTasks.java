@@ -43,7 +43,7 @@ final class SparkTasks implements Serializable {
         JavaRDD<Integer> numbers =
                 spark.newAPIHadoopRDD(conf, MapTasks.class, Integer.class, NullWritable.class)
                         .keys();
-        JavaPairRDD<String, File> files =
+        JavaPairRDD<String, LocalFile> files =
                 job.getNumReduceTasks() == 0
                         ? numbers.flatMapToPair(tasks::mapToFiles)
                         : numbers.flatMapToPair(tasks::mapToBlocks)
@@ -75,19 +75,19 @@ final class SparkTasks implements Serializable {
         };
     }
 
-    private Iterator<Tuple2<String, File>> mapToFiles(int number) throws IOException {
+    private Iterator<Tuple2<String, LocalFile>> mapToFiles(int number) throws IOException {
         return runLast(Attempt.Task.map(number, SparkTasks::stopIfKilled));
     }
 
-    private Iterator<Tuple2<String, File>> reduceToFiles(Iterator<Tuple2<Integer, byte[]>> records)
-            throws IOException {
+    private Iterator<Tuple2<String, LocalFile>> reduceToFiles(
+            Iterator<Tuple2<Integer, byte[]>> records) throws IOException {
         Attempt.Blocks blocks =
                 taker -> records.forEachRemaining(pair -> taker.accept(ByteBuffer.wrap(pair._2())));
         int number = TaskContext.getPartitionId();
         return runLast(Attempt.Task.reduce(number, blocks, SparkTasks::stopIfKilled));
     }
 
-    private Iterator<Tuple2<String, File>> runLast(Attempt.Task task) throws IOException {
+    private Iterator<Tuple2<String, LocalFile>> runLast(Attempt.Task task) throws IOException {
         return start(task).outputFiles().entrySet().stream()
                 .map(file -> new Tuple2<>(file.getKey(), file.getValue()))
                 .iterator();

@@ -13,12 +13,10 @@ import org.apache.hadoop.io.IOUtils;
 
 import java.io.Closeable;
 import java.io.EOFException;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.util.function.Consumer;
 
 /** The file systems that the cluster knows. For one thread. */
@@ -108,8 +106,8 @@ final class Storage implements Closeable {
         }
     }
 
-    void upload(File source, Path target, Runnable onProgress) throws IOException {
-        try (InputStream in = Files.newInputStream(source.toPath());
+    void upload(LocalFile source, Path target, Runnable onProgress) throws IOException {
+        try (InputStream in = source.open();
                 OutputStream out = system(target).create(target, onProgress::run)) {
             IOUtils.copyBytes(in, out, COPY_SIZE);
         }
