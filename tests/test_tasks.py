@@ -236,14 +236,14 @@ def test_random_queries_agree(tenon, cluster, seed):
 
 
 def test_a_sort_with_a_giant_row_spills_within_a_task(tenon, cluster):
-    hot = "".join(f"1,{n:x>2000}\n" for n in range(30_000))
+    hot = "".join(f"1,{n:x<2000}\n" for n in range(30_000))
     tenon.write({"hot.csv": f"id,pad\n{hot}2,{'x' * 900_000}\n"})
     query = "SELECT id, pad FROM 'hot.csv' ORDER BY id DESC, pad DESC"
     measured = f'exec "{BUILD}/tests/peak_rss" "{TENON}" "$@" 2>> "{tenon.folder}/peaks"'
     tenon.write({"measured": f"#!/bin/sh\n{measured}\n"})
     (tenon.folder / "measured").chmod(0o755)
     conf = {"tenon.split.size": "16M", "tenon.reducers": 2, "tenon.program": "measured"}
-    cluster.agrees("sql", query, "--memory", "32M", conf=conf, collect=list)
+    assert cluster("sql", query, "--memory", "32M", conf=conf).stdout == tenon("sql", query).stdout
     assert cluster.stats["spilled_bytes"]
     peaks = [int(peak) for peak in tenon.read("peaks").split("peak_rss=")[1:]]
     assert SANITIZED or max(peaks) < 48 * MB
@@ -335,14 +335,13 @@ def test_a_stopped_submitter_has_the_driver_clean_up(tenon, cluster, stop, comma
 
 
 def test_a_pipeline_runs_its_queries_and_then_skips_them(tenon, cluster):
-    mid = cluster.uri("mid/")
-    script = f"""
-        COPY (SELECT id, sum(amount) AS total FROM 'o.csv' WHERE amount > ${{least}} GROUP BY id)
-            TO '{mid}';
-        COPY (SELECT sum(total) FROM '{mid}') TO 'total.csv';
+    script = """
+        COPY (SELECT sum(total) FROM '${at}mid/') TO 'total.csv';
+        COPY (SELECT id, sum(amount) AS total FROM 'o.csv' WHERE amount > ${least} GROUP BY id)
+            TO '${at}mid/';
         RUN 'cp total.csv copy.csv' (INPUTS ['total.csv'], OUTPUTS ['copy.csv']);"""
     tenon.write({"s.sql": script, "mid/foreign.csv": "k\n"})
-    run = ("run", "s.sql", "--set", "least=1000")
+    run = ("run", "s.sql", "--set", "least=1000", "--set", f"at={cluster.uri('')}")
     assert "this pipeline did not write" in cluster(*run, status=1).err
     cluster(*run, "--overwrite")
     assert tenon.read("copy.csv").split()[1] == str(sum(range(1001, 1500)))

@@ -76,7 +76,7 @@ static tn_status print_account(const tn_pipeline *pipeline,
 }
 
 static tn_status run(tn_cli *cli, char *const *words) {
-    tn_pipeline_request request = {0};
+    tn_pipeline_request request = {.script.takes_parameters = true};
     tn_words scripts, settings = {0};
     bool is_dry = false, draws = false;
     const tn_option options[] = {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "cluster/launch.h"
+#include "cluster/work.h"
 #include "io/paths.h"
 #include "io/remote.h"
 #include "pipeline/command.h"
@@ -10,6 +11,7 @@
 /* The pipeline has already made sure that an output folder is its own to replace. */
 static tn_status plan_query(tn_arena *arena, const tn_statement *statement, tn_plan_options options,
                             tn_plan **plan) {
+    TN_TRY(tn_cluster_agree(arena->cx, TN_PACK(statement->fingerprint)));
     options.output.overwrite = options.output.sync = true;
     return tn_statement_plan(arena, statement, &options, plan);
 }

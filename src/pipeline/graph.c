@@ -127,7 +127,6 @@ tn_status tn_pipeline_load(tn_arena *arena, const tn_pipeline_request *request,
     tn_pipeline *pipeline;
     TN_NEW(pipeline, arena, 1);
     *pipeline = (tn_pipeline){.arena = arena, .request = *request};
-    pipeline->request.script.takes_parameters = true;
     *result = pipeline;
 
     tn_script script;

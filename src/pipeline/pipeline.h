@@ -5,7 +5,7 @@
 
 /* What it points at must outlive the pipeline. */
 typedef struct tn_pipeline_request {
-    tn_sql_request script;   /* with its `file` */
+    tn_sql_request script;   /* with its `file`, and `takes_parameters` */
     tn_plan_options options; /* of its output, only `overwrite` counts */
     const char *state_path;
     uint64_t settings; /* a hash of the options that can change a query's result */
