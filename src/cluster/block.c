@@ -9,7 +9,7 @@ void tn_block_head_keep(tn_block_head *head, tn_journal *journal) {
     TN_KEEP(journal, head->tag);
     TN_KEEP(journal, head->task);
     TN_KEEP(journal, head->number);
-    head->rows = tn_journal_index(journal, head->rows, UINT32_MAX);
+    head->rows = tn_journal_index(journal, head->rows, TN_MOST_BLOCK_ROWS + 1);
     head->width = tn_journal_index(journal, head->width, WIDEST);
 }
 

@@ -5,6 +5,9 @@
 #include "base/journal.h"
 #include "engine/stage.h"
 
+/* Rows of no columns take no room, so their count needs a bound of its own. */
+enum { TN_MOST_BLOCK_ROWS = 1 << 16 };
+
 typedef struct tn_block_head {
     uint64_t tag;
     uint64_t task, number; /* who made it, and how many that had made for this partition before */

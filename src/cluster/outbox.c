@@ -11,7 +11,7 @@
 #define LARGEST_BLOCK (256 * TN_KIB)
 #define LEAST_BLOCK (2 * TN_KIB)
 
-enum { MEMORY_SHARE = 16, MOST_ROWS = 1 << 20, FILE_BITS = 24 };
+enum { MEMORY_SHARE = 16, FILE_BITS = 24 };
 
 typedef struct {
     char *start, *next;
@@ -135,7 +135,7 @@ tn_status tn_outbox_add(tn_outbox *outbox, const tn_batch *batch, const uint32_t
         for (size_t c = 0; c < batch->width; c++)
             size += tn_value_packed_size(&batch->columns[c][row]);
         if (TN_UNLIKELY((size_t)(t->next - t->start) + size > outbox->tray_size ||
-                        t->rows == MOST_ROWS)) {
+                        t->rows == TN_MOST_BLOCK_ROWS)) {
             TN_TRY(flush(outbox, t));
             if (size > outbox->tray_size) {
                 TN_TRY(send_giant(outbox, t, batch, row, size));
