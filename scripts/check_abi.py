@@ -51,9 +51,14 @@ def growable_structs(interface: ElementTree.Element) -> dict[str, ElementTree.El
 
 
 def without_growth(interface: str, record: Path) -> str:
-    """libabigail's own rule for added fields would also hide other changes to the same struct."""
-    new = ElementTree.fromstring(interface)
-    old_structs = growable_structs(ElementTree.parse(record).getroot())
+    """libabigail's own rules for added fields and enumerators would also hide other changes."""
+    new, old = ElementTree.fromstring(interface), ElementTree.parse(record).getroot()
+    old_enumerators = {enumerator.attrib["name"] for enumerator in old.iter("enumerator")}
+    for enum in new.iter("enum-decl"):
+        for enumerator in enum.findall("enumerator"):
+            if enumerator.attrib["name"] not in old_enumerators:
+                enum.remove(enumerator)
+    old_structs = growable_structs(old)
     for name, struct in growable_structs(new).items():
         old_size = int(old_structs.get(name, struct).attrib["size-in-bits"])
         for member in struct.findall("data-member"):
@@ -76,7 +81,9 @@ def main() -> int:
             return 0
         current = Path(scratch) / "current.abi"
         current.write_text(without_growth(interface, RECORD))
-        return subprocess.run(["abidiff", "--no-added-syms", RECORD, current]).returncode
+        return subprocess.run(
+            ["abidiff", "--no-added-syms", "--harmless", RECORD, current]
+        ).returncode
 
 
 if __name__ == "__main__":

@@ -10,7 +10,10 @@ pytestmark = pytest.mark.skipif(SANITIZED, reason="the interface is that of the 
 
 LIBRARY = BUILD / "libtenon.so"
 CHECK = [sys.executable, ROOT / "scripts" / "check_abi.py"]
-GROWTH = ("} tn_input;", "tn_bytes later; } tn_input;")
+GROWTH = [
+    ("} tn_input;", "tn_bytes later; } tn_input;"),
+    ("TN_OK = 0,", "TN_OK = 0, TN_LATER = 99,"),
+]
 
 
 def names_in(tenon, *arguments):
@@ -42,7 +45,7 @@ def test_the_interface_is_that_of_the_last_release(tenon):
 
 
 def test_a_struct_and_an_enum_may_grow(tenon):
-    assert check_edited(tenon, GROWTH, ("TN_CLOSED = 4", "TN_CLOSED = 4, TN_LATER")).status == 0
+    assert check_edited(tenon, *GROWTH).status == 0
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,7 @@ def test_a_struct_and_an_enum_may_grow(tenon):
     ],
 )
 def test_a_breaking_change_is_caught_even_beside_growth(tenon, old, new, named):
-    result = check_edited(tenon, GROWTH, (old, new))
+    result = check_edited(tenon, *GROWTH, (old, new))
     assert result.status != 0
     assert named in result.out
 
