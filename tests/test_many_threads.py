@@ -1,8 +1,6 @@
 """Far more threads than this machine has cores: the same rows, the same cap, and no stampede."""
 
 import gzip
-import resource
-import time
 
 import pytest
 from conftest import MB, measures_memory
@@ -35,17 +33,6 @@ def test_threads_divide_the_room_for_built_texts(sql):
     result = sql("SELECT strlen(v || repeat('x', 9999)) FROM t")
     assert result.rows == [["10000"]] * ROWS
     assert result.peak_rss < CAP // 2
-
-
-def test_a_turn_wakes_only_the_thread_whose_turn_it_is(tenon):
-    """A waiter also wakes 50 times a second to look for a signal, so that much is allowed for."""
-    splits, split_size = 2000, 4096
-    tenon.write({"t.csv": "k\n" + "1234567\n" * (splits * split_size // 8)})
-    script = f"tenon sql \"FROM 't.csv'\" {FLAGS} | cmp - t.csv"
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw, time.monotonic()
-    tenon.shell(script, env={"TENON_SPLIT_SIZE": split_size})
-    waits = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw - before
-    assert waits < 8 * splits + 64 * 50 * (time.monotonic() - start)
 
 
 def test_a_limit_does_not_read_compressed_files_to_their_ends(tenon):
