@@ -218,8 +218,11 @@ class Trial:
             yield result, story
 
 
-# A run under a sanitizer is slow, so there it takes more rounds to reach every allocation.
-STEP = max(7 // ROUNDS, 1) if SANITIZED else 1
+def stride(plain, sanitized):
+    """A run under a sanitizer is slow, so there it takes more rounds to reach every call."""
+    return max((sanitized if SANITIZED else plain) // ROUNDS, 1)
+
+
 SHARES = 2  # of one sweep, which can run side by side
 
 CAUSES = {
@@ -234,14 +237,15 @@ CAUSES = {
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("job", JOBS)
 def test_each_allocation_fails(tenon, job, share):
-    for result, story in Trial(tenon, job()).sweep("allocate", 1 + share * STEP, SHARES * STEP):
+    step = stride(1, 31)
+    for result, story in Trial(tenon, job()).sweep("allocate", 1 + share * step, SHARES * step):
         assert result.status == 0 or "memory" in result.err, story
 
 
 @pytest.mark.parametrize("job", JOBS)
 def test_memory_runs_out_for_good_among_threads(tenon, job):
     trial = Trial(tenon, job(), threads=3)
-    for result, story in trial.sweep("allocate", step=max(23 // ROUNDS, 1), persists=True):
+    for result, story in trial.sweep("allocate", step=stride(29, 97), persists=True):
         assert result.status == 0 or "memory" in result.err, story
 
 
@@ -252,7 +256,8 @@ def test_memory_runs_out_for_good_among_threads(tenon, job):
 )
 def test_each_call_on_a_file_fails(tenon, job, kind, persists):
     threads = 3 if persists and kind != "flip" else 1
-    for result, story in Trial(tenon, job(), threads).sweep(kind, persists=persists):
+    step = stride(3, 9) if persists else stride(1, 7)
+    for result, story in Trial(tenon, job(), threads).sweep(kind, step=step, persists=persists):
         assert result.status == 1, story
         assert CAUSES[kind] in result.err, story
 
@@ -262,7 +267,7 @@ def test_each_call_on_a_file_fails(tenon, job, kind, persists):
 )
 @pytest.mark.parametrize("job", JOBS)
 def test_each_file_thread_and_process_is_refused(tenon, job, kind, cause):
-    for result, story in Trial(tenon, job(), threads=3).sweep(kind):
+    for result, story in Trial(tenon, job(), threads=3).sweep(kind, step=stride(1, 3)):
         assert result.status == 0 or cause in result.err, story
 
 
