@@ -182,20 +182,15 @@ static bool skip_text(tn_avro_in *in) {
     return in->checks ? tn_avro_take_string(in, &text) : tn_avro_take_sized(in, &text);
 }
 
+/* A block's size would be a shortcut, but a wrong one would make skipping and reading disagree. */
 static bool skip_items(tn_avro_in *in, const tn_avro_node *node) {
     size_t count;
     int64_t size;
     while (take_block_head(in, node, &count, &size)) {
-        tn_bytes block;
         if (!count)
             return true;
         if (node->kind == TN_AVRO_ARRAY && node->items->is_empty)
             continue;
-        if (size >= 0 && !in->checks) {
-            if (!tn_avro_take_raw(in, (uint64_t)size, &block))
-                return false;
-            continue;
-        }
         for (; count; count--)
             if ((node->kind == TN_AVRO_MAP && !skip_text(in)) || !tn_avro_skip(in, node->items))
                 return false;
