@@ -204,6 +204,73 @@ def test_order_is_kept_across_tasks_and_jobs(cluster, query, shapes):
     assert cluster.shapes == shapes
 
 
+def test_text_with_escapes_is_not_cut(tenon, cluster):
+    tenon.write({"e.csv": "k,v\n" + '1,"a\\"\n2,b"\n' * 1000})
+    for survey_size in ("1G", "0"):
+        conf = {**MANY, "tenon.survey.size": survey_size}
+        result = cluster.agrees("sql", "FROM 'e.csv'", "--read", "escape=\\", conf=conf)
+        assert result.rows == [["1", 'a"\n2,b']] * 1000
+
+
+@pytest.mark.parametrize("command", ["sql", "run"])
+def test_home_is_the_submitters(tenon, cluster, command):
+    query = "COPY (SELECT count(*) AS n FROM '~/p.csv') TO '~/n.csv'"
+    tenon.write({"s.sql": query, "away": f'#!/bin/sh\nHOME=/home/ exec "{TENON}" "$@"\n'})
+    (tenon.folder / "away").chmod(0o755)
+    cluster.env["HOME"] = tenon.folder
+    cluster(command, query if command == "sql" else "s.sql", conf={"tenon.program": "away"})
+    assert tenon.read("n.csv") == "n\n401\n"
+
+
+def test_a_uri_that_exists_is_no_glob(tenon, cluster):
+    tenon.write({"copy [1]/year=1/_a.csv": "k\n2\n"})
+    assert cluster("sql", f"FROM '{cluster.uri('copy [1]/year=1/_a.csv')}'").out == "k\n2\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "warning"),
+    [
+        (["join", "n.jsonl", "n.csv", "--on", "k"], "JSON numbers are compared with text"),
+        (["sql", "FROM 'n.jsonl' JOIN 'n.csv' USING (k)"], "JSON numbers are compared with text"),
+        (["sql", "SELECT o.late, o.never FROM 'n.jsonl'"], "'never' has no value"),
+    ],
+)
+def test_a_warning_follows_from_what_all_tasks_saw(tenon, cluster, words, warning):
+    records = '{"k":1.50,"o":{"a":1}}\n' * 500 + '{"k":2,"o":{"late":1}}\n'
+    tenon.write({"n.jsonl": records, "n.csv": "k\n1.50\n2\n"})
+    error = cluster.agrees(*words, conf=SHUFFLED).err
+    assert warning in error
+    assert error.count("warning") == 1
+
+
+def test_many_tasks_warn_once_of_a_file(tenon, cluster):
+    tenon.write({"twice.csv": PEOPLE * 5})
+    assert cluster("sql", "FROM 'twice.csv'").err.count("repeats the header") == 1
+
+
+def test_a_job_that_finds_fields_says_nothing_of_rows(tenon, cluster):
+    tenon.write({"j.jsonl": "{]\n" + '{"k":1}\n' * 2000})
+    words = ("sql", f"FROM '{cluster.uri('j.jsonl')}'", "--read=ignore_errors=true", "--quiet")
+    error = cluster(*words, "--rejects=r.csv", conf={**MANY, "tenon.survey.size": 0}).err
+    assert error == f"tenon: warning: {cluster.uri('j.jsonl')}: skipped 1 bad row\n"
+
+
+def test_a_folder_in_use_is_never_replaced(tenon, cluster):
+    for uri, held in ((f"file://{tenon.folder}/", "working"), (cluster.uri("tmp/"), "scratch")):
+        result = tenon(
+            "sql",
+            "SELECT 1",
+            "-o",
+            uri,
+            "--overwrite",
+            *cluster.words({}),
+            env=cluster.env,
+            status=2,
+        )
+        assert f"holds the {held} folder" in result.err
+    assert tenon.read("p.csv") == PEOPLE
+
+
 def test_a_sort_gives_even_parts_in_order(tenon, cluster):
     cluster("sql", "SELECT amount FROM 'o.csv' ORDER BY amount DESC", "-o", cluster.uri("out/"))
     parts = [tenon.read(f"out/part-0000{n}.csv").split()[1:] for n in range(3)]

@@ -35,6 +35,15 @@ void tn_record_failure(tn_context *cx, tn_status status, const char *format, ...
     va_end(arguments);
 }
 
+/* Leaves out the number of a line, as each task of a cluster finds its own first one. */
+static uint64_t hash_notice(const char *message) {
+    static const char lead[] = ", line ";
+    const char *found = strstr(message, lead);
+    size_t head = found ? (size_t)(found - message) + strlen(lead) : strlen(message);
+    const char *tail = message + head + strspn(message + head, "0123456789");
+    return XXH3_64bits_withSeed(tail, strlen(tail), XXH3_64bits(message, head));
+}
+
 void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...) {
     if (!cx->notify)
         return;
@@ -43,7 +52,7 @@ void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    uint64_t hash = XXH3_64bits(message, strlen(message));
+    uint64_t hash = hash_notice(message);
 
     /* Notes get half of the room, so that they cannot crowd out a warning. */
     size_t room = severity == TN_WARNING ? TN_MOST_NOTICES : TN_MOST_NOTICES / 2;

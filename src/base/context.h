@@ -73,7 +73,8 @@ static inline tn_context *tn_blame_system(tn_context *cx) {
     return cx;
 }
 
-/* Tells the user something. The same text is told once, and after TN_MOST_NOTICES nothing is. */
+/* Tells the user something. The same text is told once, whatever line it names, and after
+ * TN_MOST_NOTICES nothing is. */
 TN_PRINTF(3) void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...);
 
 /* The largest record that a reader may accept. */

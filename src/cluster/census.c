@@ -46,7 +46,7 @@ tn_status tn_cluster_take_census(tn_arena *arena, tn_dataset *dataset, tn_census
     if (!task && !is_worth_a_job(tn_cluster_of(arena->cx), dataset))
         return tn_dataset_count_fields(dataset, census);
     tn_work work = {.arena = arena};
-    tn_round round = {0};
+    tn_round round = {.is_census = true};
     tn_leaf *leaf;
     TN_TRY(tn_work_add_leaf(&work, &(tn_job_input){.dataset = dataset}, NULL, &leaf));
     leaf->round = &round;

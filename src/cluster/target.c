@@ -19,6 +19,19 @@ static tn_status check_holds_no_input(const tn_work *work, const char *uri, cons
     return TN_OK;
 }
 
+/* The scratch folder is by default in the user's home, so this guards that too. */
+static tn_status check_is_unused(tn_arena *arena, const char *uri, const char *folder) {
+    const char *local, *here, *scratch;
+    TN_TRY(tn_path_resolve(arena, uri, &local));
+    TN_TRY(tn_path_resolve(arena, ".", &here));
+    if (tn_path_is_within(here, local))
+        return tn_invalid(arena->cx, "will not replace %s: it holds the working folder", uri);
+    TN_TRY(tn_cluster_new_folder(tn_cluster_of(arena->cx), arena, &scratch));
+    if (tn_path_is_within(scratch, folder))
+        return tn_invalid(arena->cx, "will not replace %s: it holds the scratch folder", uri);
+    return TN_OK;
+}
+
 static tn_status check_place(tn_target *target, const tn_work *work, tn_arena *scratch,
                              const char *uri, bool is_folder, tn_folder_options options) {
     tn_context *cx = scratch->cx;
@@ -31,11 +44,14 @@ static tn_status check_place(tn_target *target, const tn_work *work, tn_arena *s
         return is_folder
                    ? tn_fail(cx, "cannot write the folder %s: a file of that name exists", uri)
                    : tn_fail(cx, "cannot write %s: it is a folder; end its path in /", uri);
-    if (is_folder && !options.overwrite)
+    if (!is_folder)
+        return TN_OK;
+    if (!options.overwrite)
         return tn_fail(cx, "the output folder %s already exists; %s", uri,
                        options.overwrite_hint ? options.overwrite_hint
                                               : "replace it with --overwrite");
-    return is_folder ? check_holds_no_input(work, uri, old.items->uri) : TN_OK;
+    TN_TRY(check_is_unused(scratch, uri, old.items->uri));
+    return check_holds_no_input(work, uri, old.items->uri);
 }
 
 tn_status tn_target_open(tn_target *target, const tn_work *work, const char *uri, bool is_folder,

@@ -16,6 +16,7 @@ typedef struct tn_round {
     bool has_reduce;
     size_t reducers; /* 0: as the settings and the size of the input suggest */
     bool is_sampled;
+    bool is_census;                 /* it only finds fields, so its counts of rows say nothing */
     const struct tn_round *sampled; /* for a sort by ranges: the round that made its input */
 
     /* In the submitter, once it has run. */

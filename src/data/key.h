@@ -2,7 +2,7 @@
  * the shuffle and the hash tables know nothing of types. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/journal.h"
 #include "data/batch.h"
 #include "data/schema.h"
 
@@ -26,6 +26,9 @@ typedef struct tn_key_watch {
 
 /* Warns once if JSON numbers meet numerals that end in a needless zero, which none can equal. */
 void tn_key_watch_values(tn_key_watch *watch, tn_context *cx, const tn_value *values, size_t count);
+
+/* Records what this process has seen, or adds what another has. */
+void tn_key_watch_pool(tn_key_watch *watch, tn_journal *journal);
 
 typedef struct tn_key_part {
     size_t column;

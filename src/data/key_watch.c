@@ -12,6 +12,14 @@ static bool is_padded_fraction(const tn_value *value) {
            tn_numeral_parse(text, '.', &numeral);
 }
 
+static void note(tn_key_watch *watch, tn_context *cx, unsigned seen) {
+    if ((atomic_fetch_or(&watch->seen, seen) | seen) == BOTH)
+        tn_notice(cx, TN_WARNING,
+                  "JSON numbers are compared with text, where one spelt like 19.90 or 3.0 equals "
+                  "none of them; to match by value, use --numeric in `join`, or CAST one side AS "
+                  "DECIMAL in `sql`");
+}
+
 void tn_key_watch_values(tn_key_watch *watch, tn_context *cx, const tn_value *values,
                          size_t count) {
     unsigned known = atomic_load_explicit(&watch->seen, memory_order_relaxed), seen = known;
@@ -21,9 +29,10 @@ void tn_key_watch_values(tn_key_watch *watch, tn_context *cx, const tn_value *va
         else if (values[i].kind == TN_TEXT && is_padded_fraction(&values[i]))
             seen |= PADDED_TEXT;
     }
-    if (seen != known && (atomic_fetch_or(&watch->seen, seen) | seen) == BOTH)
-        tn_notice(cx, TN_WARNING,
-                  "JSON numbers are compared with text, where one spelt like 19.90 or 3.0 equals "
-                  "none of them; to match by value, use --numeric in `join`, or CAST one side AS "
-                  "DECIMAL in `sql`");
+    if (seen != known)
+        note(watch, cx, seen);
+}
+
+void tn_key_watch_pool(tn_key_watch *watch, tn_journal *journal) {
+    note(watch, journal->recorded.cx, tn_journal_number(journal, watch->seen) & BOTH);
 }

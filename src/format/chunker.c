@@ -244,5 +244,5 @@ static void resume(tn_cutter *cutter, uint64_t line) {
 
 tn_cutter *tn_chunker_cutter(tn_chunker *chunker, uint64_t offset) {
     chunker->cutter = (tn_cutter){{offset, chunker->tail_line}, guess_start, walk_records, resume};
-    return &chunker->cutter;
+    return is_seekable(chunker) ? &chunker->cutter : NULL;
 }

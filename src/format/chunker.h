@@ -47,7 +47,8 @@ typedef struct tn_chunk {
 TN_MUST_USE tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const tn_framing *framing,
                                      uint64_t first_line, tn_chunker **chunker);
 
-/* Cuts the source into pieces for other processes. Its first record is at `offset`. */
+/* Cuts the source into pieces for other processes. Its first record is at `offset`. NULL if the
+ * source can only be read in order. */
 tn_cutter *tn_chunker_cutter(tn_chunker *chunker, uint64_t offset);
 
 TN_MUST_USE tn_status tn_chunk_init(tn_chunk *chunk, tn_arena *arena, tn_chunker *chunker);

@@ -215,11 +215,22 @@ static size_t fixed_size(const char *match, const char *pattern) {
     return size + 1;
 }
 
+/* A path that exists is taken as it stands, whatever characters it holds. */
+static bool is_pattern(const char *path, const char *match) {
+    if (!strpbrk(path, wildcards))
+        return false;
+    tn_bytes end = tn_bytes_after(tn_bytes_of(path), fixed_part(path).size - 1);
+    while (end.data[end.size - 1] == '/')
+        end.size--;
+    return strlen(match) < end.size ||
+           memcmp(strchr(match, '\0') - end.size, end.data, end.size) != 0;
+}
+
 /* Takes one match, and the entries below it. */
 static tn_status add_remote_match(lister *l, const char *path, const tn_remote_entry *match,
                                   const tn_remote_entry *end) {
     const size_t size = strlen(match->uri);
-    const bool is_glob = strpbrk(path, wildcards);
+    const bool is_glob = is_pattern(path, match->uri);
     const size_t fixed = is_glob ? tn_min(fixed_size(match->uri, path), size) : size;
     const char *loose = path + fixed_part(path).size, *matched = match->uri + fixed;
     if (is_glob && !is_hidden(loose) && !strstr(loose, "/_") &&

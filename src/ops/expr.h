@@ -49,6 +49,9 @@ typedef struct tn_builder {
 /* Call after a run: a misspelt nested field would otherwise just be NULL. */
 void tn_warn_of_absent_fields(const tn_field_watch *fields, tn_context *cx);
 
+/* Records what this process has found of them, or adds what another has. */
+void tn_field_watches_pool(tn_field_watch *fields, tn_journal *journal);
+
 typedef struct tn_column_ref {
     size_t index;     /* any numbering, until tn_expr_remap makes it a position in a batch */
     tn_column column; /* the name is borrowed */

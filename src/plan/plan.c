@@ -63,3 +63,15 @@ tn_plan_progress tn_plan_measure(const tn_plan *plan) {
     }
     return done;
 }
+
+tn_status tn_plan_watch_key(tn_plan *plan, tn_key_watch **watch) {
+    TN_NEW(*watch, plan->arena, 1);
+    TN_APPEND(plan->arena, plan->key_watches, plan->key_watch_count, *watch);
+    return TN_OK;
+}
+
+void tn_plan_pool(tn_plan *plan, tn_journal *journal, bool is_first) {
+    for (size_t i = 0; i < plan->key_watch_count; i++)
+        tn_key_watch_pool(plan->key_watches[i], journal);
+    plan->pool(plan, journal, is_first);
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/journal.h"
+#include "data/key.h"
 #include "engine/output.h"
 #include "ops/join.h"
 
@@ -28,12 +29,14 @@ typedef struct tn_plan {
     size_t extra_reducers; /* that hold memory but are no job's */
     tn_dataset **datasets; /* in the order that the user named them */
     size_t dataset_count;
+    tn_key_watch **key_watches;
+    size_t key_watch_count;
 
     /* Optional. They run around the jobs; a failure in either keeps the output from its commit. */
     tn_status (*before)(struct tn_plan *plan, tn_run *run);
     tn_status (*after)(struct tn_plan *plan, tn_run *run);
-    /* Optional. The first records what those found in this process, or adds another's findings;
-     * `is_first` asks for samples too. The second tells the user what follows from them all. */
+    /* The first serves tn_plan_pool. The second, if set, tells the user what follows from all the
+     * findings. */
     void (*pool)(struct tn_plan *plan, tn_journal *journal, bool is_first);
     void (*conclude)(struct tn_plan *plan);
 
@@ -49,6 +52,13 @@ typedef struct tn_plan {
 /* Opens a dataset and adds it to the plan's list. */
 TN_MUST_USE tn_status tn_plan_open_dataset(tn_plan *plan, const char *path,
                                            const tn_read_options *options, tn_dataset **dataset);
+
+/* Makes a watch for the sides of one join key, and adds it to the plan's list. */
+TN_MUST_USE tn_status tn_plan_watch_key(tn_plan *plan, tn_key_watch **watch);
+
+/* Records what the run found in this process, or adds another's findings. `is_first` asks for
+ * samples too. */
+void tn_plan_pool(tn_plan *plan, tn_journal *journal, bool is_first);
 
 /* Appends a short account of the jobs. */
 void tn_plan_explain(const tn_plan *plan, tn_buffer *out);

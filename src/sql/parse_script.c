@@ -1,4 +1,7 @@
 /* Statements. */
+#include <stdlib.h>
+
+#include "base/journal.h"
 #include "sql/parser.h"
 
 static const char *const lacking[] = {
@@ -114,6 +117,7 @@ tn_status tn_script_parse(tn_arena *arena, const tn_sql_request *request, tn_scr
     *kept = *request;
     *script = (tn_script){0};
     tn_parser parser = {.arena = arena, .request = kept, .token = tn_token_read(kept->text, 0)};
+    parser.home = tn_journal_text(arena->cx->journal, arena, getenv("HOME")); /* not a task's own */
     size_t line = 1, counted = 0;
     for (tn_parser *p = &parser; p->token.kind != TN_TOKEN_END;) {
         if (tn_parser_sees(p, ";")) {

@@ -1,7 +1,6 @@
 /* Taking tokens, and the small pieces of the grammar: names, texts and options. */
 #include "sql/parser.h"
 
-#include <stdlib.h>
 #include <strings.h>
 #include <xxhash.h>
 
@@ -257,9 +256,8 @@ tn_status tn_parse_text(tn_parser *p, const char *wanted, const char **text) {
 
 tn_status tn_parse_path(tn_parser *p, const char **path) {
     TN_TRY(tn_parse_text(p, "a path in single quotes", path));
-    const char *home = getenv("HOME");
-    if (home && !strncmp(*path, "~/", 2))
-        *path = tn_arena_printf(p->arena, "%s%s", home, *path + 1);
+    if (p->home && !strncmp(*path, "~/", 2))
+        *path = tn_arena_printf(p->arena, "%s%s", p->home, *path + 1);
     return *path ? TN_OK : TN_FAILED;
 }
 

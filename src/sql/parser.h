@@ -17,6 +17,7 @@ typedef struct tn_named_query {
 typedef struct tn_parser {
     tn_arena *arena;
     const tn_sql_request *request;
+    const char *home; /* for `~/`; may be NULL */
     tn_token token;
     size_t taken_end; /* of the token before */
     size_t depth;

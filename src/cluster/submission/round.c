@@ -158,7 +158,7 @@ tn_status tn_submission_run(tn_submission *self, tn_round *round, const char *ou
     if (round->stored.count)
         qsort(round->stored.items, round->stored.count, sizeof *round->stored.items, by_file);
     for (size_t i = 0; i < work->leaf_count; i++)
-        if (work->leaves[i]->round == round)
+        if (work->leaves[i]->round == round && !round->is_census)
             TN_TRY(close_leaf(&d, work->leaves[i]));
     tn_arena_release(d.arena);
     return TN_OK;

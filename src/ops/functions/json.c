@@ -62,6 +62,11 @@ static tn_status watch_field(tn_builder *b, tn_bytes name, void **prepared) {
     return TN_OK;
 }
 
+void tn_field_watches_pool(tn_field_watch *fields, tn_journal *journal) {
+    for (; fields; fields = fields->next)
+        note(fields, (unsigned)tn_journal_number(journal, fields->seen));
+}
+
 void tn_warn_of_absent_fields(const tn_field_watch *fields, tn_context *cx) {
     for (; fields; fields = fields->next)
         if (fields->seen == ASKED)

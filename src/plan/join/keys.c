@@ -105,7 +105,7 @@ tn_status tn_join_bind_keys(tn_join_plan *join) {
         tn_key_watch *watch = NULL;
         TN_TRY(choose_match(join, key, &match));
         if (match == TN_MATCH_TEXT && reads_json(join))
-            TN_NEW(watch, arena, 1);
+            TN_TRY(tn_plan_watch_key(&join->plan, &watch));
         for (tn_join_input *input = join->inputs; input < join->inputs + join->request.source_count;
              input++) {
             input->parts[key] = (tn_key_part){.column = input->pick_count,

@@ -30,7 +30,7 @@ static tn_status watch_keys(tn_planner *p, tn_key_chain *chain) {
         if (is_plain || chain->links[0].parts[part].match != TN_MATCH_TEXT)
             continue;
         tn_key_watch *watch;
-        TN_NEW(watch, p->arena, 1);
+        TN_TRY(tn_plan_watch_key(p->plan, &watch));
         for (size_t i = 0; i < chain->count; i++)
             chain->links[i].parts[part].watch = watch;
     }

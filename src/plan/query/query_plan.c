@@ -5,18 +5,23 @@
 
 typedef struct {
     tn_plan plan;
-    const tn_field_watch *fields;
+    tn_field_watch *fields;
 } query_plan;
 
-static tn_status after(tn_plan *plan, tn_run *run) {
-    tn_warn_of_absent_fields(TN_OWNER(plan, query_plan, plan)->fields, run->cx);
-    return TN_OK;
+static void pool(tn_plan *plan, tn_journal *journal, bool is_first) {
+    (void)is_first;
+    tn_field_watches_pool(TN_OWNER(plan, query_plan, plan)->fields, journal);
+}
+
+static void conclude(tn_plan *plan) {
+    tn_warn_of_absent_fields(TN_OWNER(plan, query_plan, plan)->fields, plan->arena->cx);
 }
 
 tn_status tn_planner_init(tn_planner *p, tn_arena *arena, const tn_plan_options *options) {
     query_plan *query;
     TN_NEW(query, arena, 1);
-    query->plan = (tn_plan){.arena = arena, .options = *options, .after = after};
+    query->plan =
+        (tn_plan){.arena = arena, .options = *options, .pool = pool, .conclude = conclude};
     *p = (tn_planner){.arena = arena, .builder.arena = arena, .plan = &query->plan};
     return tn_output_check(arena->cx, &options->output);
 }
