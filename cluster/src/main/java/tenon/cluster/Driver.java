@@ -21,7 +21,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 
 /** Answers the tenon that the user started, and cleans up however that ends. */
 final class Driver {
@@ -113,7 +112,7 @@ final class Driver {
                 storage.list(new Path(request.text()), item -> link.send('i', item));
                 break;
             case 'C':
-                storage.upload(LocalFile.named(request.text()), new Path(request.text()), () -> {});
+                upload(LocalFile.named(request.text()), new Path(request.text()));
                 break;
             case 'M':
                 storage.move(new Path(request.text()), new Path(request.text()));
@@ -152,6 +151,20 @@ final class Driver {
         return new Fields().text(scratch.toString());
     }
 
+    private void upload(LocalFile source, Path target) throws IOException {
+        if (!target.toString().startsWith(scratch + "/")) {
+            leftovers.add(target);
+        }
+        storage.upload(source, target, this::stopIfAbandoned);
+    }
+
+    /** All that can come before a request is answered is the end of the requests. */
+    private void stopIfAbandoned() {
+        if (!requests.isEmpty()) {
+            throw new Link.Closed(null);
+        }
+    }
+
     private void runJob(Frame request) throws Exception {
         Job job = Job.getInstance(engine.getConf(), request.text());
         Path folder = new Path(scratch, "job-" + UUID.randomUUID());
@@ -186,9 +199,8 @@ final class Driver {
         boolean isOver = false;
         try {
             for (int polls = 0; !isOver; polls++) {
-                if (requests.poll(POLL_MS, TimeUnit.MILLISECONDS) != null) {
-                    throw new Link.Closed(null);
-                }
+                Thread.sleep(POLL_MS);
+                stopIfAbandoned();
                 isOver = isDone(job, failures);
                 if (isOver || polls % POLLS_PER_PROGRESS == 0) {
                     failures.throwFinal();

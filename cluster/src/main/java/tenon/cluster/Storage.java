@@ -9,7 +9,6 @@ import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Options.Rename;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
-import org.apache.hadoop.io.IOUtils;
 
 import java.io.Closeable;
 import java.io.EOFException;
@@ -106,10 +105,15 @@ final class Storage implements Closeable {
         }
     }
 
+    /** {@code onProgress} runs in this thread, and may throw to end the upload. */
     void upload(LocalFile source, Path target, Runnable onProgress) throws IOException {
         try (InputStream in = source.open();
-                OutputStream out = system(target).create(target, onProgress::run)) {
-            IOUtils.copyBytes(in, out, COPY_SIZE);
+                OutputStream out = system(target).create(target)) {
+            byte[] piece = new byte[COPY_SIZE];
+            for (int count = in.read(piece); count >= 0; count = in.read(piece)) {
+                out.write(piece, 0, count);
+                onProgress.run();
+            }
         }
     }
 
