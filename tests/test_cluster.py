@@ -66,9 +66,9 @@ def test_quoted_line_breaks_across_splits(cluster):
 def test_a_hot_key_that_outgrows_memory(cluster):
     pad = "x" * 400
     left = ((n if n % 10 == 0 else "hot", n, pad) for n in range(100_000))
-    right = [("hot", "")] + [(n, pad) for n in range(100_000)]
+    right = [("hot", "")] + [(n, pad) for n in range(170_000)]
     cluster.put({"left.csv": table("k,n,pad", left), "right.csv": table("k,pad", right)})
-    cluster.settings["tenon.split.size"] = "24M"
+    cluster.settings["tenon.split.size"] = "48M"
     options = ["--on", "k", "--memory", "32M"]
     assert_join_agrees(cluster, ["left.csv", "right.csv"], *options)
     assert cluster.stats()["spilled_bytes"] > 0
