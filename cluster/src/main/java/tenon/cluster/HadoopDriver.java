@@ -19,6 +19,11 @@ import java.util.regex.Pattern;
 
 /** Runs each of tenon's jobs as one MapReduce job. */
 public final class HadoopDriver extends Configured implements Engine, Tool {
+    /**
+     * A task's JVM lives for seconds and only copies bytes, so optimising costs more than it saves.
+     */
+    private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 ";
+
     private URI program;
 
     private HadoopDriver() {}
@@ -42,7 +47,7 @@ public final class HadoopDriver extends Configured implements Engine, Tool {
         JobConf before = new JobConf(conf);
         for (TaskType type : new TaskType[] {TaskType.MAP, TaskType.REDUCE}) {
             String prefix = type == TaskType.MAP ? "mapreduce.map." : "mapreduce.reduce.";
-            conf.set(prefix + "java.opts", before.getTaskJavaOpts(type));
+            conf.set(prefix + "java.opts", QUICK_JVM + before.getTaskJavaOpts(type));
             conf.setInt(prefix + "memory.mb", before.getMemoryRequired(type) + taskMegabytes);
             int cores = before.getInt(prefix + "cpu.vcores", 1);
             conf.setInt(prefix + "cpu.vcores", Math.max(cores, taskThreads));
