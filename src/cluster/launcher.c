@@ -70,7 +70,8 @@ tn_status tn_find_program(tn_arena *arena, const tn_cluster_config *config, cons
     TN_TRY(tn_path_resolve(arena, config->program ? config->program : "/proc/self/exe", path));
     if (config->program)
         return TN_OK;
-    const char *twin = NULL, *name = tn_arena_printf(arena, "%s_standalone", strrchr(*path, '/') + 1);
+    const char *twin = NULL,
+               *name = tn_arena_printf(arena, "%s_standalone", strrchr(*path, '/') + 1);
     TN_TRY(name ? find_near(arena, *path, "../libexec/tenon", name, R_OK | X_OK, &twin)
                 : TN_FAILED);
     *path = twin ? twin : *path;

@@ -107,7 +107,7 @@ static tn_status damage_then_walk(tn_task *task, tn_bytes key, tn_group *group) 
 }
 
 TEST(a_flipped_bit_in_a_groups_file_is_caught) {
-    assert_refused(one_group(TN_MIB, TN_MIB, damage_then_walk), TN_FAILED, "damaged");
+    assert_refused(one_group(TN_MIB, TN_MIB, damage_then_walk), TN_FAILED, "wrong checksum");
 }
 
 int main(void) {
