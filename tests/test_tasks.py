@@ -255,6 +255,14 @@ def test_a_job_that_finds_fields_says_nothing_of_rows(tenon, cluster):
     assert error == f"tenon: warning: {cluster.uri('j.jsonl')}: skipped 1 bad row\n"
 
 
+@pytest.mark.parametrize("scheme", ["file:", "file://", "file://localhost"])
+def test_a_file_uri_does_not_hide_an_input_in_the_output(tenon, cluster, scheme):
+    tenon.write({"x/a.csv": "k\n1\n"})
+    words = ("sql", f"FROM '{scheme}{tenon.folder}/x/a.csv'", "-o", "x/", "--overwrite")
+    assert "holds the input" in cluster(*words, status=2).err
+    assert tenon.read("x/a.csv") == "k\n1\n"
+
+
 def test_a_folder_in_use_is_never_replaced(tenon, cluster):
     for uri, held in ((f"file://{tenon.folder}/", "working"), (cluster.uri("tmp/"), "scratch")):
         result = tenon(

@@ -51,6 +51,8 @@ tn_status tn_path_resolve(tn_arena *arena, const char *path, const char **resolv
         if (strncmp(path, "file:", strlen("file:")) != 0)
             return resolve_uri(arena, path, resolved);
         path += strlen("file:");
+        if (path[1] == '/') /* a host's name follows, or an empty one */
+            path = strchrnul(path + 2, '/');
     }
     char place[PATH_MAX] = "", target[PATH_MAX];
     if (path[0] != '/' && !getcwd(place, sizeof place))
