@@ -76,7 +76,7 @@ static tn_status open_combiner(tn_stage *stage, tn_worker *worker, tn_sink **sin
     grouping *owner = TN_OWNER(stage, grouping, combiner);
     combiner *self;
     TN_NEW(self, &worker->arena, 1);
-    *self = (combiner){.sink = {combine, end_unit, end_phase},
+    *self = (combiner){.sink = {.push = combine, .end_unit = end_unit, .end_phase = end_phase},
                        .shuffle = tn_shuffle_sink_for(owner->shuffle, worker->index, 0),
                        .memory = owner->run->quota / 2 / owner->run->threads,
                        .has_whole_keys = owner->def.follows_join_key && worker->has_whole_keys};

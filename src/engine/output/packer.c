@@ -83,7 +83,7 @@ static tn_status begin_file(tn_packer *packer) {
 }
 
 static tn_status write_parked(tn_packer *packer, const tn_extent *extent, tn_buffer *scratch) {
-    tn_spill *spill = packer->in_order->run->spill;
+    tn_spill *spill = packer->parking;
     if (!tn_buffer_room(scratch, extent->size))
         return TN_FAILED;
     TN_TRY(tn_spill_read(spill, extent, scratch->data));
@@ -120,7 +120,7 @@ static tn_status write_backlog(tn_packer *packer) {
  * disk too, all workers but one stand idle. */
 static tn_status park_backlog(tn_packer *packer) {
     const tn_worker *worker = packer->in_order;
-    tn_spill *spill = worker->run->spill;
+    tn_spill *spill = packer->parking = worker->run->spill;
     if (!tn_spill_written(spill) || packer->parked_count + packer->backlog_count > TN_MOST_PARKED)
         return write_backlog(packer);
     for (size_t i = 0; i < packer->backlog_count; i++) {

@@ -37,7 +37,8 @@ typedef struct tn_packer {
     bool is_unsealed;
     tn_buffer *backlog; /* finished pieces, kept while the file is busy or the turn is another's */
     size_t backlog_count, backlog_room;
-    tn_extent parked[TN_MOST_PARKED]; /* earlier pieces, in the spill file */
+    tn_extent parked[TN_MOST_PARKED]; /* earlier pieces, in `parking` */
+    tn_spill *parking;
     size_t parked_count;
 } tn_packer;
 

@@ -63,4 +63,4 @@ TN_MUST_USE tn_status tn_lane_end_row(tn_lane *lane, tn_pile *pile);
 TN_MUST_USE tn_status tn_lane_spill(tn_lane *lane);
 
 /* Frees the pages that are in memory. Takes a tn_lane, in a form that suits tn_arena_defer. */
-void tn_lane_release(void *lane);
+void tn_lane_release(void *self);

@@ -211,6 +211,7 @@ static tn_status find_groups(tn_group_table *shared, const tn_value *values, siz
     const directory index = directory_of(shared);
     tn_group_table table = *shared;
 
+    // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): an earlier round has set what a step reads
     for (size_t i = 0; i < count + LAG + LAG; i++) {
         if (i < count) {
             group_key key = keys[i] = key_of(&values[i]);
@@ -228,6 +229,7 @@ static tn_status find_groups(tn_group_table *shared, const tn_value *values, siz
         }
         states[row] = groups[row]->states;
     }
+    // NOLINTEND(clang-analyzer-core.CallAndMessage)
     return TN_OK;
 }
 

@@ -39,14 +39,14 @@ static inline void set_link(tn_row *row, uintptr_t link) {
     atomic_store_explicit(&row->link, link, memory_order_relaxed);
 }
 
-void tn_join_shard_add(const tn_join_shard *shared, tn_rows rows) {
-    const tn_join_shard shard = *shared;
+void tn_join_shard_add(const tn_join_shard *shard, tn_rows rows) {
+    const tn_join_shard own = *shard; /* a copy can live in registers */
     for (tn_row *row = rows.first; row < rows.end; row = tn_row_after(row)) {
         __builtin_prefetch((char *)row + 1024);
         if (TN_UNLIKELY(row->key_size == TN_KEYLESS))
             continue;
         const uint64_t hash = row->hash;
-        uint64_t *slot = seek(&shard, home_of(&shard, hash), hash, row->bytes, row->key_size);
+        uint64_t *slot = seek(&own, home_of(&own, hash), hash, row->bytes, row->key_size);
         tn_row *last = row_in(*slot);
         set_link(row, last ? tn_row_link(last) : (uintptr_t)row);
         if (last)

@@ -96,7 +96,7 @@ static tn_status select_one(const table *all, char *item, tn_arena *arena, table
     }
     if (!*item || (alias && !*alias))
         return tn_invalid(arena->cx, "--select: a column's name is missing");
-    if (found == TN_NO_COLUMN)
+    if (found >= all->schema.count)
         return tn_invalid(arena->cx, "--select: the output has no column %s; %s",
                           tn_show(tn_bytes_of(item)).text,
                           tn_schema_suggest(&all->schema, item).text);

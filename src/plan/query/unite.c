@@ -29,7 +29,7 @@ static tn_status add_origin(tn_planner *p, tn_relation *all, const tn_exprs *val
             return TN_OK;
         TN_TRY(tn_exprs_add(p, &origins, source->origin));
     }
-    if (!tn_exprs_equal(&origins, &latest->values)) {
+    if (!latest->column || !tn_exprs_equal(&origins, &latest->values)) {
         latest->values = origins;
         TN_TRY(
             add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins, &latest->column));
