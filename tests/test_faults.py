@@ -65,6 +65,7 @@ class Job:
     inputs: dict
     outputs: dict  # each entry of the folder, as `decode` gives it. A dict is a folder
     earlier: dict = field(default_factory=dict)  # the files that are there before
+    env: dict = field(default_factory=dict)
 
 
 def spilling_join():
@@ -157,6 +158,18 @@ def pipeline():
     )
 
 
+def serial_ids():
+    """Enough of them that they are grouped in an array."""
+    rows = [(n, 1) for n in range(5000)] + [("stray", 1)]
+    text = "SELECT id, count(*) AS n FROM '../in/t.csv' GROUP BY id"
+    return Job(
+        [TENON, "sql", text, "--temp-dir", ".", "-o", "out.csv"],
+        {"t.csv": as_csv("id,n", rows)},
+        {"out.csv": table("id,n", rows)},
+        env={"FAULT_IN_MEMORY": 1},
+    )
+
+
 JOBS = [spilling_join, query, avro_job, pipeline]
 
 
@@ -193,7 +206,7 @@ class Trial:
 
     def run(self, fault):
         """Each output must be right. After an error, it may instead be as it was."""
-        env = {"FAULT": fault, "FAULT_THREADS": self.threads, "TMPDIR": "."}
+        env = {"FAULT": fault, "FAULT_THREADS": self.threads, "TMPDIR": ".", **self.job.env}
         result = self.tenon.program(self.job.argv, status=None, env=env)
         story = f"FAULT='{fault}' gave status {result.status}: {result.err}"
         assert result.status in (0, 1), story
@@ -235,7 +248,7 @@ CAUSES = {
 
 
 @pytest.mark.parametrize("share", range(SHARES))
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", [*JOBS, serial_ids])
 def test_each_allocation_fails(tenon, job, share):
     step = stride(1, 31)
     for result, story in Trial(tenon, job()).sweep("allocate", 1 + share * step, SHARES * step):

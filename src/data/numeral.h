@@ -66,6 +66,13 @@ static inline uint64_t tn_mark_non_digits(uint64_t less_zeros) {
     return (((less_zeros + 0x7676767676767676) | less_zeros) & 0x8080808080808080) >> 7;
 }
 
+/* The number whose eight digits are the bytes of a word: the inverse of tn_spread_digits. */
+static inline uint64_t tn_gather_digits(uint64_t digits) {
+    uint64_t pairs = (digits * 2561 >> 8) & 0x00ff00ff00ff00ff;
+    uint64_t fours = (pairs * 6553601 >> 16) & 0x0000ffff0000ffff;
+    return fours * 42949672960001 >> 32;
+}
+
 /* Reads up to eight digits and a separator, or gives false. The caller knows that it has from 1 to
  * 8 bytes. Amounts differ in length from row to row, so this does not branch on that. */
 static inline bool tn_read_eight_padded(const char *data, size_t size, char separator,
@@ -77,10 +84,7 @@ static inline bool tn_read_eight_padded(const char *data, size_t size, char sepa
         (size == has_point))
         return false;
     uint64_t before = marks - has_point;
-    word = (word & before) << 8 | (word & ~(before | point));
-    word = (word * 2561 >> 8) & 0x00ff00ff00ff00ff;
-    word = (word * 6553601 >> 16) & 0x0000ffff0000ffff;
-    *digits = word * 42949672960001 >> 32;
+    *digits = tn_gather_digits((word & before) << 8 | (word & ~(before | point)));
     *scale = 7 - (unsigned)__builtin_ctzll(marks | 1ULL << 56) / 8;
     return true;
 }

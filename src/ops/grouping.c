@@ -1,89 +1,19 @@
 #include "engine/partition.h"
+#include "ops/grouping/combiner.h"
 #include "ops/grouping/table.h"
-
-/* A mapper's table is drained at this size even if there is room, to see whether it pays. If it did
- * not, so many times its rows go straight to the shuffle before it is tried again. */
-enum { MOST_COMBINED = 2 * 1000 * 1000, REST_FACTOR = 16 };
 
 /* More splits than this would mean that the keys have one hash. */
 enum { MOST_SPLITS = 12 };
 
 typedef struct {
     tn_reducer reducer;
-    tn_stage combiner;
+    tn_combiner combiner;
     tn_producer producer;
     tn_grouping_def def;
     tn_run *run;
     tn_arena *arena;
-    tn_shuffle *shuffle;
     tn_reduction reduction;
 } grouping;
-
-typedef struct {
-    tn_sink sink;
-    tn_shuffle_sink shuffle;
-    tn_group_table table;
-    size_t memory;
-    bool has_whole_keys;
-    uint64_t rows;         /* folded into the table */
-    uint64_t rows_to_rest; /* that will bypass it */
-    bool has_shuffled;     /* rows of this unit */
-} combiner;
-
-static tn_status drain_to_shuffle(combiner *self) {
-    if (self->rows < self->table.count + self->table.count / 4)
-        self->rows_to_rest = REST_FACTOR * self->rows;
-    self->rows = 0;
-    self->has_shuffled = true;
-    return tn_group_table_drain(&self->table, &self->shuffle.sink);
-}
-
-static tn_status combine(tn_sink *sink, const tn_batch *batch) {
-    combiner *self = TN_OWNER(sink, combiner, sink);
-    if (self->rows_to_rest >= batch->rows ||
-        (self->table.def->rarely_repeats && !self->has_whole_keys)) {
-        self->rows_to_rest -= tn_min(self->rows_to_rest, batch->rows);
-        self->has_shuffled = true;
-        return tn_push(&self->shuffle.sink, batch);
-    }
-    for (size_t row = 0; row < batch->rows;) {
-        size_t first = row;
-        TN_TRY(tn_group_table_add(&self->table, batch, &row));
-        self->rows += row - first;
-        if (self->table.count >= MOST_COMBINED ||
-            tn_group_table_is_full(&self->table, self->memory))
-            TN_TRY(drain_to_shuffle(self));
-    }
-    return TN_OK;
-}
-
-/* A unit with all the rows of its groups has finished them, unless some have left. */
-static tn_status end_unit(tn_sink *sink) {
-    combiner *self = TN_OWNER(sink, combiner, sink);
-    if (!self->has_whole_keys)
-        return TN_OK;
-    tn_sink *target = self->has_shuffled ? &self->shuffle.sink : sink->next;
-    self->rows = self->rows_to_rest = 0;
-    self->has_shuffled = false;
-    return tn_group_table_drain(&self->table, target);
-}
-
-static tn_status end_phase(tn_sink *sink) {
-    return drain_to_shuffle(TN_OWNER(sink, combiner, sink));
-}
-
-static tn_status open_combiner(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
-    grouping *owner = TN_OWNER(stage, grouping, combiner);
-    combiner *self;
-    TN_NEW(self, &worker->arena, 1);
-    *self = (combiner){.sink = {.push = combine, .end_unit = end_unit, .end_phase = end_phase},
-                       .shuffle = tn_shuffle_sink_for(owner->shuffle, worker->index, 0),
-                       .memory = owner->run->quota / 2 / owner->run->threads,
-                       .has_whole_keys = owner->def.follows_join_key && worker->has_whole_keys};
-    worker->has_whole_keys = false;
-    *sink = &self->sink;
-    return tn_group_table_init(&self->table, worker, &owner->def);
-}
 
 typedef struct {
     tn_group_table table;
@@ -154,9 +84,7 @@ static tn_status start(tn_reducer *reducer, tn_run *run, tn_arena *arena) {
     grouping *self = TN_OWNER(reducer, grouping, reducer);
     self->run = run;
     self->arena = arena;
-    const tn_shuffle_def def = {
-        .tags = 1, .lanes = run->threads, .memory = run->quota / 2, .bytes = TN_UNKNOWN_SIZE};
-    return tn_shuffle_new(arena, run, &def, &self->shuffle);
+    return tn_combiner_init(&self->combiner, arena, run, &self->def);
 }
 
 static tn_status admit(tn_reducer *reducer, size_t tag, const tn_route *out,
@@ -164,12 +92,17 @@ static tn_status admit(tn_reducer *reducer, size_t tag, const tn_route *out,
     (void)tag;
     grouping *self = TN_OWNER(reducer, grouping, reducer);
     *route = self->def.follows_join_key ? out : NULL;
-    return tn_route_prepend(route, self->arena, &self->combiner);
+    return tn_route_prepend(route, self->arena, &self->combiner.stage);
 }
 
 static tn_status reduce(tn_reducer *reducer, const tn_route *out) {
     grouping *self = TN_OWNER(reducer, grouping, reducer);
-    TN_TRY(tn_shuffle_settle(self->shuffle, self->run->quota, &self->reduction));
+    tn_shuffle *shuffle = self->combiner.shuffle;
+    const tn_route *merged = out;
+    if (tn_shuffle_held(shuffle)) /* it may have more of the arrays' groups */
+        TN_TRY(tn_shuffle_route(shuffle, self->arena, 0, &merged));
+    TN_TRY(tn_group_arrays_merge(self->combiner.arrays, self->run, merged));
+    TN_TRY(tn_shuffle_settle(shuffle, self->run->quota, &self->reduction));
     self->producer = (tn_producer){.open = open_finisher,
                                    .produce = produce,
                                    .units = self->reduction.count,
@@ -182,7 +115,6 @@ tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
     grouping *self;
     TN_NEW(self, arena, 1);
     *self = (grouping){.reducer = {start, admit, reduce, "group", 2 * (def->fold_count + 1)},
-                       .combiner.open = open_combiner,
                        .def = *def};
     *reducer = &self->reducer;
     return TN_OK;

@@ -28,6 +28,16 @@ typedef struct tn_grouping_def {
     bool is_partial;     /* a later grouping folds its rows again, so a key may come out twice */
 } tn_grouping_def;
 
+/* Folds `count` rows of a batch, from `first` on, into the groups whose `states` are given. */
+TN_MUST_USE static inline tn_status tn_fold_rows(const tn_grouping_def *def,
+                                                 tn_value *const *states, const tn_batch *batch,
+                                                 size_t first, size_t count, tn_arena *arena) {
+    for (size_t f = 0; count && f < def->fold_count; f++)
+        TN_TRY(def->folds[f].function(def->folds[f].argument, states, f, batch->columns[f] + first,
+                                      count, arena));
+    return TN_OK;
+}
+
 /* Copies `def`, but not its folds. */
 TN_MUST_USE tn_status tn_grouping_reducer_new(tn_arena *arena, const tn_grouping_def *def,
                                               tn_reducer **reducer);

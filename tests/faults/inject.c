@@ -107,7 +107,7 @@ WRAP(tn_status, tn_run_init, tn_run *run, tn_arena *arena, const tn_run_options 
     const char *threads = getenv("FAULT_THREADS");
     small.threads = threads ? strtoul(threads, NULL, 10) : 1;
     small.split_size = 8 * TN_KIB;
-    small.quota = 16 * TN_KIB;
+    small.quota = getenv("FAULT_IN_MEMORY") ? 0 : 16 * TN_KIB;
     return REAL(tn_run_init)(run, arena, &small, demand);
 }
 

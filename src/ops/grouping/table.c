@@ -235,14 +235,14 @@ static tn_status find_groups(tn_group_table *shared, const tn_value *values, siz
 
 tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_t *row) {
     const size_t first = *row, count = tn_batch_copyable_rows(batch, first, NULL, batch->width);
-    const tn_fold *folds = table->def->folds;
     tn_value *states[TN_MOST_BATCH_ROWS];
     TN_TRY(find_groups(table, batch->columns[table->def->fold_count] + first, count, states));
-    for (size_t f = 0; f < table->def->fold_count; f++)
-        TN_TRY(folds[f].function(folds[f].argument, states, f, batch->columns[f] + first, count,
-                                 table->arena));
     *row += count;
-    return TN_OK;
+    return tn_fold_rows(table->def, states, batch, first, count, table->arena);
+}
+
+tn_value tn_group_table_key(const tn_group_table *table, size_t number) {
+    return tn_value_of_bytes(TN_BINARY, bytes_of(&group_at(table, number)->key));
 }
 
 bool tn_group_table_is_full(const tn_group_table *table, size_t memory) {

@@ -24,6 +24,9 @@ TN_MUST_USE tn_status tn_group_table_init(tn_group_table *table, tn_worker *work
 /* Folds in rows from `*row` on, and advances it. It stops short if they hold a great many bytes. */
 TN_MUST_USE tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_t *row);
 
+/* `number` is below the count. */
+tn_value tn_group_table_key(const tn_group_table *table, size_t number);
+
 /* Whether another batch could take it past `memory`. */
 bool tn_group_table_is_full(const tn_group_table *table, size_t memory);
 

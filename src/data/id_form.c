@@ -1,0 +1,97 @@
+#include "data/id_form.h"
+
+#include <stdlib.h>
+
+#include "data/numeral.h"
+
+enum { WORD = 8, MOST_DIGITS = 8 };
+
+static inline bool has_stem(const tn_id_form *form, const tn_value *key) {
+    tn_short_text start = tn_load_short_padded(key->data, form->stem_size);
+    return !((start.low ^ form->stem.low) | (start.high ^ form->stem.high));
+}
+
+static inline uint32_t read_word(const tn_id_form *form, const tn_value *key) {
+    uint64_t id = tn_load64(key->data + form->stem_size) - form->base;
+    return key->size == form->stem_size + WORD && id < TN_NO_ID ? (uint32_t)id : TN_NO_ID;
+}
+
+/* A needless zero makes a stranger of a key, since 7 and 07 must not share an id. */
+static inline uint32_t read_digits(const tn_id_form *form, const tn_value *key) {
+    const uint32_t size = key->size - form->stem_size;
+    const uint64_t word = tn_load64(key->data + form->stem_size) ^ TN_EIGHT_ZEROS;
+    const uint64_t digits = word << (-size % WORD * 8);
+    const uint32_t most_size = (uint8_t)word ? MOST_DIGITS : form->width;
+    if (TN_UNLIKELY(size < form->width || size > most_size || tn_mark_non_digits(digits)))
+        return TN_NO_ID;
+    return (uint32_t)tn_gather_digits(digits);
+}
+
+void tn_ids_of_keys(const tn_id_form *shared, const tn_value *keys, size_t count, uint32_t *ids) {
+    const tn_id_form form = *shared;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = form.stem_size && !has_stem(&form, &keys[i]) ? TN_NO_ID
+                 : form.width                                 ? read_digits(&form, &keys[i])
+                                                              : read_word(&form, &keys[i]);
+}
+
+tn_value tn_key_of_id(const tn_id_form *form, uint32_t id, char room[TN_ID_KEY_ROOM]) {
+    uint64_t tail = form->base + id;
+    size_t size = WORD;
+    if (form->width) {
+        const uint64_t digits = tn_spread_digits(id);
+        const size_t zeros = (size_t)__builtin_ctzll(digits | 1ULL << (WORD - form->width) * 8) / 8;
+        tail = (digits | TN_EIGHT_ZEROS) >> zeros * 8;
+        size -= zeros;
+    }
+    memcpy(room, &form->stem, sizeof form->stem);
+    memcpy(room + form->stem_size, &tail, sizeof tail);
+    return tn_value_of_bytes(TN_BINARY, (tn_bytes){room, form->stem_size + size});
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
+}
+
+typedef struct {
+    const tn_value *keys;
+    tn_id_form best;
+    size_t fitting, span;
+} contest;
+
+/* Tries the form in which the last `size` bytes of `model` are its id. The span is judged by the
+ * middle half of the ids, which a few outliers do not move. */
+static void try_form(contest *so_far, const tn_value *model, uint32_t size, uint32_t width) {
+    if (size > model->size || model->size - size > TN_MOST_ID_STEM)
+        return;
+    tn_id_form form = {.stem_size = model->size - size, .width = width};
+    form.stem = tn_load_short_padded(model->data, form.stem_size);
+    form.base = width ? 0 : tn_load64(model->data + form.stem_size) - TN_NO_ID / 2;
+
+    uint32_t ids[TN_ID_SAMPLE];
+    tn_ids_of_keys(&form, so_far->keys, TN_ID_SAMPLE, ids);
+    qsort(ids, TN_ID_SAMPLE, sizeof *ids, compare_ids);
+    size_t fitting = TN_ID_SAMPLE;
+    while (fitting && ids[fitting - 1] == TN_NO_ID)
+        fitting--;
+    if (fitting > so_far->fitting)
+        *so_far = (contest){so_far->keys, form, fitting,
+                            2 * (size_t)(ids[fitting * 3 / 4] - ids[fitting / 4])};
+}
+
+size_t tn_id_form_guess(const tn_value keys[TN_ID_SAMPLE], tn_id_form *form) {
+    contest so_far = {.keys = keys, .fitting = TN_ID_SAMPLE * 3 / 4 - 1, .span = SIZE_MAX};
+    for (const tn_value *model = keys; model < keys + TN_ID_SAMPLE; model += TN_ID_SAMPLE / 4) {
+        uint32_t digits = 0;
+        while (digits < tn_min(model->size, MOST_DIGITS) &&
+               tn_is_digit(model->data[model->size - 1 - digits]))
+            digits++;
+        if (digits) {
+            try_form(&so_far, model, digits, 1);
+            try_form(&so_far, model, digits, digits);
+        }
+        try_form(&so_far, model, WORD, 0);
+    }
+    *form = so_far.best;
+    return so_far.span;
+}

@@ -1,0 +1,247 @@
+#include "ops/grouping/array.h"
+
+enum { PAGE_IDS = 4096, MOST_PAGES = TN_NO_ID / PAGE_IDS + 1 };
+
+/* With more folds, or more ids to a group, the unused states cost more than a hash table would. */
+enum { MOST_FOLDS = 8, MOST_SPARSENESS = 8 };
+
+typedef struct tn_group_page {
+    uint64_t is_present[PAGE_IDS / 64];
+    tn_value states[];
+} page;
+
+static size_t page_size(const tn_group_array *array) {
+    return sizeof(page) + PAGE_IDS * array->def->fold_count * sizeof(tn_value);
+}
+
+size_t tn_group_array_held(const tn_group_array *array) {
+    return array->arena->held + array->state_bytes->held;
+}
+
+bool tn_group_array_suits(const tn_group_array *array, size_t count, size_t span) {
+    return array->def->fold_count <= MOST_FOLDS && span <= MOST_SPARSENESS * count &&
+           (span / PAGE_IDS + 2) * page_size(array) + MOST_PAGES * sizeof(page *) < array->memory;
+}
+
+tn_status tn_group_array_open(tn_group_array *array, const tn_id_form *form,
+                              size_t expected_count) {
+    array->form = *form;
+    array->expected_count = expected_count;
+    TN_TRY(tn_batch_init(&array->scratch, array->arena, array->def->fold_count + 1,
+                         array->batch_rows));
+    TN_NEW(array->pages, array->arena, MOST_PAGES);
+    return TN_OK;
+}
+
+static void close_array(tn_group_array *array) {
+    tn_arena_release(array->arena);
+    tn_arena_release(array->state_bytes);
+    array->pages = NULL;
+    array->first_page = MOST_PAGES;
+    array->end_page = array->page_count = array->count = 0;
+}
+
+/* It allows twice the sparseness that it opened on, since that was only an estimate. */
+static bool may_grow(const tn_group_array *array) {
+    const size_t count = tn_max(array->count, array->expected_count);
+    return array->page_count * PAGE_IDS <= 2 * MOST_SPARSENESS * count &&
+           tn_group_array_held(array) + page_size(array) <= array->memory;
+}
+
+static tn_status add_page(tn_group_array *array, size_t number) {
+    if (!(array->pages[number] = tn_arena_zeroed(array->arena, 1, page_size(array))))
+        return TN_FAILED;
+    array->first_page = tn_min(array->first_page, number);
+    array->end_page = tn_max(array->end_page, number + 1);
+    array->page_count++;
+    return TN_OK;
+}
+
+/* Lists the states of the rows that have a place, and the numbers of the rows that have none. */
+static tn_status find_groups(tn_group_array *array, const tn_batch *batch, size_t first,
+                             size_t count, tn_value **states, uint16_t *strays,
+                             size_t *stray_count) {
+    const size_t folds = array->def->fold_count;
+    page *const *pages = array->pages;
+    uint32_t ids[TN_MOST_BATCH_ROWS];
+    tn_ids_of_keys(&array->form, batch->columns[folds] + first, count, ids);
+    size_t fresh = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t number = ids[i] / PAGE_IDS, place = ids[i] % PAGE_IDS;
+        if (TN_UNLIKELY(ids[i] == TN_NO_ID || !pages[number])) {
+            if (ids[i] == TN_NO_ID || !may_grow(array)) {
+                strays[(*stray_count)++] = (uint16_t)(first + i);
+                continue;
+            }
+            TN_TRY(add_page(array, number));
+        }
+        page *home = pages[number];
+        tn_prefetch(*states++ = &home->states[place * folds]);
+        fresh += ~home->is_present[place / 64] >> place % 64 & 1;
+        home->is_present[place / 64] |= 1ULL << place % 64;
+    }
+    array->count += fresh;
+    return TN_OK;
+}
+
+static tn_status add_rows(tn_group_array *array, const tn_batch *batch, size_t first,
+                          size_t count) {
+    tn_value *states[TN_MOST_BATCH_ROWS];
+    uint16_t strays[TN_MOST_BATCH_ROWS], placed[TN_MOST_BATCH_ROWS];
+    size_t stray_count = 0, placed_count = 0;
+    TN_TRY(find_groups(array, batch, first, count, states, strays, &stray_count));
+    if (!stray_count)
+        return tn_fold_rows(array->def, states, batch, first, count, array->state_bytes);
+
+    tn_batch_gather(&array->scratch, batch, strays, stray_count);
+    TN_TRY(tn_push(array->sink.next, &array->scratch));
+    for (size_t row = first, passed = 0; row < first + count; row++) {
+        if (passed < stray_count && strays[passed] == row)
+            passed++;
+        else
+            placed[placed_count++] = (uint16_t)row;
+    }
+    tn_batch_gather(&array->scratch, batch, placed, placed_count);
+    return tn_fold_rows(array->def, states, &array->scratch, 0, placed_count, array->state_bytes);
+}
+
+static tn_status push(tn_sink *sink, const tn_batch *batch) {
+    tn_group_array *array = TN_OWNER(sink, tn_group_array, sink);
+    for (size_t row = 0, count; row < batch->rows; row += count) {
+        count = tn_batch_copyable_rows(batch, row, NULL, batch->width);
+        TN_TRY(add_rows(array, batch, row, count));
+        if (array->state_bytes->held && tn_group_array_held(array) > array->memory) {
+            const tn_id_form form = array->form;
+            TN_TRY(tn_group_array_drain(array, sink->next));
+            TN_TRY(tn_group_array_open(array, &form, 0));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_group_array_init(tn_group_array *array, tn_arena *arena, const tn_run *run,
+                              const tn_grouping_def *def, size_t memory) {
+    *array = (tn_group_array){.sink.push = push,
+                              .def = def,
+                              .memory = memory,
+                              .batch_rows = run->batch_rows,
+                              .arena = tn_arena_child(arena),
+                              .state_bytes = tn_arena_child(arena),
+                              .first_page = MOST_PAGES};
+    return array->arena && array->state_bytes ? TN_OK : TN_FAILED;
+}
+
+/* Takes the groups of pages as rows. */
+typedef struct {
+    const tn_group_array *like;
+    tn_batch rows;
+    uint16_t places[TN_MOST_BATCH_ROWS]; /* of those rows in their page */
+    char *key_room;
+    tn_arena *arena;
+} page_reader;
+
+static tn_status init_reader(page_reader *reader, const tn_group_array *like, tn_arena *arena) {
+    reader->like = like;
+    reader->arena = arena;
+    TN_NEW(reader->key_room, arena, like->batch_rows * TN_ID_KEY_ROOM);
+    return tn_batch_init(&reader->rows, arena, like->def->fold_count + 1, like->batch_rows);
+}
+
+/* Reads a batch of states from `place` on, and returns where the next starts. */
+static size_t read_states(page_reader *reader, const page *from, size_t place) {
+    const size_t folds = reader->like->def->fold_count, most = reader->like->batch_rows;
+    size_t count = 0;
+    for (; place < PAGE_IDS && count < most; place++) {
+        reader->places[count] = (uint16_t)place;
+        count += from->is_present[place / 64] >> place % 64 & 1;
+    }
+    for (size_t f = 0; f < folds; f++)
+        for (size_t i = 0; i < count; i++)
+            reader->rows.columns[f][i] = from->states[reader->places[i] * folds + f];
+    reader->rows.rows = count;
+    return place;
+}
+
+static tn_status push_page(page_reader *reader, const page *from, size_t number, tn_sink *sink) {
+    tn_value *keys = reader->rows.columns[reader->like->def->fold_count];
+    for (size_t place = 0; from && place < PAGE_IDS;) {
+        place = read_states(reader, from, place);
+        for (size_t i = 0; i < reader->rows.rows; i++)
+            keys[i] =
+                tn_key_of_id(&reader->like->form, (uint32_t)(number * PAGE_IDS + reader->places[i]),
+                             reader->key_room + i * TN_ID_KEY_ROOM);
+        TN_TRY(tn_push(sink, &reader->rows));
+    }
+    return tn_check(reader->arena->cx);
+}
+
+tn_status tn_group_array_drain(tn_group_array *array, tn_sink *sink) {
+    page_reader reader;
+    TN_TRY(init_reader(&reader, array, array->arena));
+    for (size_t number = array->first_page; number < array->end_page; number++)
+        TN_TRY(push_page(&reader, array->pages[number], number, sink));
+    close_array(array);
+    return TN_OK;
+}
+
+static tn_status fold_page(page_reader *reader, const page *from, page *into) {
+    const tn_grouping_def *def = reader->like->def;
+    tn_value *states[TN_MOST_BATCH_ROWS];
+    for (size_t place = 0; place < PAGE_IDS;) {
+        place = read_states(reader, from, place);
+        for (size_t i = 0; i < reader->rows.rows; i++)
+            states[i] = &into->states[reader->places[i] * def->fold_count];
+        TN_TRY(tn_fold_rows(def, states, &reader->rows, 0, reader->rows.rows, reader->arena));
+    }
+    for (size_t word = 0; word < TN_COUNT(into->is_present); word++)
+        into->is_present[word] |= from->is_present[word];
+    return TN_OK;
+}
+
+/* A unit is the pages of one number. */
+typedef struct {
+    tn_producer producer;
+    const tn_group_array *arrays, *any_open;
+    size_t first_page;
+} merge;
+
+static tn_status open_merger(tn_producer *producer, tn_worker *worker, void **state) {
+    page_reader *reader;
+    TN_NEW(reader, &worker->arena, 1);
+    *state = reader;
+    TN_TRY(init_reader(reader, TN_OWNER(producer, merge, producer)->any_open, &worker->arena));
+    return (reader->arena = tn_arena_child(&worker->arena)) ? TN_OK : TN_FAILED;
+}
+
+static tn_status merge_pages(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
+    const merge *self = TN_OWNER(producer, merge, producer);
+    const size_t number = self->first_page + worker->unit;
+    page_reader *reader = state;
+    tn_arena_reset(reader->arena);
+    page *total = NULL;
+    for (size_t i = 0; i < worker->run->threads; i++) {
+        page *own = self->arrays[i].pages ? self->arrays[i].pages[number] : NULL;
+        if (own && total)
+            TN_TRY(fold_page(reader, own, total));
+        else if (own)
+            total = own;
+    }
+    return push_page(reader, total, number, out);
+}
+
+tn_status tn_group_arrays_merge(tn_group_array *arrays, tn_run *run, const tn_route *out) {
+    merge self = {{.open = open_merger, .produce = merge_pages}, arrays, NULL, MOST_PAGES};
+    size_t end_page = 0;
+    for (const tn_group_array *array = arrays; array < arrays + run->threads; array++) {
+        self.any_open = array->pages ? array : self.any_open;
+        self.first_page = tn_min(self.first_page, array->first_page);
+        end_page = tn_max(end_page, array->end_page);
+    }
+    if (end_page) {
+        self.producer.units = end_page - self.first_page;
+        TN_TRY(tn_phase_run(run, &self.producer, out));
+    }
+    for (size_t i = 0; i < run->threads; i++)
+        close_array(&arrays[i]);
+    return TN_OK;
+}

@@ -1,0 +1,44 @@
+/* One thread's groups, where keys are serial numbers. A group's id says where its states are, so
+ * there is no hash, no stored key and one cache miss for a row. The arrays of several threads also
+ * merge page by page, with no shuffle.
+ *
+ * A page is made when one of its ids first comes, unless the array is full or mostly empty. */
+#pragma once
+
+#include "data/id_form.h"
+#include "ops/grouping.h"
+
+typedef struct tn_group_array {
+    /* Folds rows in. Its `next` gets those that have no place here; and, should the states keep
+     * too many bytes, all the groups. */
+    tn_sink sink;
+    const tn_grouping_def *def;
+    size_t memory, batch_rows;
+    tn_arena *arena, *state_bytes;
+
+    tn_id_form form;
+    struct tn_group_page **pages; /* NULL while the array is closed */
+    size_t first_page, end_page, page_count;
+    size_t count, expected_count;
+    tn_batch scratch;
+} tn_group_array;
+
+/* A closed array, which lives as long as `arena`, and holds about `memory` at most. */
+TN_MUST_USE tn_status tn_group_array_init(tn_group_array *array, tn_arena *arena, const tn_run *run,
+                                          const tn_grouping_def *def, size_t memory);
+
+size_t tn_group_array_held(const tn_group_array *array);
+
+/* Whether it would pay for `count` groups, whose ids lie in a range `span` wide. */
+bool tn_group_array_suits(const tn_group_array *array, size_t count, size_t span);
+
+TN_MUST_USE tn_status tn_group_array_open(tn_group_array *array, const tn_id_form *form,
+                                          size_t expected_count);
+
+/* Pushes all groups, and closes the array. */
+TN_MUST_USE tn_status tn_group_array_drain(tn_group_array *array, tn_sink *sink);
+
+/* Runs a phase that gives one row for each key of the arrays, then closes them. There is one for
+ * each thread. Those that are open have one form, and their states keep no bytes. */
+TN_MUST_USE tn_status tn_group_arrays_merge(tn_group_array *arrays, tn_run *run,
+                                            const tn_route *out);

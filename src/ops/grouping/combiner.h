@@ -1,0 +1,20 @@
+/* The map side of a grouping. Each thread folds its rows into a hash table, or into an array if the
+ * keys turn out to be serial numbers, and shuffles what those cannot hold. */
+#pragma once
+
+#include "engine/shuffle.h"
+#include "ops/grouping/array.h"
+
+/* When its phases have ended, the groups are in the shuffle and the arrays, or have been finished.
+ */
+typedef struct tn_combiner {
+    tn_stage stage;
+    const tn_grouping_def *def;
+    tn_shuffle *shuffle;
+    tn_group_array *arrays;         /* one for each thread */
+    tn_id_form *guesses;            /* the same */
+    const tn_id_form *_Atomic form; /* the first good guess, which all then use */
+} tn_combiner;
+
+TN_MUST_USE tn_status tn_combiner_init(tn_combiner *combiner, tn_arena *arena, tn_run *run,
+                                       const tn_grouping_def *def);
