@@ -47,6 +47,7 @@ static uint32_t *flatten_portable(const uint64_t *masks, size_t count, uint32_t 
 
 #define AVX2 __attribute__((target("avx2,bmi")))
 #define AVX512 __attribute__((target("avx512bw")))
+#define VBMI2 __attribute__((target("avx512bw,avx512vbmi2")))
 
 AVX2 static uint64_t top_bits(__m256i low, __m256i high) {
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
@@ -73,18 +74,23 @@ AVX2 static uint32_t *flatten_avx2(const uint64_t *masks, size_t count, uint32_t
     return flatten_by_steps(masks, count, base, offsets);
 }
 
-AVX512 static uint32_t *flatten_avx512(const uint64_t *masks, size_t count, uint32_t base,
-                                       uint32_t *offsets) {
-    __m512i places =
-        _mm512_add_epi32(_mm512_set1_epi32((int)base),
-                         _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4 * count; i++) {
-        uint16_t bits;
-        memcpy(&bits, (const char *)masks + 2 * i, sizeof bits);
-        _mm512_storeu_si512(offsets, _mm512_mask_compress_epi32(places, bits, places));
-        offsets += __builtin_popcount(bits);
-        places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
+/* Packs a block's offsets as bytes, and widens them by sixteens. */
+VBMI2 static uint32_t *flatten_vbmi2(const uint64_t *masks, size_t count, uint32_t base,
+                                     uint32_t *offsets) {
+    uint8_t ascending[TN_BLOCK];
+    for (int i = 0; i < TN_BLOCK; i++)
+        ascending[i] = (uint8_t)i;
+    const __m512i places = _mm512_loadu_si512(ascending);
+    for (__m512i start = _mm512_set1_epi32((int)base); count--; masks++) {
+        __m512i packed = _mm512_mask_compress_epi8(places, *masks, places);
+        uint32_t *end = offsets + __builtin_popcountll(*masks);
+        do {
+            __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed));
+            _mm512_storeu_si512(offsets, _mm512_add_epi32(start, sixteen));
+            packed = _mm512_alignr_epi32(packed, packed, 4);
+        } while ((offsets += 16) < end);
+        offsets = end;
+        start = _mm512_add_epi32(start, _mm512_set1_epi32(TN_BLOCK));
     }
     return offsets;
 }
@@ -144,7 +150,8 @@ typedef struct {
 static variant pick(void) {
     const variant widest_first[] = {
 #if defined(__x86_64__)
-        {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512, flatten_avx512},
+        {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512,
+         __builtin_cpu_supports("avx512vbmi2") ? flatten_vbmi2 : flatten_avx2},
         {"avx2", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"), classify_avx2,
          flatten_avx2},
 #elif defined(__aarch64__)

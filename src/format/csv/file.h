@@ -11,6 +11,8 @@ typedef struct tn_csv_file {
     tn_csv_head head;
     tn_csv_framing framing;
     tn_chunker *chunker;
+    /* A line is examined if its size, xor the header's, is below the entry for its first byte. */
+    uint32_t doubts[UINT8_MAX + 1];
     atomic_bool told_of_blank, told_of_header, told_of_break;
 } tn_csv_file;
 
@@ -37,6 +39,9 @@ static inline tn_bytes tn_csv_raw_field(const tn_csv_cursor *cursor, const tn_cs
     bool has_space = cursor->file->head.dialect.is_spaced && field && raw.size && *raw.data == ' ';
     return tn_bytes_after(raw, has_space);
 }
+
+/* Fills in `doubts`, from the head. */
+void tn_csv_list_doubts(tn_csv_file *file);
 
 /* Takes the blank and the rejected records out of a fresh index. Those left are sound, and have at
  * least the file's columns unless `null_padding` is on. */

@@ -30,6 +30,11 @@ static inline void close_record(progress *so_far, uint32_t end, uint32_t next_cu
                                    .line = ++so_far->line};
 }
 
+/* A record from `first_cut` on, which then takes one step and one store. */
+typedef uint32_t record_tail __attribute__((vector_size(16)));
+_Static_assert(sizeof(tn_csv_record) == offsetof(tn_csv_record, first_cut) + sizeof(record_tail),
+               "a tail is the rest of a record");
+
 /* Bets that every record has just the file's columns, which takes no branch for each block. If each
  * such cut is a line end, and there are as many as the stretch has, there can be no others. */
 static bool close_regular_records(progress *so_far, const tn_csv_index *index, char separator,
@@ -40,18 +45,23 @@ static bool close_regular_records(progress *so_far, const tn_csv_index *index, c
     if (!count || first_cut + count * columns > cut_count)
         return !count;
     tn_csv_record *records = so_far->next_record;
-    for (size_t i = 0; i < count; i++, first_cut += columns) {
-        uint32_t end = cuts[first_cut + columns - 1];
+    const uint32_t *last_cut = cuts + first_cut + columns - 1;
+    record_tail tail = {first_cut, columns, line, 0};
+    for (size_t i = 0; i < count; i++, last_cut += columns) {
+        const uint32_t end = *last_cut, next = (uint32_t)tn_csv_after_line_end(text, end);
         if (TN_UNLIKELY(text.data[end] == separator))
             return false;
-        records[i] = (tn_csv_record){start, end, first_cut, columns, line++, 0};
-        start = (uint32_t)tn_csv_after_line_end(text, end);
+        records[i].start = start;
+        records[i].end = end;
+        memcpy((char *)&records[i] + offsetof(tn_csv_record, first_cut), &tail, sizeof tail);
+        start = next;
+        tail += (record_tail){columns, 0, 1, 0};
     }
     records[0].line = so_far->open.line;
     records[0].marks = so_far->open.marks;
     so_far->next_record += count;
-    so_far->open = (tn_csv_record){.start = start, .first_cut = first_cut, .line = line};
-    so_far->line = line;
+    so_far->open = (tn_csv_record){.start = start, .first_cut = tail[0], .line = tail[2]};
+    so_far->line = so_far->open.line;
     return true;
 }
 

@@ -14,9 +14,27 @@ static tn_status decode(tn_csv_cursor *cursor, const tn_csv_record *record, size
     return TN_OK;
 }
 
+static inline tn_value text_or_null(tn_bytes raw) {
+    return tn_value_of_bytes(raw.size ? TN_TEXT : TN_NULL, raw);
+}
+
+/* As tn_csv_raw, with its test out of the loops. They have the registers to themselves. */
+__attribute__((noinline)) static void view_fields(const tn_csv_index *index,
+                                                  const tn_csv_record *records, size_t count,
+                                                  size_t field, tn_value *values) {
+    const char *text = index->text.data;
+    const uint32_t *cuts = index->cuts + field;
+    for (size_t i = 0; !field && i < count; i++)
+        values[i] = text_or_null(
+            (tn_bytes){text + records[i].start, cuts[records[i].first_cut] - records[i].start});
+    for (size_t i = 0; field && i < count; i++) {
+        const uint32_t *cut = cuts + records[i].first_cut, start = cut[-1] + 1;
+        values[i] = text_or_null((tn_bytes){text + start, *cut - start});
+    }
+}
+
 static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
                              size_t field, tn_value *values) {
-    const tn_csv_index index = cursor->index;
     const tn_read_options *options = cursor->file->options;
     const char quote = cursor->file->head.dialect.quote;
     if (options->null_padding || options->nullstr_count || cursor->file->head.dialect.is_spaced) {
@@ -24,11 +42,8 @@ static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records
             TN_TRY(decode(cursor, &records[i], field, &values[i]));
         return TN_OK;
     }
-    for (size_t i = 0; i < count; i++) {
-        tn_bytes raw = tn_csv_raw(&index, &records[i], field, field);
-        values[i] = tn_value_of_bytes(raw.size ? TN_TEXT : TN_NULL, raw);
-    }
-    for (size_t i = 0; index.has_quotes && i < count; i++)
+    view_fields(&cursor->index, records, count, field, values);
+    for (size_t i = 0; cursor->index.has_quotes && i < count; i++)
         if (TN_UNLIKELY(*values[i].data == quote))
             TN_TRY(decode(cursor, &records[i], field, &values[i]));
     return TN_OK;
@@ -83,6 +98,7 @@ static tn_status pick_span(tn_csv_cursor *cursor, const tn_csv_record *records, 
 
 tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count) {
     const tn_request *request = cursor->request;
+    const int64_t origin = request->origin + (int64_t)cursor->first_line;
     for (size_t p = 0; p < request->pick_count; p++) {
         const tn_pick *pick = &request->picks[p];
         tn_value *values = cursor->batch.columns[p];
@@ -93,8 +109,7 @@ tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records, size_
         case TN_PICK_SPAN: TN_TRY(pick_span(cursor, records, count, pick, values)); break;
         case TN_PICK_ORIGIN:
             for (size_t i = 0; i < count; i++)
-                values[i] = tn_value_of_integer(request->origin + (int64_t)cursor->first_line +
-                                                records[i].line);
+                values[i] = tn_value_of_integer(origin + records[i].line);
             break;
         }
     }

@@ -82,6 +82,7 @@ tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_o
     file->options = options;
     TN_TRY(tn_csv_respell_escapes(arena, options, &source));
     TN_TRY(tn_csv_sniff(arena, source, options, &file->head));
+    tn_csv_list_doubts(file);
     const tn_csv_dialect *dialect = &file->head.dialect;
     file->framing = tn_csv_framing_for(*dialect);
     TN_TRY(

@@ -117,24 +117,28 @@ static tn_status examine(tn_csv_cursor *cursor, const tn_csv_record *record, boo
     return TN_OK;
 }
 
+void tn_csv_list_doubts(tn_csv_file *file) {
+    const tn_csv_head *head = &file->head;
+    if (head->header.size)
+        file->doubts[(uint8_t)head->header.data[0]] = 1;
+    for (size_t first = 0; first < TN_COUNT(file->doubts); first++)
+        if (tn_csv_is_bare_start((char)first, head->dialect.separator) ||
+            (char)first == TN_CSV_BOM[0])
+            file->doubts[first] = UINT32_MAX;
+}
+
 /* Counts the records, from the first, that are plainly rows. */
 static size_t count_sound(const tn_csv_cursor *cursor, const tn_csv_record *records, size_t count) {
-    const tn_csv_head *head = &cursor->file->head;
-    const char separator = head->dialect.separator, *text = cursor->index.text.data;
-    const size_t columns = cursor->index.columns;
-    const uint32_t doubtful_marks = TN_CSV_ODD | (separator == '\t' ? TN_CSV_BROKEN : 0);
-    const tn_bytes header = head->header;
-    const char header_start = header.size ? header.data[0] : separator;
-    for (size_t i = 0; i < count; i++) {
-        const tn_csv_record *record = &records[i];
-        char first = text[record->start];
-        if (TN_UNLIKELY(
-                record->fields != columns || record->marks & doubtful_marks ||
-                tn_csv_is_bare_start(first, separator) || first == TN_CSV_BOM[0] ||
-                !((uint8_t)(first ^ header_start) | ((record->end - record->start) ^ header.size))))
-            return i;
-    }
-    return count;
+    const tn_csv_file *file = cursor->file;
+    const uint8_t *text = (const uint8_t *)cursor->index.text.data;
+    const uint32_t columns = (uint32_t)cursor->index.columns;
+    const uint32_t marks = TN_CSV_ODD | (file->head.dialect.separator == '\t' ? TN_CSV_BROKEN : 0);
+    const uint32_t header_size = (uint32_t)file->head.header.size;
+    const tn_csv_record *record = records;
+    while (record < records + count && record->fields == columns && !(record->marks & marks) &&
+           ((record->end - record->start) ^ header_size) >= file->doubts[text[record->start]])
+        record++;
+    return (size_t)(record - records);
 }
 
 tn_status tn_csv_screen(tn_csv_cursor *cursor) {
