@@ -167,9 +167,6 @@ char *tn_decimal_spell(tn_decimal number, char *room) {
     *room = '-';
     room += number.digits < 0;
     tn_uint128 wide = magnitude(number);
-    if (wide < TN_EIGHT_PLACES && number.scale < 8)
-        return spell_small((uint64_t)wide, number.scale, room);
-
     char digits[40], *end = digits + sizeof digits, *start = end;
     memset(digits, '0', sizeof digits);
     for (; wide > UINT64_MAX; wide /= TN_EIGHT_PLACES)
@@ -187,4 +184,13 @@ char *tn_decimal_spell(tn_decimal number, char *room) {
         return room;
     *room = '.';
     return mempcpy(room + 1, point, (size_t)number.scale);
+}
+
+char *tn_short_decimal_spell(const tn_value *value, char *room) {
+    const bool negative = value->integer < 0;
+    const uint64_t size = negative ? -(uint64_t)value->integer : (uint64_t)value->integer;
+    if (size >= TN_EIGHT_PLACES || value->scale >= 8)
+        return tn_decimal_spell(tn_decimal_of(value), room);
+    *room = '-';
+    return spell_small(size, value->scale, room + negative);
 }

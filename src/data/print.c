@@ -18,7 +18,9 @@ static void put_base64(tn_bytes bytes, tn_buffer *out) {
 }
 
 char *tn_scalar_spell(const tn_value *value, char *room) {
-    if (tn_kind_is_exact(value->kind))
+    if (tn_kind_is_short_decimal(value->kind))
+        return tn_short_decimal_spell(value, room);
+    if (value->kind == TN_WIDE_DECIMAL)
         return tn_decimal_spell(tn_decimal_of(value), room);
     if (tn_kind_is_real(value->kind))
         return tn_real_spell(value, room);

@@ -74,7 +74,8 @@ bool tn_real_shortest(const tn_value *value, char room[TN_DECIMAL_ROOM], tn_nume
     shortest found;
     if (!shorten_exactly(size, is_float ? FLT_MANT_DIG : DBL_MANT_DIG, &found))
         found = shorten_by_trial(size, is_float);
-    numeral->head.size = (size_t)(tn_decimal_spell((tn_decimal){found.digits, 0}, room) - room);
+    const tn_value digits = tn_value_of_integer((int64_t)found.digits);
+    numeral->head.size = (size_t)(tn_short_decimal_spell(&digits, room) - room);
     numeral->point = (int64_t)numeral->head.size + found.exponent;
     numeral->scale = -found.exponent;
     return true;

@@ -1,4 +1,5 @@
 /* Writes CSV, tab-separated text, and CSV for Excel. */
+#include "data/decimal.h"
 #include "data/print.h"
 #include "format/csv/csv.h"
 #include "format/csv/dialect.h"
@@ -118,6 +119,13 @@ static inline char *try_row(csv_encoder *encoder, const tn_batch *batch, const s
             if (TN_UNLIKELY(value->size >= limit - out))
                 return NULL;
             out = tn_copy_padded(out, value->data, value->size);
+            *out++ = separator;
+            continue;
+        }
+        if (tn_kind_is_short_decimal(value->kind)) {
+            if (TN_UNLIKELY(limit - out <= TN_DECIMAL_ROOM))
+                return NULL;
+            out = tn_short_decimal_spell(value, out);
             *out++ = separator;
             continue;
         }
