@@ -2,38 +2,7 @@
 
 #include <stdlib.h>
 
-#include "data/numeral.h"
-
-enum { WORD = 8, MOST_DIGITS = 8 };
-
-static inline bool has_stem(const tn_id_form *form, const tn_value *key) {
-    tn_short_text start = tn_load_short_padded(key->data, form->stem_size);
-    return !((start.low ^ form->stem.low) | (start.high ^ form->stem.high));
-}
-
-static inline uint32_t read_word(const tn_id_form *form, const tn_value *key) {
-    uint64_t id = tn_load64(key->data + form->stem_size) - form->base;
-    return key->size == form->stem_size + WORD && id < TN_NO_ID ? (uint32_t)id : TN_NO_ID;
-}
-
-/* A needless zero makes a stranger of a key, since 7 and 07 must not share an id. */
-static inline uint32_t read_digits(const tn_id_form *form, const tn_value *key) {
-    const uint32_t size = key->size - form->stem_size;
-    const uint64_t word = tn_load64(key->data + form->stem_size) ^ TN_EIGHT_ZEROS;
-    const uint64_t digits = word << (-size % WORD * 8);
-    const uint32_t most_size = (uint8_t)word ? MOST_DIGITS : form->width;
-    if (TN_UNLIKELY(size < form->width || size > most_size || tn_mark_non_digits(digits)))
-        return TN_NO_ID;
-    return (uint32_t)tn_gather_digits(digits);
-}
-
-void tn_ids_of_keys(const tn_id_form *shared, const tn_value *keys, size_t count, uint32_t *ids) {
-    const tn_id_form form = *shared;
-    for (size_t i = 0; i < count; i++)
-        ids[i] = form.stem_size && !has_stem(&form, &keys[i]) ? TN_NO_ID
-                 : form.width                                 ? read_digits(&form, &keys[i])
-                                                              : read_word(&form, &keys[i]);
-}
+enum { WORD = sizeof(uint64_t) };
 
 tn_value tn_key_of_id(const tn_id_form *form, uint32_t id, char room[TN_ID_KEY_ROOM]) {
     uint64_t tail = form->base + id;
@@ -69,7 +38,8 @@ static void try_form(contest *so_far, const tn_value *model, uint32_t size, uint
     form.base = width ? 0 : tn_load64(model->data + form.stem_size) - TN_NO_ID / 2;
 
     uint32_t ids[TN_ID_SAMPLE];
-    tn_ids_of_keys(&form, so_far->keys, TN_ID_SAMPLE, ids);
+    for (size_t i = 0; i < TN_ID_SAMPLE; i++)
+        ids[i] = tn_id_of_key(&form, &so_far->keys[i]);
     qsort(ids, TN_ID_SAMPLE, sizeof *ids, compare_ids);
     size_t fitting = TN_ID_SAMPLE;
     while (fitting && ids[fitting - 1] == TN_NO_ID)
@@ -83,7 +53,7 @@ size_t tn_id_form_guess(const tn_value keys[TN_ID_SAMPLE], tn_id_form *form) {
     contest so_far = {.keys = keys, .fitting = TN_ID_SAMPLE * 3 / 4 - 1, .span = SIZE_MAX};
     for (const tn_value *model = keys; model < keys + TN_ID_SAMPLE; model += TN_ID_SAMPLE / 4) {
         uint32_t digits = 0;
-        while (digits < tn_min(model->size, MOST_DIGITS) &&
+        while (digits < tn_min(model->size, WORD) &&
                tn_is_digit(model->data[model->size - 1 - digits]))
             digits++;
         if (digits) {

@@ -2,7 +2,7 @@
  * ids, one to one, so that an id can stand for its key as an index. */
 #pragma once
 
-#include "data/decimal.h"
+#include "data/numeral.h"
 
 /* Ids are below TN_NO_ID. */
 enum { TN_NO_ID = TN_EIGHT_PLACES, TN_MOST_ID_STEM = 16, TN_ID_KEY_ROOM = TN_MOST_ID_STEM + 8 };
@@ -21,7 +21,22 @@ enum { TN_ID_SAMPLE = 64 };
  * be drawn from. It gives SIZE_MAX if none fits three in four. */
 size_t tn_id_form_guess(const tn_value keys[TN_ID_SAMPLE], tn_id_form *form);
 
-/* A key of another form gets TN_NO_ID. */
-void tn_ids_of_keys(const tn_id_form *form, const tn_value *keys, size_t count, uint32_t *ids);
+/* TN_NO_ID for a key of another form. So is one with a needless zero: 7 and 07 are two keys. */
+static inline uint32_t tn_id_of_key(const tn_id_form *form, const tn_value *key) {
+    if (form->stem_size) {
+        tn_short_text start = tn_load_short_padded(key->data, form->stem_size);
+        if ((start.low ^ form->stem.low) | (start.high ^ form->stem.high))
+            return TN_NO_ID;
+    }
+    const uint32_t size = key->size - form->stem_size;
+    const uint64_t word = tn_load64(key->data + form->stem_size);
+    if (!form->width)
+        return size == sizeof word ? (uint32_t)tn_min(word - form->base, TN_NO_ID) : TN_NO_ID;
+    const uint32_t most_size = (char)word == '0' ? form->width : sizeof word;
+    const uint64_t digits = (word ^ TN_EIGHT_ZEROS) << (-size % sizeof word * 8);
+    if (TN_UNLIKELY(size < form->width || size > most_size || tn_mark_non_digits(digits)))
+        return TN_NO_ID;
+    return (uint32_t)tn_gather_digits(digits);
+}
 
 tn_value tn_key_of_id(const tn_id_form *form, uint32_t id, char room[TN_ID_KEY_ROOM]);

@@ -59,9 +59,34 @@ static inline bool add_short(tn_value *state, const tn_value *value) {
     return true;
 }
 
+/* All of a value but its first word. It is 0 for a NULL. */
+static inline uint64_t shape_of(const tn_value *value) {
+    return tn_load64(&value->size);
+}
+
+/* Adds values, from the first, while they and their states have one scale, as money has. Returns
+ * their count. */
+static size_t add_alike(tn_value *const *groups, size_t slot, const tn_value *values,
+                        size_t count) {
+    const uint64_t shape = shape_of(values);
+    if (!tn_kind_is_short_decimal(values->kind))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        tn_value *state = &groups[i][slot];
+        const uint64_t own = shape_of(state) ? shape_of(state) : shape;
+        int64_t sum;
+        if (TN_UNLIKELY((own ^ shape) | (shape_of(&values[i]) ^ shape) ||
+                        __builtin_add_overflow(state->integer, values[i].integer, &sum)))
+            return i;
+        state->integer = sum;
+        memcpy(&state->size, &shape, sizeof shape);
+    }
+    return count;
+}
+
 tn_status tn_fold_sum(const void *argument, tn_value *const *groups, size_t slot,
                       const tn_value *values, size_t count, tn_arena *arena) {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = add_alike(groups, slot, values, count); i < count; i++) {
         tn_value *state = &groups[i][slot];
         if (add_short(state, &values[i]))
             continue;

@@ -57,30 +57,41 @@ static tn_status add_page(tn_group_array *array, size_t number) {
     return TN_OK;
 }
 
+static void mark_present(tn_group_array *array, const uint32_t *ids, size_t count) {
+    page *const *pages = array->pages;
+    size_t fresh = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *word = &pages[ids[i] / PAGE_IDS]->is_present[ids[i] % PAGE_IDS / 64];
+        fresh += ~*word >> ids[i] % 64 & 1;
+        *word |= 1ULL << ids[i] % 64;
+    }
+    array->count += fresh;
+}
+
 /* Lists the states of the rows that have a place, and the numbers of the rows that have none. */
 static tn_status find_groups(tn_group_array *array, const tn_batch *batch, size_t first,
                              size_t count, tn_value **states, uint16_t *strays,
                              size_t *stray_count) {
     const size_t folds = array->def->fold_count;
     page *const *pages = array->pages;
+    const tn_id_form form = array->form;
+    const tn_value *keys = batch->columns[folds] + first;
     uint32_t ids[TN_MOST_BATCH_ROWS];
-    tn_ids_of_keys(&array->form, batch->columns[folds] + first, count, ids);
-    size_t fresh = 0;
+    size_t placed = 0;
     for (size_t i = 0; i < count; i++) {
-        const size_t number = ids[i] / PAGE_IDS, place = ids[i] % PAGE_IDS;
-        if (TN_UNLIKELY(ids[i] == TN_NO_ID || !pages[number])) {
-            if (ids[i] == TN_NO_ID || !may_grow(array)) {
+        const size_t id = tn_id_of_key(&form, &keys[i]);
+        const size_t number = id / PAGE_IDS, place = id % PAGE_IDS;
+        if (TN_UNLIKELY(id == TN_NO_ID || !pages[number])) {
+            if (id == TN_NO_ID || !may_grow(array)) {
                 strays[(*stray_count)++] = (uint16_t)(first + i);
                 continue;
             }
             TN_TRY(add_page(array, number));
         }
-        page *home = pages[number];
-        tn_prefetch(*states++ = &home->states[place * folds]);
-        fresh += ~home->is_present[place / 64] >> place % 64 & 1;
-        home->is_present[place / 64] |= 1ULL << place % 64;
+        tn_prefetch(states[placed] = &pages[number]->states[place * folds]);
+        ids[placed++] = (uint32_t)id;
     }
-    array->count += fresh;
+    mark_present(array, ids, placed);
     return TN_OK;
 }
 

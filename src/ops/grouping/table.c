@@ -138,6 +138,8 @@ static tn_status make_room(tn_group_table *table, size_t more) {
     tn_buffer_release(&table->slots);
     if (!tn_buffer_room(&table->slots, slot_count * sizeof(uint32_t)))
         return TN_FAILED;
+    /* They are zero, but a fresh page that is read first faults twice, and stalls all threads. */
+    memset(table->slots.data, 0, slot_count * sizeof(uint32_t));
     table->slot_count = slot_count;
     const directory index = directory_of(table);
     for (size_t first = 0; first < table->count; first += STRIDE) {
