@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 from avro_model import container, decimal, long, record, records_of, sized
-from conftest import MB, SANITIZED
+from conftest import MB, SANITIZED, measures_memory
 
 CAP = 32
 RECORD = CAP * MB // 16
@@ -173,6 +173,12 @@ QUERIES = {
         "256",
         "256",
     ),
+    "union": (
+        lambda n: f"SELECT count(*) FROM ({' UNION ALL '.join(['SELECT 1'] * n)})",
+        256,
+        "256",
+        "256",
+    ),
     "columns": (lambda n: "SELECT " + ",".join("1" * n), COLUMNS, "1", "16384"),
     "script": (lambda n: "SELECT 1".ljust(n), 4 * MB, "1", "4.0 MB"),
     "type": (lambda n: f"SELECT CAST(1 AS DECIMAL({n},0))", 38, "1", "38"),
@@ -208,6 +214,29 @@ def test_the_limit_on_terms(tenon, sql):
     assert sql(among(249_990), memory=256).rows == [["249989"]]
     assert "--memory" in sql(among(249_990), status=1).err
     assert "250000 terms" in sql(among(250_000), memory=256, status=2).err
+
+
+def test_the_limit_on_steps(tenon, sql):
+    def copies(count):
+        """Of a view of 25 steps."""
+        views = "".join(f", v{n + 1} AS (SELECT k FROM v{n} GROUP BY k LIMIT 5)" for n in range(12))
+        union = " UNION ALL ".join(["FROM v12"] * count)
+        return f"WITH v0 AS (FROM 't.csv'){views} SELECT count(*) FROM ({union})"
+
+    tenon.write({"t.csv": "k\n1\n"})
+    assert sql(copies(4096 // 25), memory=256).rows == [["163"]]
+    assert "4096 steps" in sql(copies(4096 // 25 + 1), status=2).err
+
+
+@measures_memory
+def test_the_largest_record_at_any_memory(tenon):
+    def read(size, status):
+        text = f"(echo v; head -c {size} /dev/zero | tr '\\0' x; echo)"
+        query = "SELECT strlen(v) FROM '-'"
+        return tenon.shell(f'{text} | tenon sql "{query}" --memory 8G', status=status)
+
+    assert read(256 * MB, 0).rows == [[str(256 * MB)]]
+    assert "limit of 256 MB" in read(256 * MB + 1, 1).err
 
 
 def test_the_limits_on_a_streaming_task(tenon):
