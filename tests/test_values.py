@@ -320,6 +320,25 @@ def test_spellings_reach_through_functions_and_groups(tenon):
     assert tenon("sql", query).rows == [["01/02/2024", "1", "2100.75"]]
 
 
+@pytest.mark.parametrize(
+    ("condition", "ids"),
+    [
+        ("day > '15/01/2024'", "12"),
+        ("'15/01/2024' > day", "3"),
+        ("day BETWEEN '01/01/2024' AND '31/01/2024'", "13"),
+        ("day > '2024-01-15'", "12"),
+        ("v > '3,0'", "2"),
+        ("v <= '3,0'", "13"),
+        ("v > '3.0'", "2"),
+    ],
+)
+def test_a_text_in_quotes_may_be_spelt_as_the_file_is(tenon, condition, ids):
+    tenon.write({"t.csv": "id;day;v\n1;31/01/2024;2,5\n2;01/02/2024;10,5\n3;10/01/2024;3\n"})
+    table = "read_csv('t.csv', decimal_separator=',', dateformat='%d/%m/%Y')"
+    result = tenon("sql", f"SELECT id FROM {table} WHERE {condition} ORDER BY id")
+    assert (result.rows, result.err) == ([[n] for n in ids], "")
+
+
 @pytest.mark.parametrize("expression", ["max(v)", "v > k", "least(v, k)"])
 def test_a_null_marker_among_numerals_gets_one_warning(tenon, expression):
     tenon.write({"t.csv": "k,v\n" + "1,5\n1,NA\n" * 2000})

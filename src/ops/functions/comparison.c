@@ -95,6 +95,18 @@ static bool names_a_real(const tn_expr *side, tn_kind kind) {
            tn_numeral_compare(&written, &printed) == 0;
 }
 
+/* A text in quotes may be spelt as in the file that it is compared with: '3,5' or '31/01/2024'. */
+static tn_spelling spelling_beside(const tn_expr *other, const tn_expr *side) {
+    tn_spelling spelling = side->spelling;
+    if (side->kind != TN_EXPR_LITERAL || !tn_kind_is_text(side->literal.kind))
+        return spelling;
+    tn_numeral numeral;
+    if (!tn_numeral_parse(tn_value_bytes(&side->literal), '.', &numeral))
+        spelling.decimal_separator = other->spelling.decimal_separator;
+    spelling.dateformat = other->spelling.dateformat;
+    return spelling;
+}
+
 /* Reads one side as the other demands. */
 static tn_status adapt(tn_builder *b, const tn_expr *other, bool is_ordered, const tn_expr **side) {
     tn_type own = (*side)->type, type = other->type;
@@ -112,7 +124,7 @@ static tn_status adapt(tn_builder *b, const tn_expr *other, bool is_ordered, con
                                side);
     if (own.kind == TN_STRING && type.kind == TN_TEXT && !tn_expr_spells_instant(*side) &&
         (is_ordered || (*side)->kind == TN_EXPR_LITERAL))
-        return tn_expr_respell(b, (*side)->spelling, side);
+        return tn_expr_respell(b, spelling_beside(other, *side), side);
     return TN_OK;
 }
 
