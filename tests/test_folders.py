@@ -152,3 +152,8 @@ def test_thousands_of_files_fit_the_cap(tenon):
     result = tenon.measure(MANY_FILES)
     assert result.rows == totals
     assert result.peak_rss < 48 * MB
+
+
+def test_a_stray_file_is_named(tenon):
+    tenon.write({"t/a.csv": "k,v\n1,2\n", "t/notes.txt": "Read me\n"})
+    assert "such as t/notes.txt" in tenon("sql", "FROM 't'").err

@@ -55,6 +55,9 @@ def test_a_header_alone_is_a_table_without_rows(tenon):
         (["--on", "idd"], ["idd", "l.csv", "'id'"]),
         (["--on", "id=key=id"], ["id=key=id", "2 inputs"]),
         (["--on", "id", "--hwo", "left"], ["--hwo", "did you mean --how?"]),
+        (["--on", "id", "--encoding", "latin1"], ["did you mean --read encoding=VALUE?"]),
+        (["--on", "id", "--set"], ["'--set'; --help"]),
+        (["--on", "id", "--delim", ";"], ["no column 'id'", "--delim"]),
         (["--on", "id", "--how", "outer"], ["'outer'", "full"]),
         (["--on", "id", "--numeric=yes"], ["--numeric takes no value"]),
         (["--on", "id", "--select", "vv"], ["--select", "vv"]),
@@ -121,6 +124,13 @@ def test_no_match_at_all_gets_a_warning(tenon, left, right, hint):
     assert [each for each in ("--numeric", "--ignore-case") if each in warning] == [hint] * bool(
         hint
     )
+
+
+def test_dates_of_two_spellings_match_only_as_dates(tenon):
+    tenon.write({"l.csv": "day\n31/01/2024\n", "r.csv": "day\n2024-01-31\n"})
+    options = ["--on", "day", "--read", "1:dateformat=%d/%m/%Y"]
+    assert "types has COLUMN:DATE" in tenon(*JOIN, *options).err
+    assert tenon(*JOIN, *options, "--read", "types=day:DATE").rows == [["2024-01-31"]]
 
 
 def test_explain_runs_nothing(tenon):

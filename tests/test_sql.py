@@ -285,3 +285,12 @@ def test_numbers_that_are_ordered_as_text_get_a_warning(tenon, number, separator
 
 def test_an_index_into_plain_text_gets_a_warning(sql):
     assert "substr" in sql("SELECT name[1] FROM c").err
+
+
+def test_a_file_in_place_of_a_query(tenon):
+    assert "with -f" in tenon("sql", "report.sql", status=2).err
+
+
+def test_a_name_of_two_words_without_its_quotes(tenon):
+    tenon.write({"t.csv": "Customer ID,v\n1,2\n"})
+    assert "double quotes" in tenon("sql", "SELECT Customer ID FROM 't.csv'", status=2).err

@@ -374,3 +374,9 @@ def test_the_example(tenon):
         "Tanaka, Yui\tdesk, oak\t410.00",
     ]
     assert "Orders without a customer=1" in result.err
+
+
+def test_a_mapper_that_is_not_executable(tenon):
+    tenon.write({"t.txt": "x\n", "map.sh": "cat\n"})
+    result = tenon("stream", "-input", "t.txt", "-output", "out", "-mapper", "map.sh", status=1)
+    assert "chmod +x" in result.err

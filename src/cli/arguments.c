@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "format/read_options.h"
 
 static tn_bytes bare_name(const char *word) {
     word += strspn(word, "-");
@@ -16,7 +17,7 @@ void tn_guess_offer(tn_guess *guess, const char *name) {
     size_t distance = tn_name_distance(typed, known), shorter = tn_min(typed.size, known.size);
     if (shorter >= 3 && strncmp(typed.data, known.data, shorter) == 0)
         distance = tn_min(distance, 1); /* one is short for the other */
-    if (2 * distance <= typed.size + 1 && distance <= 3 &&
+    if (2 * distance <= typed.size + 1 && distance <= 3 && distance < known.size &&
         (!guess->nearest || distance < guess->distance))
         *guess = (tn_guess){guess->typed, name, distance};
 }
@@ -47,8 +48,11 @@ static const tn_option *find_option(const tn_option *const *tables, tn_bytes nam
     return NULL;
 }
 
-static tn_status refuse_unknown(tn_context *cx, tn_guess guess) {
-    tn_shown typed = tn_show(tn_bytes_of(guess.typed));
+static tn_status refuse_unknown(tn_context *cx, const tn_option *const *tables, tn_guess guess) {
+    tn_shown typed = tn_show(tn_bytes_of(guess.typed)), key = tn_show_bare(bare_name(guess.typed));
+    if (tn_read_option_exists(key.text) && find_option(tables, tn_bytes_of("--read")))
+        return tn_invalid(cx, "unknown option %s; did you mean --read %s=VALUE?", typed.text,
+                          key.text);
     if (guess.nearest)
         return tn_invalid(cx, "unknown option %s; did you mean %s?", typed.text, guess.nearest);
     return tn_invalid(cx, "unknown option %s; --help lists the options", typed.text);
@@ -69,7 +73,7 @@ static tn_status recognise(tn_context *cx, const tn_option *const *tables, const
     bool lacks_a_dash = guess.nearest && !guess.distance; /* `-on` is not `-o n` */
     *value = word + 2;
     *option = lacks_a_dash ? NULL : find_option(tables, (tn_bytes){word, 2});
-    return *option && !(*option)->flag ? TN_OK : refuse_unknown(cx, guess);
+    return *option && !(*option)->flag ? TN_OK : refuse_unknown(cx, tables, guess);
 }
 
 static tn_status store(tn_arena *arena, const tn_option *option, const char *value) {

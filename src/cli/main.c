@@ -15,7 +15,8 @@ static const tn_command *const commands[] = {
 static void print_overview(FILE *stream) {
     fputs("Usage: tenon COMMAND [OPTIONS]\n\n"
           "tenon joins files of any size and mixed formats, within a memory cap.\n"
-          "`tenon COMMAND --help` has a command's options, rules and examples.\n\n"
+          "`tenon COMMAND --help` has a command's options, rules and examples.\n"
+          "`tenon --version` prints the version.\n\n"
           "Commands:\n",
           stream);
     for (size_t i = 0; i < TN_COUNT(commands); i++)

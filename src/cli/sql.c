@@ -1,4 +1,5 @@
 /* tenon sql */
+#include "base/bytes.h"
 #include "cli/report.h"
 #include "cli/script.h"
 
@@ -35,6 +36,9 @@ static tn_status take_text(tn_cli *cli, tn_words operands, tn_sql_request *reque
     if (request->file)
         return tn_cli_read_script(cli, request->file, request);
     request->text = tn_bytes_of(operands.items[0]);
+    if (tn_has_suffix(request->text, ".sql") && !strpbrk(operands.items[0], " \t\n"))
+        return tn_invalid(&cli->cx, "%s is no query; read one from a file with -f",
+                          tn_show(request->text).text);
     return TN_OK;
 }
 

@@ -220,11 +220,20 @@ static const struct option {
     {"format", {0}, set_format, NULL},
 };
 
+static const struct option *find(const char *key) {
+    for (const struct option *each = vocabulary; each < vocabulary + TN_COUNT(vocabulary); each++)
+        if (is(key, each->key) || is(key, each->aliases[0]) || is(key, each->aliases[1]))
+            return each;
+    return NULL;
+}
+
+bool tn_read_option_exists(const char *key) {
+    return find(key) != NULL;
+}
+
 static tn_status look_up(tn_context *cx, const char *key, const struct option **option) {
-    for (*option = vocabulary; *option < vocabulary + TN_COUNT(vocabulary); ++*option)
-        if (is(key, (*option)->key) || is(key, (*option)->aliases[0]) ||
-            is(key, (*option)->aliases[1]))
-            return TN_OK;
+    if ((*option = find(key)))
+        return TN_OK;
     tn_buffer keys;
     tn_buffer_init(&keys, cx);
     for (size_t i = 0; i < TN_COUNT(vocabulary); i++)

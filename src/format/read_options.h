@@ -34,6 +34,8 @@ typedef struct tn_read_options {
     size_t type_count;
 } tn_read_options;
 
+bool tn_read_option_exists(const char *key);
+
 /* Applies KEY=VALUE as it stands after --read. `nullstr` adds to its list. Texts are copied. */
 TN_MUST_USE tn_status tn_read_options_set(tn_read_options *options, tn_arena *arena,
                                           const char *key, const char *value);

@@ -143,6 +143,10 @@ static tn_status offer(tn_schema *known, tn_arena *arena, const char *name) {
     return tn_schema_add(known, arena, (tn_column){.name = name});
 }
 
+static bool is_first_word_of(const char *word, const char *name) {
+    return tn_same_name(tn_bytes_of(word), (tn_bytes){name, strcspn(name, " -")});
+}
+
 static tn_status refuse_missing(const search *s, size_t item_count) {
     tn_binder *b = s->scope->binder;
     tn_schema known = {0};
@@ -154,11 +158,14 @@ static tn_status refuse_missing(const search *s, size_t item_count) {
     for (size_t i = 0; !s->qualifier && i < item_count; i++)
         TN_TRY(offer(&known, b->planner.arena, s->scope->select->items[i].alias));
     bool is_quoted = b->request->text.data[s->name.at] == '"' && !s->qualifier;
+    const char *advice = is_quoted ? " (text goes in single quotes)" : "";
+    for (size_t c = 0; !is_quoted && c < known.count; c++)
+        if (is_first_word_of(s->name.text, known.columns[c].name))
+            advice = " (a name with a space or a hyphen goes in double quotes)";
     return tn_binder_refuse(b, s->name.at, "%s %s no column %s%s; %s",
                             s->qualifier ? tn_show(tn_bytes_of(s->qualifier)).text : "there",
                             s->qualifier ? "has" : "is", tn_show(tn_bytes_of(s->name.text)).text,
-                            is_quoted ? " (text goes in single quotes)" : "",
-                            tn_schema_suggest(&known, s->name.text).text);
+                            advice, tn_schema_suggest(&known, s->name.text).text);
 }
 
 static tn_shown show_qualified(const tn_table *table, const char *name) {

@@ -112,8 +112,14 @@ tn_status tn_shipment_locate(const tn_shipment *shipment, tn_arena *arena,
                                       : name;
     }
     struct stat about;
-    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode) || access(path, X_OK) != 0)
+    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
         return tn_check(arena->cx);
+    if (access(path, X_OK) != 0) {
+        tn_notice(arena->cx, TN_WARNING,
+                  "%s is not executable; use chmod +x, or ship it with -files",
+                  tn_show(tn_bytes_of(name)).text);
+        return TN_OK;
+    }
     program->argv[0] = name;
 
     /* Java hands a script with no #! line to the shell. */

@@ -97,11 +97,11 @@ static tn_status stack_header(tn_dataset *dataset, tn_open_file *file) {
                                      header->columns[c]));
     }
     bool shares_none = known && dataset->schema.count == known + header->count;
-    if (shares_none && !dataset->members[file->number].format->is_binary)
+    if (shares_none && !dataset->members[file->number].format->is_binary && !dataset->strangers++)
         tn_notice(file->arena.cx, TN_WARNING,
-                  "some files of %s share no column with those before them; if they have no "
-                  "header, pass --no-header (header=false)",
-                  dataset->path);
+                  "some files of %s, such as %s, share no column with those before them; if they "
+                  "have no header, pass --no-header (header=false)",
+                  dataset->path, dataset->members[file->number].listed->path);
     narrow_spans(dataset, file->reader, columns);
     dataset->has_header = true;
     return TN_OK;

@@ -56,6 +56,7 @@ struct tn_dataset {
 
     bool has_read_headers;
     bool has_header;        /* some file is not empty */
+    size_t strangers;       /* text files that share no column with those before them */
     bool has_unseen_fields; /* perhaps */
     bool has_json;
     size_t unread_count; /* the last members, which were pruned before the headers were read */

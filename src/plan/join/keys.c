@@ -9,7 +9,9 @@ static tn_status refuse_missing(const tn_join_plan *join, size_t number, const c
                                 bool is_shared) {
     const tn_dataset *dataset = join->inputs[number].dataset;
     const char *advice = "";
-    if (join->request.source_count > 2)
+    if (tn_dataset_schema(dataset)->count == 1)
+        advice = "\nIf its fields are separated by something unusual, name that with --delim";
+    else if (join->request.source_count > 2)
         advice = "\nAll inputs of `join` share one key. For a different key in each pair, use "
                  "`tenon sql`:\n  tenon sql \"SELECT * FROM 'a.csv' a JOIN 'b.csv' b ON a.x = b.x "
                  "JOIN 'c.csv' c ON b.y = c.y\"";

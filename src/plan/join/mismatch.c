@@ -110,6 +110,11 @@ static bool is_whole(const tn_join_input *input) {
 /* Samples of large inputs seldom meet. There, an option may help if it changes one side only. */
 static tn_shown advise(const tn_join_input *a, const tn_join_input *b) {
     tn_shown advice = {""};
+    for (size_t p = 0; p < a->sample->part_count; p++)
+        if (a->parts[p].match == TN_MATCH_TEXT &&
+            (a->parts[p].spelling.dateformat || b->parts[p].spelling.dateformat))
+            advice =
+                (tn_shown){"; dates match as text unless the read option types has COLUMN:DATE"};
     for (unsigned equality = EQUALITIES; --equality;)
         if (share_a_hash(&a->sample->hashes[equality], &b->sample->hashes[equality]))
             snprintf(advice.text, sizeof advice.text, "; %s would match some", options[equality]);
