@@ -89,6 +89,13 @@ def test_schemas_as_other_programs_write_them(tenon):
     assert result.rows == [["nan"]]
 
 
+def test_a_default_with_an_exponent_of_many_digits(tenon):
+    field = '{"name": "v", "type": "double", "default": -1e-9999999999}'
+    tenon.write({"r.avsc": f'{{"type": "record", "name": "R", "fields": [{field}]}}'})
+    tenon.write({"old.avro": container(record(), [(1, b"")])})
+    assert tenon("sql", "FROM read_avro('old.avro', schema='r.avsc')").rows == [["-0.0"]]
+
+
 @pytest.mark.parametrize("codec", CODECS)
 def test_threads_and_pipes_read_each_record_once(tenon, codec):
     data = written(PAIR, [*PAIRS, {"n": -1, "text": MARKER.decode() * 3}], codec, block_size=2000)

@@ -1,7 +1,14 @@
 /* Text for people: Unicode, and values fit to stand in a message. */
 #pragma once
 
+#include <locale.h>
+
 #include "base/buffer.h"
+
+/* Numbers and dates do not follow a host program's locale. glibc allocates nothing here. */
+static inline locale_t tn_plain_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", NULL);
+}
 
 /* Held by value, so it can be made inside a call: `tn_fail(cx, "%s", tn_show(value).text)`. */
 typedef struct {

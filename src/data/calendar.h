@@ -1,8 +1,7 @@
 /* Dates and times, in the Gregorian calendar and in UTC. A local timestamp counts as if in UTC. */
 #pragma once
 
-#include <locale.h>
-
+#include "base/text.h"
 #include "data/decimal.h"
 #include "data/schema.h"
 
@@ -10,11 +9,6 @@
 #define TN_DAY (86400 * TN_SECOND)
 
 enum { TN_MICROSECONDS = 6, TN_NANOSECONDS = 9, TN_MOMENT_ROOM = 64 };
-
-/* Names of months and days do not follow a host program's locale. glibc allocates nothing here. */
-static inline locale_t tn_plain_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", NULL);
-}
 
 typedef struct tn_date {
     int64_t year;

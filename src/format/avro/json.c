@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -102,14 +103,13 @@ static tn_bytes text_of(const tn_json_token *string) {
 static json_t *build_number(builder *b, tn_bytes text) {
     tn_numeral numeral;
     tn_decimal exact;
-    bool is_numeral = tn_numeral_parse(text, '.', &numeral);
-    if (is_numeral && strspn(text.data, "-0123456789") == text.size &&
+    if (strspn(text.data, "-0123456789") == text.size && tn_numeral_parse(text, '.', &numeral) &&
         tn_numeral_to_decimal(&numeral, 0, &exact) && exact.digits == (json_int_t)exact.digits)
         return json_integer((json_int_t)exact.digits);
-    double real = is_numeral ? tn_numeral_to_real(&numeral, false) : INFINITY;
+    double real = strtod_l(text.data, NULL, tn_plain_locale());
     if (isinf(real))
         tn_json_refuse(&b->parser, text.data, "no double can hold");
-    return json_real(*text.data == '-' ? -fabs(real) : real);
+    return json_real(real);
 }
 
 static json_t *build_scalar(builder *b) {
