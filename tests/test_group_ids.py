@@ -133,3 +133,22 @@ def test_ids_take_less_memory_than_other_keys(tenon):
         query = "SELECT k FROM 't.csv' GROUP BY k HAVING count(*) > 1"
         peaks.append(tenon.measure(f'tenon sql "{query}" --threads 1 --memory 2G').peak_rss)
     assert peaks[0] < peaks[1] / 2
+
+
+def test_ids_leave_their_unused_memory_to_other_keys(tenon):
+    keys = [*range(10_000), *[f"x{n}y" for n in range(150_000)] * 4]
+    tenon.write({"t.csv": as_csv((k, 1) for k in keys)})
+    query = "SELECT k, sum(v) FROM 't.csv' GROUP BY k"
+    result = tenon("sql", query, "--threads=1", "--memory=32M", "--stats=stats.json")
+    assert sorted(result.rows) == grouped([(k, 1) for k in keys], total)
+    assert tenon.stats()["spilled_bytes"] == 0
+
+
+def test_states_that_outgrow_an_array_go_back_to_the_table(tenon):
+    dice = random.Random(1)
+    rows = [(dice.randrange(30_000), f"t{n:06}") for n in range(1_000_000)]
+    tenon.write({"t.csv": as_csv(rows)})
+    query = "SELECT k, max(v), count(v), count(*) FROM 't.csv' GROUP BY k"
+    result = tenon("sql", query, "--threads=4", "--memory=64M", "--stats=stats.json")
+    assert sorted(result.rows) == grouped(rows, max, len, len)
+    assert tenon.stats()["spilled_bytes"] == 0

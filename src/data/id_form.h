@@ -39,4 +39,5 @@ static inline uint32_t tn_id_of_key(const tn_id_form *form, const tn_value *key)
     return (uint32_t)tn_gather_digits(digits);
 }
 
+/* The inverse. The key is a view of `room`. */
 tn_value tn_key_of_id(const tn_id_form *form, uint32_t id, char room[TN_ID_KEY_ROOM]);

@@ -99,7 +99,7 @@ static tn_status reduce(tn_reducer *reducer, const tn_route *out) {
     grouping *self = TN_OWNER(reducer, grouping, reducer);
     tn_shuffle *shuffle = self->combiner.shuffle;
     const tn_route *merged = out;
-    if (tn_shuffle_held(shuffle)) /* it may have more of the arrays' groups */
+    if (tn_shuffle_held(shuffle)) /* a key may be both there and in an array */
         TN_TRY(tn_shuffle_route(shuffle, self->arena, 0, &merged));
     TN_TRY(tn_group_arrays_merge(self->combiner.arrays, self->run, merged));
     TN_TRY(tn_shuffle_settle(shuffle, self->run->quota, &self->reduction));

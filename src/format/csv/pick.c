@@ -18,16 +18,19 @@ static inline tn_value text_or_null(tn_bytes raw) {
     return tn_value_of_bytes(raw.size ? TN_TEXT : TN_NULL, raw);
 }
 
-/* As tn_csv_raw, with its test out of the loops. They have the registers to themselves. */
+/* As tn_csv_raw, with its test out of the loop. Inlined, the loops run short of registers. */
 __attribute__((noinline)) static void view_fields(const tn_csv_index *index,
                                                   const tn_csv_record *records, size_t count,
                                                   size_t field, tn_value *values) {
     const char *text = index->text.data;
     const uint32_t *cuts = index->cuts + field;
-    for (size_t i = 0; !field && i < count; i++)
-        values[i] = text_or_null(
-            (tn_bytes){text + records[i].start, cuts[records[i].first_cut] - records[i].start});
-    for (size_t i = 0; field && i < count; i++) {
+    if (field == 0) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = text_or_null(
+                (tn_bytes){text + records[i].start, cuts[records[i].first_cut] - records[i].start});
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
         const uint32_t *cut = cuts + records[i].first_cut, start = cut[-1] + 1;
         values[i] = text_or_null((tn_bytes){text + start, *cut - start});
     }

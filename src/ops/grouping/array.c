@@ -116,16 +116,24 @@ static tn_status add_rows(tn_group_array *array, const tn_batch *batch, size_t f
     return tn_fold_rows(array->def, states, &array->scratch, 0, placed_count, array->state_bytes);
 }
 
+/* Hands on all its groups, and then the rows from `first` on. It will not suit again. */
+static tn_status give_up(tn_group_array *array, const tn_batch *batch, size_t first) {
+    TN_TRY(tn_group_array_drain(array, array->sink.next));
+    array->memory = 0;
+    tn_batch rest;
+    TN_TRY(tn_batch_slice(batch, first, batch->rows - first, array->arena, &rest));
+    return tn_push(array->sink.next, &rest);
+}
+
 static tn_status push(tn_sink *sink, const tn_batch *batch) {
     tn_group_array *array = TN_OWNER(sink, tn_group_array, sink);
+    if (!array->pages)
+        return tn_push(sink->next, batch);
     for (size_t row = 0, count; row < batch->rows; row += count) {
+        if (array->state_bytes->held && tn_group_array_held(array) > array->memory)
+            return give_up(array, batch, row);
         count = tn_batch_copyable_rows(batch, row, NULL, batch->width);
         TN_TRY(add_rows(array, batch, row, count));
-        if (array->state_bytes->held && tn_group_array_held(array) > array->memory) {
-            const tn_id_form form = array->form;
-            TN_TRY(tn_group_array_drain(array, sink->next));
-            TN_TRY(tn_group_array_open(array, &form, 0));
-        }
     }
     return TN_OK;
 }
@@ -146,7 +154,7 @@ tn_status tn_group_array_init(tn_group_array *array, tn_arena *arena, const tn_r
 typedef struct {
     const tn_group_array *like;
     tn_batch rows;
-    uint16_t places[TN_MOST_BATCH_ROWS]; /* of those rows in their page */
+    uint32_t ids[TN_MOST_BATCH_ROWS]; /* of those rows */
     char *key_room;
     tn_arena *arena;
 } page_reader;
@@ -158,29 +166,33 @@ static tn_status init_reader(page_reader *reader, const tn_group_array *like, tn
     return tn_batch_init(&reader->rows, arena, like->def->fold_count + 1, like->batch_rows);
 }
 
-/* Reads a batch of states from `place` on, and returns where the next starts. */
-static size_t read_states(page_reader *reader, const page *from, size_t place) {
+/* Ids of one page. */
+typedef struct {
+    size_t first, end;
+} id_range;
+
+/* Reads a batch of states, and takes their ids off the range. */
+static void read_states(page_reader *reader, const page *from, id_range *ids) {
     const size_t folds = reader->like->def->fold_count, most = reader->like->batch_rows;
-    size_t count = 0;
-    for (; place < PAGE_IDS && count < most; place++) {
-        reader->places[count] = (uint16_t)place;
-        count += from->is_present[place / 64] >> place % 64 & 1;
+    size_t count = 0, id = ids->first;
+    for (const size_t end = ids->end; id < end && count < most; id++) {
+        reader->ids[count] = (uint32_t)id;
+        count += from->is_present[id % PAGE_IDS / 64] >> id % 64 & 1;
     }
     for (size_t f = 0; f < folds; f++)
         for (size_t i = 0; i < count; i++)
-            reader->rows.columns[f][i] = from->states[reader->places[i] * folds + f];
+            reader->rows.columns[f][i] = from->states[reader->ids[i] % PAGE_IDS * folds + f];
     reader->rows.rows = count;
-    return place;
+    ids->first = id;
 }
 
-static tn_status push_page(page_reader *reader, const page *from, size_t number, tn_sink *sink) {
+static tn_status push_groups(page_reader *reader, const page *from, id_range ids, tn_sink *sink) {
     tn_value *keys = reader->rows.columns[reader->like->def->fold_count];
-    for (size_t place = 0; from && place < PAGE_IDS;) {
-        place = read_states(reader, from, place);
+    while (from && ids.first < ids.end) {
+        read_states(reader, from, &ids);
         for (size_t i = 0; i < reader->rows.rows; i++)
-            keys[i] =
-                tn_key_of_id(&reader->like->form, (uint32_t)(number * PAGE_IDS + reader->places[i]),
-                             reader->key_room + i * TN_ID_KEY_ROOM);
+            keys[i] = tn_key_of_id(&reader->like->form, reader->ids[i],
+                                   reader->key_room + i * TN_ID_KEY_ROOM);
         TN_TRY(tn_push(sink, &reader->rows));
     }
     return tn_check(reader->arena->cx);
@@ -190,30 +202,32 @@ tn_status tn_group_array_drain(tn_group_array *array, tn_sink *sink) {
     page_reader reader;
     TN_TRY(init_reader(&reader, array, array->arena));
     for (size_t number = array->first_page; number < array->end_page; number++)
-        TN_TRY(push_page(&reader, array->pages[number], number, sink));
+        TN_TRY(push_groups(&reader, array->pages[number],
+                           (id_range){number * PAGE_IDS, (number + 1) * PAGE_IDS}, sink));
     close_array(array);
     return TN_OK;
 }
 
-static tn_status fold_page(page_reader *reader, const page *from, page *into) {
+/* The range is of whole words of `is_present`. */
+static tn_status fold_groups(page_reader *reader, const page *from, id_range ids, page *into) {
     const tn_grouping_def *def = reader->like->def;
+    for (size_t id = ids.first; id < ids.end; id += 64)
+        into->is_present[id % PAGE_IDS / 64] |= from->is_present[id % PAGE_IDS / 64];
     tn_value *states[TN_MOST_BATCH_ROWS];
-    for (size_t place = 0; place < PAGE_IDS;) {
-        place = read_states(reader, from, place);
+    while (ids.first < ids.end) {
+        read_states(reader, from, &ids);
         for (size_t i = 0; i < reader->rows.rows; i++)
-            states[i] = &into->states[reader->places[i] * def->fold_count];
+            states[i] = &into->states[reader->ids[i] % PAGE_IDS * def->fold_count];
         TN_TRY(tn_fold_rows(def, states, &reader->rows, 0, reader->rows.rows, reader->arena));
     }
-    for (size_t word = 0; word < TN_COUNT(into->is_present); word++)
-        into->is_present[word] |= from->is_present[word];
     return TN_OK;
 }
 
-/* A unit is the pages of one number. */
+/* A unit is a page of ids, or a part of one where there are too few to keep all threads busy. */
 typedef struct {
     tn_producer producer;
     const tn_group_array *arrays, *any_open;
-    size_t first_page;
+    size_t first_page, unit_ids;
 } merge;
 
 static tn_status open_merger(tn_producer *producer, tn_worker *worker, void **state) {
@@ -226,30 +240,34 @@ static tn_status open_merger(tn_producer *producer, tn_worker *worker, void **st
 
 static tn_status merge_pages(tn_producer *producer, void *state, tn_worker *worker, tn_sink *out) {
     const merge *self = TN_OWNER(producer, merge, producer);
-    const size_t number = self->first_page + worker->unit;
+    const size_t first = self->first_page * PAGE_IDS + worker->unit * self->unit_ids;
+    const id_range ids = {first, first + self->unit_ids};
     page_reader *reader = state;
     tn_arena_reset(reader->arena);
     page *total = NULL;
     for (size_t i = 0; i < worker->run->threads; i++) {
-        page *own = self->arrays[i].pages ? self->arrays[i].pages[number] : NULL;
+        page *own = self->arrays[i].pages ? self->arrays[i].pages[first / PAGE_IDS] : NULL;
         if (own && total)
-            TN_TRY(fold_page(reader, own, total));
+            TN_TRY(fold_groups(reader, own, ids, total));
         else if (own)
             total = own;
     }
-    return push_page(reader, total, number, out);
+    return push_groups(reader, total, ids, out);
 }
 
 tn_status tn_group_arrays_merge(tn_group_array *arrays, tn_run *run, const tn_route *out) {
-    merge self = {{.open = open_merger, .produce = merge_pages}, arrays, NULL, MOST_PAGES};
-    size_t end_page = 0;
+    merge self = {{.open = open_merger, .produce = merge_pages}, arrays, NULL, MOST_PAGES, 0};
+    size_t end_page = 0, most_pages = 0;
     for (const tn_group_array *array = arrays; array < arrays + run->threads; array++) {
         self.any_open = array->pages ? array : self.any_open;
         self.first_page = tn_min(self.first_page, array->first_page);
         end_page = tn_max(end_page, array->end_page);
+        most_pages = tn_max(most_pages, array->page_count);
     }
     if (end_page) {
-        self.producer.units = end_page - self.first_page;
+        self.unit_ids =
+            tn_clamp(tn_power_of_two(most_pages * PAGE_IDS / (16 * run->threads)), 64, PAGE_IDS);
+        self.producer.units = (end_page - self.first_page) * PAGE_IDS / self.unit_ids;
         TN_TRY(tn_phase_run(run, &self.producer, out));
     }
     for (size_t i = 0; i < run->threads; i++)

@@ -10,10 +10,11 @@
 
 typedef struct tn_group_array {
     /* Folds rows in. Its `next` gets those that have no place here; and, should the states keep
-     * too many bytes, all the groups. */
+     * too many bytes, all the groups, as the array closes for good. */
     tn_sink sink;
     const tn_grouping_def *def;
-    size_t memory, batch_rows;
+    size_t memory; /* its owner may lower it */
+    size_t batch_rows;
     tn_arena *arena, *state_bytes;
 
     tn_id_form form;
@@ -32,6 +33,7 @@ size_t tn_group_array_held(const tn_group_array *array);
 /* Whether it would pay for `count` groups, whose ids lie in a range `span` wide. */
 bool tn_group_array_suits(const tn_group_array *array, size_t count, size_t span);
 
+/* It may make pages for `expected_count` groups before it has seen them. */
 TN_MUST_USE tn_status tn_group_array_open(tn_group_array *array, const tn_id_form *form,
                                           size_t expected_count);
 

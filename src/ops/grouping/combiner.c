@@ -36,6 +36,14 @@ static tn_status drain_to_shuffle(mapper *self) {
     return tn_group_table_drain(&self->table, &self->to_shuffle.sink);
 }
 
+/* A table that outgrows its half takes what the array has not used. */
+static bool is_table_full(mapper *self) {
+    tn_group_array *array = self->array;
+    if (array->pages && tn_group_table_is_full(&self->table, self->memory - array->memory))
+        array->memory = tn_min(array->memory, tn_group_array_held(array));
+    return tn_group_table_is_full(&self->table, self->memory - (array->pages ? array->memory : 0));
+}
+
 static tn_status add_to_table(tn_sink *sink, const tn_batch *batch) {
     mapper *self = TN_OWNER(sink, mapper, to_table);
     if (self->rows_to_rest >= batch->rows ||
@@ -44,12 +52,11 @@ static tn_status add_to_table(tn_sink *sink, const tn_batch *batch) {
         self->has_shuffled = true;
         return tn_push(&self->to_shuffle.sink, batch);
     }
-    const size_t memory = self->memory - (self->array->pages ? self->array->memory : 0);
     for (size_t row = 0; row < batch->rows;) {
         size_t first = row;
         TN_TRY(tn_group_table_add(&self->table, batch, &row));
         self->rows += row - first;
-        if (self->table.count >= MOST_COMBINED || tn_group_table_is_full(&self->table, memory))
+        if (self->table.count >= MOST_COMBINED || is_table_full(self))
             TN_TRY(drain_to_shuffle(self));
     }
     return TN_OK;
@@ -74,7 +81,7 @@ static const tn_id_form *find_ids(mapper *self) {
 
 static tn_status move_to_array(mapper *self, const tn_id_form *form) {
     TN_TRY(tn_group_array_open(self->array, form, self->table.count));
-    self->array->sink.next = &self->to_shuffle.sink;
+    self->array->sink.next = &self->to_shuffle.sink; /* the table takes no rows as it drains */
     TN_TRY(tn_group_table_drain(&self->table, &self->array->sink));
     self->array->sink.next = &self->to_table;
     tn_group_table_release(&self->table);

@@ -5,8 +5,7 @@
 #include "engine/shuffle.h"
 #include "ops/grouping/array.h"
 
-/* When its phases have ended, the groups are in the shuffle and the arrays, or have been finished.
- */
+/* After its phases, the groups that it has not finished are in the shuffle and the arrays. */
 typedef struct tn_combiner {
     tn_stage stage;
     const tn_grouping_def *def;
