@@ -152,3 +152,15 @@ def test_states_that_outgrow_an_array_go_back_to_the_table(tenon):
     result = tenon("sql", query, "--threads=4", "--memory=64M", "--stats=stats.json")
     assert sorted(result.rows) == grouped(rows, max, len, len)
     assert tenon.stats()["spilled_bytes"] == 0
+
+
+@pytest.mark.parametrize("twins", [0, 1])
+def test_a_key_that_repeats_on_the_held_side_is_still_one_group(tenon, twins):
+    rows = [(n % 50, n) for n in range(5000)]
+    tenon.write(
+        {"t.csv": as_csv(rows), "u.csv": as_csv((n, 1) for n in [*range(50), *[7] * twins])}
+    )
+    query = "SELECT u.k, sum(t.v), count(t.v) FROM 't.csv' t JOIN 'u.csv' u USING (k) GROUP BY 1"
+    assert "combine rows by k" in tenon("sql", query, "--explain").out
+    joined = rows + [row for row in rows if row[0] == 7] * twins
+    assert sorted(tenon("sql", query).rows) == grouped(joined, total, len)

@@ -15,6 +15,7 @@ typedef struct tn_worker {
     /* While sinks open, in route order: all the rows of any one key of the latest join will come in
      * one unit. A stage that joins or groups sets it for those after it. */
     bool has_whole_keys;
+    bool has_lone_keys; /* if so, whether each key also has just one row */
     struct tn_phase *phase;
 } tn_worker;
 

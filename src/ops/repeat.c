@@ -23,6 +23,7 @@ static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
     repeat_sink *self;
     TN_NEW(self, &worker->arena, 1);
     *self = (repeat_sink){{.push = push}, TN_OWNER(stage, repeat_stage, stage)};
+    worker->has_lone_keys = false;
     *sink = &self->sink;
     return TN_OK;
 }

@@ -102,6 +102,10 @@ static tn_status combine(tn_sink *sink, const tn_batch *batch) {
     return form ? move_to_array(self, form) : TN_OK;
 }
 
+static tn_status finish_at_once(tn_sink *sink, const tn_batch *batch) {
+    return tn_group_table_pass(&TN_OWNER(sink, mapper, sink)->table, batch, sink->next);
+}
+
 /* A unit with all the rows of its groups has finished them, unless some have left. */
 static tn_status end_unit(tn_sink *sink) {
     mapper *self = TN_OWNER(sink, mapper, sink);
@@ -135,6 +139,8 @@ static tn_status open_mapper(tn_stage *stage, tn_worker *worker, tn_sink **sink)
                      .memory = memory_per_thread(worker->run),
                      .next_look = has_whole_keys ? SIZE_MAX : FIRST_LOOK,
                      .has_whole_keys = has_whole_keys};
+    if (has_whole_keys && worker->has_lone_keys)
+        self->sink.push = finish_at_once;
     self->array->sink.next = &self->to_table;
     worker->has_whole_keys = false;
     *sink = &self->sink;

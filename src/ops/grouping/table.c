@@ -193,14 +193,15 @@ static tn_status find_or_add(tn_group_table *table, group_key key, uint64_t hash
 static inline group *guess(const tn_group_table *table, directory index, uint64_t hash) {
     uint32_t least = nearest(index, hash);
     group *likely = group_at(table, least & -(uint32_t)(least < index.mask));
-    tn_prefetch(likely);
+    __builtin_prefetch(likely);
     if (table->record_size > CACHE_LINE / 2)
-        tn_prefetch((char *)likely + table->record_size - 1);
+        __builtin_prefetch((char *)likely + table->record_size - 1);
     return likely;
 }
 
 /* One loop works on three rows at once: it hashes one, guesses for an earlier one, and checks the
- * guess for one earlier still. So it computes while it waits for memory. */
+ * guess for one earlier still. So it computes while it waits for memory. What it asks for is read
+ * so soon that it goes to the nearest cache, unlike that of tn_prefetch. */
 static tn_status find_groups(tn_group_table *shared, const tn_value *values, size_t count,
                              tn_value **states) {
     enum { LAG = 16 };
@@ -218,7 +219,7 @@ static tn_status find_groups(tn_group_table *shared, const tn_value *values, siz
         if (i < count) {
             group_key key = keys[i] = key_of(&values[i]);
             hashes[i] = hash_of(key);
-            tn_prefetch(&index.slots[home_of(index, hashes[i])]);
+            __builtin_prefetch(&index.slots[home_of(index, hashes[i])]);
         }
         if (i - LAG < count)
             groups[i - LAG] = guess(&table, index, hashes[i - LAG]);
@@ -241,6 +242,26 @@ tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_
     TN_TRY(find_groups(table, batch->columns[table->def->fold_count] + first, count, states));
     *row += count;
     return tn_fold_rows(table->def, states, batch, first, count, table->arena);
+}
+
+tn_status tn_group_table_pass(tn_group_table *table, const tn_batch *batch, tn_sink *sink) {
+    const size_t folds = table->def->fold_count;
+    tn_batch *out = &table->out;
+    tn_value *states[TN_MOST_BATCH_ROWS];
+    for (size_t first = 0; first < batch->rows; first += out->rows) {
+        out->rows = tn_batch_copyable_rows(batch, first, NULL, folds);
+        for (size_t f = 0; f < folds; f++) {
+            const tn_fold *fold = &table->def->folds[f];
+            for (size_t i = 0; i < out->rows; i++)
+                *(states[i] = &out->columns[f][i]) = (tn_value){0};
+            TN_TRY(fold->function(fold->argument, states, 0, batch->columns[f] + first, out->rows,
+                                  table->arena));
+        }
+        memcpy(out->columns[folds], batch->columns[folds] + first, out->rows * sizeof(tn_value));
+        TN_TRY(tn_push(sink, out));
+        tn_arena_reset(table->arena);
+    }
+    return TN_OK;
 }
 
 tn_value tn_group_table_key(const tn_group_table *table, size_t number) {

@@ -24,6 +24,10 @@ TN_MUST_USE tn_status tn_group_table_init(tn_group_table *table, tn_worker *work
 /* Folds in rows from `*row` on, and advances it. It stops short if they hold a great many bytes. */
 TN_MUST_USE tn_status tn_group_table_add(tn_group_table *table, const tn_batch *batch, size_t *row);
 
+/* Pushes each row as a group of its own. The table is empty, and stays so. */
+TN_MUST_USE tn_status tn_group_table_pass(tn_group_table *table, const tn_batch *batch,
+                                          tn_sink *sink);
+
 /* `number` is below the count. */
 tn_value tn_group_table_key(const tn_group_table *table, size_t number);
 

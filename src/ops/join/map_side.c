@@ -6,7 +6,7 @@ typedef struct {
     tn_stage stage;      /* probes */
     tn_producer builder; /* a unit for each shard */
     tn_producer sweeper; /* a unit for each partition */
-    const tn_map_side *map_side;
+    tn_map_side *map_side;
     size_t number;
     tn_join_shard *shards;
     const tn_route *onward;
@@ -17,6 +17,7 @@ struct tn_map_side {
     const tn_route *out;
     resident_step *steps;
     tn_buffer slots;
+    _Atomic bool has_twins; /* some table has two rows of one key */
 };
 
 static size_t slots_for(const tn_join_run *join, size_t step, size_t shard) {
@@ -49,7 +50,8 @@ static tn_status build_shard(tn_producer *producer, void *state, tn_worker *work
     for (tn_page_walk walk = walk_unit(step, worker); tn_page_walk_peek(&walk);) {
         tn_rows rows;
         TN_TRY(tn_page_walk_next(&walk, NULL, &rows));
-        tn_join_shard_add(shard, rows);
+        if (tn_join_shard_add(shard, rows) && !step->map_side->has_twins)
+            step->map_side->has_twins = true;
     }
     return TN_OK;
 }
@@ -66,6 +68,7 @@ static tn_status open_sink(tn_stage *stage, tn_worker *worker, tn_sink **sink) {
     const resident_step *step = TN_OWNER(stage, resident_step, stage);
     const tn_join_def *def = step->map_side->join.def;
     worker->has_whole_keys = def->is_stream_distinct && !tn_join_sweeps_any(def);
+    worker->has_lone_keys = !step->map_side->has_twins;
     tn_probe *probe;
     TN_TRY(open_probe(step, worker, &probe));
     *sink = &probe->sink;

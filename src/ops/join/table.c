@@ -39,7 +39,8 @@ static inline void set_link(tn_row *row, uintptr_t link) {
     atomic_store_explicit(&row->link, link, memory_order_relaxed);
 }
 
-void tn_join_shard_add(const tn_join_shard *shard, tn_rows rows) {
+bool tn_join_shard_add(const tn_join_shard *shard, tn_rows rows) {
+    bool has_twins = false;
     const tn_join_shard own = *shard; /* a copy can live in registers */
     for (tn_row *row = rows.first; row < rows.end; row = tn_row_after(row)) {
         __builtin_prefetch((char *)row + 1024);
@@ -52,7 +53,9 @@ void tn_join_shard_add(const tn_join_shard *shard, tn_rows rows) {
         if (last)
             set_link(last, (uintptr_t)row);
         *slot = tag_of(hash) | (uintptr_t)row;
+        has_twins |= last != NULL;
     }
+    return has_twins;
 }
 
 static const tn_join_shard *empty_shard(void) {

@@ -23,8 +23,9 @@ static inline size_t tn_join_slots_for(uint64_t rows) {
     return 2 * rows + 2 * tn_min(rows, FEW_ROWS) + 1;
 }
 
-/* Takes over the rows' links. The slots began zeroed. Rows without a key are left out. */
-void tn_join_shard_add(const tn_join_shard *shard, tn_rows rows);
+/* Takes over the rows' links. The slots began zeroed. Rows without a key are left out. Returns
+ * whether any of them repeats a key. */
+bool tn_join_shard_add(const tn_join_shard *shard, tn_rows rows);
 
 /* Sets `found[i]` to the last row that has `keys[i]`, or to NULL. */
 void tn_join_table_find(const tn_join_table *table, const tn_value *keys, size_t count,
