@@ -131,3 +131,16 @@ def test_threads_share_a_hot_key_without_repeating_rows_or_groups(tenon, kind, h
     result = tenon("sql", query, *flags, env={"TENON_QUOTA": "1M", "TENON_SPLIT_SIZE": "4096"})
     assert result.rows == rows
     assert tenon.stats()["spilled_bytes"] > 0
+
+
+def test_a_hot_key_on_the_held_side_is_spilled_once(tenon):
+    def spilled(key):
+        held = "".join(f"{key(n)},{n:040}\n" for n in range(300_000))
+        stream = "".join(f"{n},{n:060}\n" for n in range(300_000))
+        tenon.write({"l.csv": "k,v\n" + held, "r.csv": "k,w\n" + stream})
+        options = ["--on=k", "--threads=1", "--memory=32M", "--stats=stats.json", "-o", "out.csv"]
+        tenon("join", "l.csv", "r.csv", *options, env={"TENON_QUOTA": "8M"})
+        assert tenon.stats()["rows_out"] == 300_000
+        return tenon.stats()["spilled_bytes"]
+
+    assert 0 < spilled(lambda n: n if n % 2 else 100_000) < 1.05 * spilled(lambda n: n)

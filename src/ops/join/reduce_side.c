@@ -3,8 +3,8 @@
  *
  * 1. The built rows of all steps fit, and the stream passes them once.
  * 2. The partition is split with other bits of the hash, and each piece is tried again.
- * 3. A split did not help, so one key is too large. The steps run one at a time, each on blocks of
- *    its built rows, and the stream is read once for each block.
+ * 3. The steps run one at a time, each on blocks of its built rows, and the stream is read once for
+ *    each block. This is for a key too large to split, or a stream so short that it beats a split.
  *
  * Where the stream has a hot key, its partition is shared out among the workers, unless one of them
  * must see all the matches of a built row. */
@@ -94,6 +94,10 @@ static tn_status join_keyless(joiner *self, const tn_partition *partition) {
     return TN_OK;
 }
 
+static size_t block_memory(const joiner *self) {
+    return self->memory - self->memory / 4;
+}
+
 static tn_status run_step_in_blocks(joiner *self, const tn_partition *partition, size_t step,
                                     const stream *rows, tn_arena *arena) {
     tn_probe *probe = &self->probes[step];
@@ -102,7 +106,7 @@ static tn_status run_step_in_blocks(joiner *self, const tn_partition *partition,
     TN_TRY(tn_ledger_init(&ledger, arena, self->run->spill));
     tn_page_walk walk = tn_page_walk_start(partition, step);
     do {
-        TN_TRY(tn_join_block_load(block, &walk, self->memory - self->memory / 4, probe));
+        TN_TRY(tn_join_block_load(block, &walk, block_memory(self), probe));
         probe->has_more_blocks = tn_page_walk_peek(&walk);
         TN_TRY(pass_stream(self, rows, step, &ledger));
         TN_TRY(tn_join_block_sweep(block, probe));
@@ -145,6 +149,13 @@ static tn_status join_in_pieces(joiner *self, const tn_partition *partition, uin
     return TN_OK;
 }
 
+/* Whether all the passes over the stream would read less than a split would write. */
+static bool prefers_blocks(const joiner *self, const tn_partition *partition, uint64_t need) {
+    return self->def->step_count == 1 &&
+           tn_partition_tally(partition, 1).bytes <=
+               partition->bytes / (need / (block_memory(self) + 1) + 1);
+}
+
 static tn_status join_partition(joiner *self, const tn_partition *partition,
                                 uint64_t parent_bytes) {
     if (tn_partition_is_keyless(partition))
@@ -163,7 +174,8 @@ static tn_status join_partition(joiner *self, const tn_partition *partition,
 
     tn_arena arena;
     tn_arena_init(&arena, self->run->cx);
-    tn_status status = bytes < parent_bytes - parent_bytes / 4 && bytes
+    const bool may_split = bytes && bytes < parent_bytes - parent_bytes / 4;
+    tn_status status = may_split && !prefers_blocks(self, partition, need)
                            ? join_in_pieces(self, partition, bytes, &arena)
                            : join_in_blocks(self, partition, &arena);
     tn_arena_release(&arena);
