@@ -38,6 +38,10 @@ target_include_directories(core PUBLIC include src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_link_libraries(core PUBLIC PkgConfig::PACKAGES BZip2::BZip2 Threads::Threads m)
 
+# GCC would otherwise move the scanner's masks back into vectors, only to store them.
+set_source_files_properties(src/format/csv/classify.c PROPERTIES
+                            COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_library(tenon_static STATIC)
 target_link_libraries(tenon_static PUBLIC core)
 

@@ -98,6 +98,44 @@ static void scanners_match_the_portable_twin(void **state) {
     }
 }
 
+static void flatteners_list_every_set_bit(void **state) {
+    (void)state;
+    enum { BLOCKS = 256, BASE = 1000 };
+    static uint64_t masks[BLOCKS];
+    static uint32_t offsets[(BLOCKS + 1) * TN_BLOCK];
+    for (uint64_t i = 0; i < BLOCKS; i++)
+        masks[i] = i % 2 ? i * 0x0101010101010101 : i << i / 2 % 8 * 8;
+    for (size_t i = 0; i < TN_COUNT(scanners); i++) {
+        setenv("TENON_SCANNER", scanners[i], 1);
+        const uint32_t *end = tn_csv_pick_flattener()(masks, BLOCKS, BASE, offsets), *at = offsets;
+        for (size_t bit = 0; bit < (size_t)BLOCKS * TN_BLOCK; bit++)
+            if (masks[bit / TN_BLOCK] >> bit % TN_BLOCK & 1)
+                assert_int_equal(*at++, BASE + bit);
+        assert_ptr_equal(at, end);
+    }
+}
+
+static void each_line_end_is_counted_once(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        size_t lines;
+    } pieces[] = {{"\n", 1}, {"\r", 1}, {"\r\n", 1}, {"a\r\n", 1}, {"a\n\r\r\n", 3}, {"a", 0}};
+    static const size_t repeats[] = {0, 1, 31, 32, 33, 8160, 8161, 30000};
+    for (size_t p = 0; p < TN_COUNT(pieces); p++) {
+        for (size_t r = 0; r < TN_COUNT(repeats); r++) {
+            file.size = 0;
+            put(pieces[p].text, repeats[r]);
+            put("z", 1);
+            for (size_t i = 0; i < TN_COUNT(scanners); i++) {
+                setenv("TENON_SCANNER", scanners[i], 1);
+                assert_int_equal(tn_count_line_ends(file.data, file.size - 1),
+                                 pieces[p].lines * repeats[r]);
+            }
+        }
+    }
+}
+
 static void try_sound_rows(void) {
     static const char *const line_ends[] = {"\n", "\r\n", "\r"};
     static const char *const fields[] = {
@@ -188,6 +226,8 @@ static void the_first_bad_row_is_the_one_reported(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scanners_match_the_portable_twin),
+        cmocka_unit_test(flatteners_list_every_set_bit),
+        cmocka_unit_test_setup_teardown(each_line_end_is_counted_once, set_up, tear_down),
         cmocka_unit_test(sound_rows_are_all_read),
         cmocka_unit_test(noise_is_cut_as_the_model_cuts_it),
         cmocka_unit_test(records_may_be_longer_than_a_split),

@@ -20,8 +20,8 @@ static void classify_portable(const char *text, size_t blocks, char separator, c
 }
 
 /* It goes by sixes whatever the number of bits: junk is cheaper than a mispredicted branch. */
-__attribute__((always_inline)) static inline uint32_t *
-flatten_by_steps(const uint64_t *masks, size_t count, uint32_t base, uint32_t *offsets) {
+static uint32_t *flatten_portable(const uint64_t *masks, size_t count, uint32_t base,
+                                  uint32_t *offsets) {
     for (; count--; base += TN_BLOCK) {
         uint64_t bits = *masks++;
         uint32_t *end = offsets + __builtin_popcountll(bits);
@@ -37,15 +37,38 @@ flatten_by_steps(const uint64_t *masks, size_t count, uint32_t base, uint32_t *o
     return offsets;
 }
 
-static uint32_t *flatten_portable(const uint64_t *masks, size_t count, uint32_t base,
-                                  uint32_t *offsets) {
-    return flatten_by_steps(masks, count, base, offsets);
+static inline bool ends_line(const char *at) {
+    return (at[0] == '\n') | ((at[0] == '\r') & (at[1] != '\n'));
+}
+
+/* The inner loops are of the shape that compilers turn into vectors, with a byte for each tally. */
+__attribute__((always_inline)) static inline uint64_t count_by_lanes(const char *text,
+                                                                     size_t size) {
+    enum { LANES = 32 };
+    uint64_t count = 0;
+    while (size >= LANES) {
+        uint8_t tallies[LANES] = {0};
+        for (int room = UINT8_MAX; room && size >= LANES; room--, size -= LANES, text += LANES)
+            for (int i = 0; i < LANES; i++)
+                tallies[i] += ends_line(text + i);
+        uint16_t sum = 0;
+        for (int i = 0; i < LANES; i++)
+            sum += tallies[i];
+        count += sum;
+    }
+    for (size_t i = 0; i < size; i++)
+        count += ends_line(text + i);
+    return count;
+}
+
+static uint64_t count_portable(const char *text, size_t size) {
+    return count_by_lanes(text, size);
 }
 
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,bmi")))
+#define AVX2 __attribute__((target("avx2")))
 #define AVX512 __attribute__((target("avx512bw")))
 #define VBMI2 __attribute__((target("avx512bw,avx512vbmi2")))
 
@@ -69,9 +92,36 @@ AVX2 static void classify_avx2(const char *text, size_t blocks, char separator, 
     }
 }
 
+/* For each byte, the places of its set bits, packed as bytes from the lowest up. */
+#define PLACE(n, bit)                                                                              \
+    ((uint64_t)((n) >> (bit)&1) * (bit) << 8 * __builtin_popcount((n) % (1 << (bit))))
+#define PLACES(n)                                                                                  \
+    (PLACE(n, 1) | PLACE(n, 2) | PLACE(n, 3) | PLACE(n, 4) | PLACE(n, 5) | PLACE(n, 6) |           \
+     PLACE(n, 7))
+#define PLACES_4(n) PLACES(n), PLACES((n) + 1), PLACES((n) + 2), PLACES((n) + 3)
+#define PLACES_16(n) PLACES_4(n), PLACES_4((n) + 4), PLACES_4((n) + 8), PLACES_4((n) + 12)
+#define PLACES_64(n) PLACES_16(n), PLACES_16((n) + 16), PLACES_16((n) + 32), PLACES_16((n) + 48)
+static const uint64_t places_of[] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
+/* A store for each byte of the masks, so the time is the same however short the fields are. */
 AVX2 static uint32_t *flatten_avx2(const uint64_t *masks, size_t count, uint32_t base,
                                    uint32_t *offsets) {
-    return flatten_by_steps(masks, count, base, offsets);
+    const uint8_t *bytes = (const uint8_t *)masks;
+    for (__m256i start = _mm256_set1_epi32((int)base); count--;) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < sizeof *masks; i++) {
+            const uint8_t bits = *bytes++;
+            __m256i eight = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&places_of[bits]));
+            _mm256_storeu_si256((void *)offsets, _mm256_add_epi32(start, eight));
+            offsets += __builtin_popcountll(bits);
+            start = _mm256_add_epi32(start, _mm256_set1_epi32(8));
+        }
+    }
+    return offsets;
+}
+
+AVX2 static uint64_t count_avx2(const char *text, size_t size) {
+    return count_by_lanes(text, size);
 }
 
 /* Packs a block's offsets as bytes, and widens them by sixteens. */
@@ -145,19 +195,19 @@ typedef struct {
     bool runs;
     tn_csv_classifier *classify;
     tn_csv_flattener *flatten;
+    uint64_t (*count_line_ends)(const char *text, size_t size);
 } variant;
 
 static variant pick(void) {
     const variant widest_first[] = {
 #if defined(__x86_64__)
         {"avx512", __builtin_cpu_supports("avx512bw"), classify_avx512,
-         __builtin_cpu_supports("avx512vbmi2") ? flatten_vbmi2 : flatten_avx2},
-        {"avx2", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"), classify_avx2,
-         flatten_avx2},
+         __builtin_cpu_supports("avx512vbmi2") ? flatten_vbmi2 : flatten_avx2, count_avx2},
+        {"avx2", __builtin_cpu_supports("avx2"), classify_avx2, flatten_avx2, count_avx2},
 #elif defined(__aarch64__)
-        {"neon", true, classify_neon, flatten_portable},
+        {"neon", true, classify_neon, flatten_portable, count_portable},
 #endif
-        {"portable", true, classify_portable, flatten_portable},
+        {"portable", true, classify_portable, flatten_portable, count_portable},
     };
     const char *wanted = getenv("TENON_SCANNER");
     size_t i = 0;
@@ -173,4 +223,8 @@ tn_csv_classifier *tn_csv_pick_classifier(void) {
 
 tn_csv_flattener *tn_csv_pick_flattener(void) {
     return pick().flatten;
+}
+
+uint64_t tn_count_line_ends(const char *text, size_t size) {
+    return pick().count_line_ends(text, size);
 }

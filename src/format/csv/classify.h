@@ -24,6 +24,9 @@ typedef uint32_t *tn_csv_flattener(const uint64_t *masks, size_t count, uint32_t
 /* The twin of the classifier. */
 tn_csv_flattener *tn_csv_pick_flattener(void);
 
+/* Counts each LF, CRLF and CR once. It reads the byte after the text. */
+uint64_t tn_count_line_ends(const char *text, size_t size);
+
 /* The bits that have an odd number of set bits at or below them. */
 static inline uint64_t tn_prefix_xor(uint64_t bits) {
 #pragma GCC unroll 6

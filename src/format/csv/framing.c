@@ -46,15 +46,31 @@ static uint64_t count_breaks(const tn_csv_stretch *stretch, size_t first_block, 
     return count;
 }
 
+static size_t after_last(tn_bytes text, char byte) {
+    const char *last = memrchr(text.data, byte, text.size);
+    return last ? (size_t)(last + 1 - text.data) : 0;
+}
+
+/* Up to the first quote every line is a record, and counting lines is far cheaper than a scan. */
+static tn_frame frame_unquoted(const tn_csv_dialect *dialect, tn_bytes text) {
+    const char *quote = dialect->quote ? memchr(text.data, dialect->quote, text.size) : NULL;
+    if (quote)
+        text.size = (size_t)(quote - text.data);
+    size_t size = after_last(text, '\n');
+    size += after_last(tn_bytes_after(text, size), '\r');
+    return (tn_frame){size, tn_count_line_ends(text.data, size)};
+}
+
 static tn_frame frame(const tn_framing *framing, tn_bytes text) {
     if (text.size && text.data[text.size - 1] == '\r')
         text.size--;
+    tn_frame found = frame_unquoted(dialect_of(framing), text);
+    const size_t skipped = found.size;
     tn_csv_scanner scanner;
-    tn_csv_scanner_init(&scanner, dialect_of(framing), text);
+    tn_csv_scanner_init(&scanner, dialect_of(framing), tn_bytes_after(text, skipped));
     tn_csv_stretch stretch;
-    tn_frame found = {0};
-    uint64_t lines = 0;
-    for (size_t at = 0; tn_csv_scan(&scanner, &stretch); at = scanner.at) {
+    uint64_t lines = found.lines;
+    for (size_t at = skipped; tn_csv_scan(&scanner, &stretch); at = skipped + scanner.at) {
         lines += stretch.end_count + count_breaks(&stretch, 0, 0);
         if (!stretch.end_count)
             continue;
