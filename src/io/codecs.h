@@ -12,7 +12,7 @@ typedef enum tn_compression {
     TN_CODEC_BZIP2,
     TN_CODEC_ZLIB,       /* deflate in zlib's wrapper */
     TN_CODEC_XZ,         /* decompresses only */
-    TN_CODEC_DEFLATE,    /* raw: Avro's "deflate" and ORC's ZLIB */
+    TN_CODEC_DEFLATE,    /* raw: Avro's "deflate", ORC's ZLIB and zip's members */
     TN_CODEC_SNAPPY,     /* raw */
     TN_CODEC_LZ4,        /* raw: Parquet's LZ4_RAW and ORC's LZ4 */
     TN_CODEC_HADOOP_LZ4, /* Parquet's LZ4. Also reads the raw blocks and frames of old writers */

@@ -84,6 +84,15 @@ static tn_decoded gzip_begin(tn_decoding *d) {
     return TN_DECODED_SOME;
 }
 
+static tn_decoded raw_begin(tn_decoding *d) {
+    gzip_state *gzip = d->state;
+    isal_inflate_init(&gzip->inflater);
+    gzip->has_header = true;
+    return TN_DECODED_SOME;
+}
+
+#define raw_open gzip_open
+
 static tn_decoded gzip_step(tn_decoding *d) {
     gzip_state *gzip = d->state;
     struct inflate_state *z = &gzip->inflater;
@@ -103,7 +112,12 @@ static tn_decoded gzip_step(tn_decoding *d) {
 
 #else /* Debian has no static ISA-L, so the static library uses the slower zlib. */
 #define gzip_begin zlib_begin
+#define raw_begin zlib_begin
 #define gzip_step zlib_step
+
+static tn_status raw_open(tn_decoding *d) {
+    return zlib_open_as(d, -MAX_WBITS);
+}
 
 static tn_status gzip_open(tn_decoding *d) {
     enum { GZIP_ONLY = 16 };
@@ -181,4 +195,5 @@ const tn_codec tn_zlib_codec = {.name = "zlib",
                                 .begin = zlib_begin,
                                 .step = zlib_step,
                                 BLOCKS};
-const tn_codec tn_deflate_codec = {.name = "deflate", BLOCKS};
+const tn_codec tn_deflate_codec = {
+    .name = "deflate", .open = raw_open, .begin = raw_begin, .step = gzip_step, BLOCKS};
