@@ -224,6 +224,7 @@ typedef struct tn_settings {
     const char *engine;
     const char *const *conf; /* "KEY=VALUE", as for --conf */
     char *const *argv;
+    const char *memory_size; /* `memory` as a text, such as "2G" */
 } tn_settings;
 
 /* `settings` may be NULL. */
@@ -311,6 +312,17 @@ TN_API void tn_job_cancel(tn_job *job);
 /* Why the run failed, or "". Valid until the job is freed. */
 TN_API const char *tn_job_error(const tn_job *job);
 
+/* Where the error is, as far as that is known. The rest is NULL or 0. */
+typedef struct tn_error_place {
+    const char *file;   /* NULL in a query's text */
+    uint64_t line;      /* of the file or the query, from 1 */
+    const char *column; /* of the file: its name */
+    uint64_t character; /* in the query's line, from 1 */
+} tn_error_place;
+
+/* Never NULL. Valid until the job is freed. */
+TN_API const tn_error_place *tn_job_error_place(tn_job *job);
+
 /* Counters hold what finished tasks have counted. Names come in sorted order, then NULL. */
 TN_API int64_t tn_job_counter(tn_job *job, const char *name);
 TN_API const char *tn_job_counter_name(tn_job *job, size_t index);
@@ -318,7 +330,19 @@ TN_API const char *tn_job_counter_name(tn_job *job, size_t index);
 /* ---- Without callbacks ----
  *
  * Each of these runs a new job, in place of describing it and calling tn_job_run. Texts are as the
- * arguments of `tenon join` and `tenon sql`. */
+ * arguments of `tenon join`, `tenon diff` and `tenon sql`. */
+
+/* The options that a join, a diff and a query share, and that most runs do without. */
+typedef struct tn_extra_options {
+    /* Further files of an input, read after its own path: "2=PATH", or "NAME=PATH" for a table. */
+    const char *const *more_paths;
+    const char *const *partition_by;
+    const char *strategy, *rejects;
+    bool explain; /* plan for tn_job_plan, and run nothing; no `output` is needed */
+} tn_extra_options;
+
+/* Call before the join, the diff or the query. */
+static inline void tn_job_set_extra_options(tn_job *job, const tn_extra_options *options);
 
 typedef struct tn_join_options {
     const char *const *inputs;
@@ -330,9 +354,53 @@ typedef struct tn_join_options {
     const char *output;       /* a file, `-`, or a folder if it ends in `/` */
     const char *format;       /* default: by the output's suffix, or else CSV */
     const char *const *write; /* "KEY=VALUE", as after --write */
+    const char *const *keys;  /* each is a further `on` */
+    const char *asof, *direction, *within;
+    const char *const *between, *const *any;
+    const char *fuzzy, *edits, *where, *suffix, *min_match;
+    bool audit;
+    bool count_unmatched; /* gives each input an `unmatched` in tn_job_stats */
 } tn_join_options;
 
 TN_MUST_USE static inline tn_status tn_job_join(tn_job *job, const tn_join_options *join);
+
+typedef struct tn_diff_options {
+    const char *const *inputs; /* the old one, then the new one */
+    const char *const *read;   /* as in tn_join_options, as are `on`, `keys` and the output */
+    const char *on;
+    const char *const *keys, *const *ignore;
+    const char *tolerance;
+    bool summary, overwrite, sync;
+    const char *output, *format;
+    const char *const *write;
+} tn_diff_options;
+
+/* The tables differ if `rows_out`, in tn_job_stats, is not 0. */
+TN_MUST_USE static inline tn_status tn_job_diff(tn_job *job, const tn_diff_options *diff);
+
+typedef enum tn_parameter_type {
+    TN_PARAMETER_NULL,
+    TN_PARAMETER_BOOLEAN, /* true or false */
+    TN_PARAMETER_NUMBER,  /* exact, of up to 38 digits: 12 or -0.50 */
+    TN_PARAMETER_DOUBLE,
+    TN_PARAMETER_VARCHAR,
+    TN_PARAMETER_BLOB, /* any bytes, as they are */
+    TN_PARAMETER_DATE,
+    TN_PARAMETER_TIME,
+    TN_PARAMETER_TIMESTAMP,
+    TN_PARAMETER_TIMESTAMPTZ,
+    TN_PARAMETER_INTERVAL,
+    TN_PARAMETER_LIST
+} tn_parameter_type;
+
+/* A value for ${name}. Its `text` is cast to its type, and is never read as SQL. */
+typedef struct tn_parameter {
+    const char *name; /* ignored in a list's items */
+    tn_parameter_type type;
+    tn_bytes text;
+    const struct tn_parameter *items; /* of a list */
+    size_t item_count;
+} tn_parameter;
 
 typedef struct tn_query_options {
     const char *sql;
@@ -342,9 +410,24 @@ typedef struct tn_query_options {
     bool overwrite, sync;
     const char *output, *format; /* as in tn_join_options */
     const char *const *write;    /* the same */
+    const tn_parameter *values;  /* parameters with a type */
+    size_t value_count;
+    bool audit;
 } tn_query_options;
 
 TN_MUST_USE static inline tn_status tn_job_query(tn_job *job, const tn_query_options *query);
+
+/* In place of tn_job_query: checks the syntax and the names of tables and parameters, and opens no
+ * file. `*is_copy` tells whether the query names its own output. */
+TN_MUST_USE static inline tn_status tn_job_check_query(tn_job *job, const tn_query_options *query,
+                                                       bool *is_copy);
+
+/* Reports on a join, a diff or a query that has ended. Each is "" if there is none, and is valid
+ * until the job is freed. An audit that fails `min_match` has the first two. */
+TN_API const char *
+tn_job_stats(const tn_job *job); /* the JSON of --stats, with an audit's counts */
+TN_API const char *tn_job_audit(const tn_job *job); /* the text of --audit */
+TN_API const char *tn_job_plan(const tn_job *job);  /* the text of --explain */
 
 /* ---- How structs grow ----
  *
@@ -361,6 +444,11 @@ TN_API void tn_job_set_sorting_sized(tn_job *job, const tn_sorting *sorting, siz
 TN_API void tn_job_set_output_sized(tn_job *job, const tn_destination *output, size_t size);
 TN_API tn_status tn_job_join_sized(tn_job *job, const tn_join_options *join, size_t size);
 TN_API tn_status tn_job_query_sized(tn_job *job, const tn_query_options *query, size_t size);
+TN_API tn_status tn_job_diff_sized(tn_job *job, const tn_diff_options *diff, size_t size);
+TN_API tn_status tn_job_check_query_sized(tn_job *job, const tn_query_options *query, size_t size,
+                                          bool *is_copy);
+TN_API void tn_job_set_extra_options_sized(tn_job *job, const tn_extra_options *options,
+                                           size_t size);
 
 static inline tn_job *tn_job_new(const tn_settings *settings) {
     return tn_job_new_sized(settings, sizeof *settings);
@@ -391,6 +479,16 @@ static inline tn_status tn_job_join(tn_job *job, const tn_join_options *join) {
 }
 static inline tn_status tn_job_query(tn_job *job, const tn_query_options *query) {
     return tn_job_query_sized(job, query, sizeof *query);
+}
+static inline tn_status tn_job_diff(tn_job *job, const tn_diff_options *diff) {
+    return tn_job_diff_sized(job, diff, sizeof *diff);
+}
+static inline tn_status tn_job_check_query(tn_job *job, const tn_query_options *query,
+                                           bool *is_copy) {
+    return tn_job_check_query_sized(job, query, sizeof *query, is_copy);
+}
+static inline void tn_job_set_extra_options(tn_job *job, const tn_extra_options *options) {
+    tn_job_set_extra_options_sized(job, options, sizeof *options);
 }
 
 #ifdef __cplusplus

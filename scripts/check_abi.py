@@ -18,6 +18,9 @@ RECORD = ROOT / "cmake" / "libtenon.abi"
 GROWABLE = {
     "tn_callbacks",
     "tn_destination",
+    "tn_diff_options",
+    "tn_error_place",
+    "tn_extra_options",
     "tn_input",
     "tn_job_progress",
     "tn_join_options",

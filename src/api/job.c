@@ -36,6 +36,20 @@ tn_status tn_job_keep(tn_job *job, const char **text) {
     return *text ? TN_OK : TN_FAILED;
 }
 
+tn_status tn_job_keep_list(tn_job *job, const char *const **list) {
+    if (!*list)
+        return TN_OK;
+    const size_t count = tn_list_length(*list);
+    const char **items;
+    TN_NEW(items, &job->arena, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (*list)[i];
+        TN_TRY(tn_job_keep(job, &items[i]));
+    }
+    *list = items;
+    return TN_OK;
+}
+
 static tn_status choose_engine(tn_job *job) {
     const tn_settings *settings = &job->settings;
     TN_TRY(tn_cluster_config_init(&job->cluster, &job->arena, settings->engine, settings->conf,
@@ -47,13 +61,8 @@ static tn_status choose_engine(tn_job *job) {
                           tn_engine_name(job->cluster.engine));
     if (!settings->memory)
         job->cx.memory = TN_TASK_MEMORY;
-    const size_t count = tn_list_length((const char *const *)settings->argv + 1);
-    const char **arguments;
-    TN_NEW(arguments, &job->arena, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        arguments[i] = settings->argv[i + 1];
-        TN_TRY(tn_job_keep(job, &arguments[i]));
-    }
+    const char *const *arguments = (const char *const *)settings->argv + 1;
+    TN_TRY(tn_job_keep_list(job, &arguments));
     job->cluster.arguments = (char *const *)arguments;
     return TN_OK;
 }
@@ -67,7 +76,8 @@ static void pass_notice(void *job, tn_severity severity, const char *message) {
 static tn_status apply_settings(tn_job *job, const tn_settings *given, size_t size) {
     tn_settings *settings = &job->settings;
     TN_TRY(tn_job_take(job, "tn_settings", settings, sizeof *settings, given, size));
-    if (settings->memory && settings->memory < TN_LEAST_MEMORY)
+    TN_TRY(tn_parse_size(&job->cx, "memory", settings->memory_size, &settings->memory));
+    if ((settings->memory || settings->memory_size) && settings->memory < TN_LEAST_MEMORY)
         return tn_invalid(&job->cx, "the memory is set to %s; the least is 32 MiB",
                           tn_show_size(settings->memory).text);
     if (settings->memory)

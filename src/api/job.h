@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/counters.h"
+#include "api/requests.h"
 #include "cluster/config.h"
 #include "engine/run.h"
 #include "format/read_options.h"
@@ -51,6 +52,11 @@ struct tn_job {
     tn_writer *writer;
     const char *part_suffix;
 
+    /* Of a join, a diff or a query. The reports are NULL until there is one. */
+    tn_extra_options extra;
+    const char *stats, *audit, *plan;
+
+    tn_error_place error_place;
     tn_counters counters;
     pthread_mutex_t counters_lock;
     bool has_started, has_succeeded;
@@ -64,20 +70,15 @@ TN_MUST_USE tn_status tn_job_take(tn_job *job, const char *what, void *into, siz
 /* Points a text, which may be NULL, at a copy that lasts as long as the job. */
 TN_MUST_USE tn_status tn_job_keep(tn_job *job, const char **text);
 
+/* The same for a list that ends in NULL, or is NULL. */
+TN_MUST_USE tn_status tn_job_keep_list(tn_job *job, const char *const **list);
+
 /* Starts the job's one run, unless its description has failed. */
 TN_MUST_USE tn_status tn_job_start(tn_job *job);
 
 /* Does a started job's work, on its engine. `arena` lasts for the run. */
 typedef tn_status tn_job_work(tn_job *job, tn_arena *arena, const void *subject);
 TN_MUST_USE tn_status tn_job_perform(tn_job *job, tn_job_work *work, const void *subject);
-
-/* Of a list that ends in NULL, or is NULL. */
-static inline size_t tn_list_length(const char *const *list) {
-    size_t count = 0;
-    while (list && list[count])
-        count++;
-    return count;
-}
 
 /* Some work, and a way to see from another thread how far it has come. */
 typedef struct tn_watched {

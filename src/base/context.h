@@ -69,6 +69,7 @@ typedef struct tn_context {
 
     pthread_mutex_t lock;
     char message[TN_MESSAGE_SIZE];
+    size_t caret; /* if the message points into a query's line: at which character, from 1 */
     uint64_t notices[TN_MOST_NOTICES]; /* hashes of those already given */
     size_t notice_count;
 } tn_context;

@@ -180,6 +180,24 @@ uint64_t tn_name_hash(tn_bytes name) {
     return hash;
 }
 
+tn_status tn_parse_choice(tn_context *cx, const char *option, const char *value,
+                          const char *const *choices, size_t *index) {
+    if (!value)
+        return TN_OK;
+    tn_shown all = {""};
+    for (size_t i = 0; choices[i]; i++) {
+        if (strcasecmp(value, choices[i]) == 0) {
+            *index = i;
+            return TN_OK;
+        }
+        size_t used = strlen(all.text);
+        const char *joint = choices[i + 1] ? ", " : " or ";
+        snprintf(all.text + used, sizeof all.text - used, "%s%s", i ? joint : "", choices[i]);
+    }
+    return tn_invalid(cx, "%s takes %s, not %s", option, all.text,
+                      tn_show(tn_bytes_of(value)).text);
+}
+
 tn_status tn_parse_size(tn_context *cx, const char *option, const char *text, size_t *size) {
     if (!text)
         return TN_OK;

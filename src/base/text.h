@@ -26,6 +26,10 @@ tn_shown tn_show_count(uint64_t count); /* 67,180 */
 TN_MUST_USE tn_status tn_parse_size(tn_context *cx, const char *option, const char *text,
                                     size_t *size);
 
+/* Finds `value` among `choices`, which end in NULL. A NULL value leaves `*index` as it is. */
+TN_MUST_USE tn_status tn_parse_choice(tn_context *cx, const char *option, const char *value,
+                                      const char *const *choices, size_t *index);
+
 static inline const char *tn_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }

@@ -22,22 +22,13 @@ void tn_guess_offer(tn_guess *guess, const char *name) {
         *guess = (tn_guess){guess->typed, name, distance};
 }
 
-tn_status tn_arguments_choose(tn_context *cx, const char *option, const char *value,
-                              const char *const *choices, size_t *index) {
-    if (!value)
-        return TN_OK;
-    tn_shown all = {""};
-    for (size_t i = 0; choices[i]; i++) {
-        if (strcasecmp(value, choices[i]) == 0) {
-            *index = i;
-            return TN_OK;
-        }
-        size_t used = strlen(all.text);
-        const char *joint = choices[i + 1] ? ", " : " or ";
-        snprintf(all.text + used, sizeof all.text - used, "%s%s", i ? joint : "", choices[i]);
-    }
-    return tn_invalid(cx, "%s takes %s, not %s", option, all.text,
-                      tn_show(tn_bytes_of(value)).text);
+tn_status tn_words_list(tn_arena *arena, tn_words words, const char *const **list) {
+    const char **items;
+    TN_NEW(items, arena, words.count + 1);
+    for (size_t i = 0; i < words.count; i++)
+        items[i] = words.items[i];
+    *list = items;
+    return TN_OK;
 }
 
 static const tn_option *find_option(const tn_option *const *tables, tn_bytes name) {

@@ -24,9 +24,8 @@ typedef struct tn_option {
 TN_MUST_USE tn_status tn_arguments_parse(tn_arena *arena, char *const *words,
                                          const tn_option *const *tables, tn_words *operands);
 
-/* Finds `value` among `choices`, which end in NULL. A NULL value leaves `*index` as it is. */
-TN_MUST_USE tn_status tn_arguments_choose(tn_context *cx, const char *option, const char *value,
-                                          const char *const *choices, size_t *index);
+/* Gives the words as a list that ends in NULL. */
+TN_MUST_USE tn_status tn_words_list(tn_arena *arena, tn_words words, const char *const **list);
 
 /* Finds the name that a mistyped word was probably meant to be. */
 typedef struct tn_guess {

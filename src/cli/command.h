@@ -33,7 +33,7 @@ typedef struct tn_cli {
     tn_words cluster_settings; /* each --conf, as typed */
     tn_read_settings reads;    /* --read, and its shortcuts */
     bool explains;
-    struct tn_cli_audit *audit; /* NULL without --audit and --min-match */
+    struct tn_audit *audit; /* NULL without --audit and --min-match */
     const char *stats_path;
     tn_staged_file *stats; /* NULL without --stats */
 

@@ -1,9 +1,9 @@
 /* tenon diff */
 #include <unistd.h>
 
+#include "api/requests.h"
 #include "base/glyph.h"
 #include "cli/report.h"
-#include "plan/diff_plan.h"
 
 static const char usage[] =
     "Usage: tenon diff OLD NEW --on KEYS [OPTIONS]\n"
@@ -59,15 +59,14 @@ static void summarise(tn_cli *cli, const tn_diff_tally *tally) {
 }
 
 static tn_status run(tn_cli *cli, char *const *words) {
-    tn_diff_request *request;
-    TN_NEW(request, &cli->arena, 1);
+    tn_diff_options diff = {0};
     tn_words paths, on = {0}, ignored = {0};
     bool tells_by_status = false;
     const tn_option options[] = {
         {"--on", .list = &on},
         {"--ignore", .list = &ignored},
-        {"--tolerance", .text = &request->tolerance},
-        {"--summary", .flag = &request->is_summary},
+        {"--tolerance", .text = &diff.tolerance},
+        {"--summary", .flag = &diff.summary},
         {"--exit-code", .flag = &tells_by_status},
         {0},
     };
@@ -75,11 +74,11 @@ static tn_status run(tn_cli *cli, char *const *words) {
     if (paths.count != 2 || !on.count)
         return tn_invalid(&cli->cx, "diff needs two inputs and a key, as in "
                                     "`tenon diff old.csv new.csv --on id`; --help tells more");
-    TN_TRY(tn_join_request_name_sources(&request->join, paths.items, paths.count, &cli->reads));
-    request->join.on = on.items;
-    request->join.on_count = on.count;
-    request->ignored = ignored.items;
-    request->ignored_count = ignored.count;
+    TN_TRY(tn_words_list(&cli->arena, paths, &diff.inputs));
+    TN_TRY(tn_words_list(&cli->arena, on, &diff.keys));
+    TN_TRY(tn_words_list(&cli->arena, ignored, &diff.ignore));
+    tn_diff_request *request;
+    TN_TRY(tn_diff_request_new(&diff, &cli->reads, &request));
     request->has_colour = cli->console.has_colour && isatty(STDOUT_FILENO) &&
                           tn_output_is_standard(&cli->options.output);
     if (tn_console_is_watched(&cli->console) && !request->is_summary && !cli->explains &&

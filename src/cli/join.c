@@ -1,7 +1,6 @@
 /* tenon join */
-#include "cli/audit.h"
+#include "api/requests.h"
 #include "cli/report.h"
-#include "sql/condition.h"
 
 static const char usage[] =
     "Usage: tenon join A B [C ...] --on KEYS [--how KIND] [OPTIONS]\n"
@@ -48,13 +47,6 @@ static const char examples[] =
     "  tenon join visits.csv blocks.csv --between address=low,high --how left\n"
     "  tenon join people.csv pay.dat --read 2:header=false --on id=c1 --null NA\n";
 
-static tn_status name_sources(tn_cli *cli, tn_words paths, tn_join_request *request) {
-    if (paths.count < 2)
-        return tn_invalid(&cli->cx, "join needs two inputs or more, as in "
-                                    "`tenon join a.csv b.csv --on id`; --help tells more");
-    return tn_join_request_name_sources(request, paths.items, paths.count, &cli->reads);
-}
-
 /* A repeated --select adds to the list. */
 static tn_status merge_selects(tn_arena *arena, tn_words selects, const char **merged) {
     for (size_t i = 0; i < selects.count; i++) {
@@ -65,66 +57,47 @@ static tn_status merge_selects(tn_arena *arena, tn_words selects, const char **m
     return TN_OK;
 }
 
-static tn_status parse_direction(tn_cli *cli, const char *text, tn_join_request *request) {
-    static const char *const names[] = {"backward", "forward", "nearest", NULL};
-    if (!request->asof && (text || request->within))
-        return tn_invalid(&cli->cx, "%s needs --asof, as in --asof at=since",
-                          text ? "--direction" : "--within");
-    size_t direction = TN_BACKWARD;
-    TN_TRY(tn_arguments_choose(&cli->cx, "--direction", text, names, &direction));
-    request->direction = (tn_direction)direction;
-    return TN_OK;
-}
-
-static tn_status parse_request(tn_cli *cli, char *const *words, tn_join_request *request) {
+static tn_status parse_options(tn_cli *cli, char *const *words, tn_join_options *join) {
     tn_words paths, on = {0}, between = {0}, any = {0}, selects = {0};
-    const char *how = NULL, *direction = NULL;
-    const char *min_match = NULL;
-    bool audits = false;
     const tn_option options[] = {
         {"--on", .list = &on},
-        {"--asof", .text = &request->asof},
-        {"--direction", .text = &direction},
-        {"--within", .text = &request->within},
+        {"--asof", .text = &join->asof},
+        {"--direction", .text = &join->direction},
+        {"--within", .text = &join->within},
         {"--between", .list = &between},
         {"--any", .list = &any},
-        {"--fuzzy", .text = &request->fuzzy},
-        {"--edits", .text = &request->edits},
-        {"--where", .text = &request->where},
-        {"--suffix", .text = &request->suffix},
-        {"--how", .text = &how},
+        {"--fuzzy", .text = &join->fuzzy},
+        {"--edits", .text = &join->edits},
+        {"--where", .text = &join->where},
+        {"--suffix", .text = &join->suffix},
+        {"--how", .text = &join->how},
         {"--select", .list = &selects},
-        {"--indicator", .text = &request->indicator},
-        {"--validate", .text = &request->validate},
-        {"--numeric", .flag = &request->numeric},
-        {"--ignore-case", .flag = &request->ignore_case},
-        {"--audit", .flag = &audits},
-        {"--min-match", .text = &min_match},
+        {"--indicator", .text = &join->indicator},
+        {"--validate", .text = &join->validate},
+        {"--numeric", .flag = &join->numeric},
+        {"--ignore-case", .flag = &join->ignore_case},
+        {"--audit", .flag = &join->audit},
+        {"--min-match", .text = &join->min_match},
         {0},
     };
     TN_TRY(tn_cli_parse(cli, words, options, &paths));
-    TN_TRY(tn_cli_audit_prepare(cli, audits, min_match));
-    TN_TRY(name_sources(cli, paths, request));
-    TN_TRY(parse_direction(cli, direction, request));
-    size_t kind = TN_JOIN_INNER;
-    TN_TRY(tn_arguments_choose(&cli->cx, "--how", how, tn_join_kind_names, &kind));
-    request->kind = (tn_join_kind)kind;
-    request->on = on.items;
-    request->on_count = on.count;
-    request->between = between.items;
-    request->between_count = between.count;
-    request->any = any.items;
-    request->any_count = any.count;
-    request->bind_where = tn_sql_bind_condition;
-    request->counts_unmatched =
-        tn_journal_number(cli->cx.journal, cli->stats || tn_console_is_watched(&cli->console));
-    return merge_selects(&cli->arena, selects, &request->select);
+    if (paths.count < 2)
+        return tn_invalid(&cli->cx, "join needs two inputs or more, as in "
+                                    "`tenon join a.csv b.csv --on id`; --help tells more");
+    TN_TRY(tn_words_list(&cli->arena, paths, &join->inputs));
+    TN_TRY(tn_words_list(&cli->arena, on, &join->keys));
+    TN_TRY(tn_words_list(&cli->arena, between, &join->between));
+    TN_TRY(tn_words_list(&cli->arena, any, &join->any));
+    join->count_unmatched = cli->stats || tn_console_is_watched(&cli->console);
+    return merge_selects(&cli->arena, selects, &join->select);
 }
 
 static tn_status run(tn_cli *cli, char *const *words) {
+    tn_join_options join = {0};
+    TN_TRY(parse_options(cli, words, &join));
+    TN_TRY(tn_audit_new(&cli->arena, join.audit, join.min_match, &cli->options, &cli->audit));
     tn_join_request *request;
-    TN_NEW(request, &cli->arena, 1);
-    TN_TRY(parse_request(cli, words, request));
+    TN_TRY(tn_join_request_new(&join, &cli->reads, &request));
     tn_plan *plan;
     TN_TRY(tn_join_plan_new(&cli->arena, request, &cli->options, &plan));
     return tn_cli_run_plan(cli, plan, request->counts_unmatched ? tn_join_plan_unmatched : NULL);

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "api/requests.h"
 #include "base/path_syntax.h"
 #include "cli/cluster.h"
 #include "io/remote.h"
@@ -49,24 +50,6 @@ static tn_status parse_threads(tn_context *cx, const char *text, size_t *threads
     return TN_OK;
 }
 
-static tn_status split_partition_columns(tn_arena *arena, tn_words lists,
-                                         tn_output_options *output) {
-    const char **columns = NULL;
-    for (size_t i = 0; i < lists.count; i++) {
-        const char *rest = lists.items[i];
-        do {
-            tn_bytes name = {rest, strcspn(rest, ",")};
-            const char *copy = tn_arena_copy(arena, tn_bytes_trim(name));
-            if (!copy)
-                return TN_FAILED;
-            TN_APPEND(arena, columns, output->partition_count, copy);
-            rest += name.size;
-        } while (*rest++);
-    }
-    output->partition_by = columns;
-    return TN_OK;
-}
-
 static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     tn_output_options *output = &cli->options.output;
     const char *const paths[] = {output->path, cli->stats_path, cli->options.rejects_path,
@@ -93,16 +76,14 @@ static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
         if (!output->format && !typed->writes.count)
             output->format = "table";
     }
-    return split_partition_columns(&cli->arena, typed->partition_by, output);
+    return tn_parse_partition_by(&cli->arena, typed->partition_by.items, typed->partition_by.count,
+                                 output);
 }
 
 static tn_status settle(tn_cli *cli, const typed_options *typed) {
-    static const char *const strategies[] = {"auto", "map-side", "reduce-side", NULL};
     tn_context *cx = &cli->cx;
     tn_run_options *run = &cli->options.run;
-    size_t strategy = TN_STRATEGY_AUTO;
-    TN_TRY(tn_arguments_choose(cx, "--strategy", typed->strategy, strategies, &strategy));
-    cli->options.strategy = (tn_strategy)strategy;
+    TN_TRY(tn_parse_strategy(cx, typed->strategy, &cli->options.strategy));
     TN_TRY(tn_cluster_config_init(&cli->cluster, &cli->arena, typed->engine, typed->settings.items,
                                   typed->settings.count));
     cli->cluster_settings = typed->settings;

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/requests.h"
 #include "base/glyph.h"
 #include "base/machine.h"
 #include "base/redact.h"
-#include "cli/audit.h"
 #include "cli/progress.h"
 #include "cluster/launch.h"
 #include "io/paths.h"
@@ -40,18 +40,6 @@ static tn_status execute(tn_cli *cli, tn_plan *plan) {
     tn_progress_stop(&progress);
     tn_console_flush(&cli->console);
     return status;
-}
-
-static json_t *plan_stats(const tn_plan *plan, tn_unmatched_of *unmatched) {
-    tn_plan_progress done = tn_plan_measure(plan);
-    json_t *stats = tn_stats_new(plan->job_count, done.rows_out, done.spilled_bytes);
-    for (size_t i = 0; i < plan->dataset_count; i++) {
-        json_t *input = tn_stats_add_dataset(stats, plan->datasets[i]);
-        if (unmatched && unmatched(plan, i))
-            json_object_set_new(input, "unmatched",
-                                json_integer((json_int_t)unmatched(plan, i)->rows));
-    }
-    return stats;
 }
 
 /* The end of a long path, which is the part that tells inputs apart. */
@@ -113,22 +101,6 @@ static void summarise(tn_cli *cli, const tn_plan *plan, tn_unmatched_of *unmatch
     tn_buffer_release(&text);
 }
 
-/* The result may replace an input, but a report on the run should not. */
-static tn_status check_not_input(const tn_plan *plan, const char *option, const char *path) {
-    struct stat about;
-    if (!path || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
-        return TN_OK;
-    for (size_t i = 0; i < plan->dataset_count; i++)
-        for (size_t f = 0; f < tn_dataset_file_count(plan->datasets[i]); f++) {
-            const tn_listed_file *file = tn_dataset_file(plan->datasets[i], f);
-            if (file->device == about.st_dev && file->inode == about.st_ino)
-                return tn_invalid(plan->arena->cx,
-                                  "%s would replace the input %s; give it another path", option,
-                                  path);
-        }
-    return TN_OK;
-}
-
 typedef struct {
     tn_cli *cli;
     const tn_plan *plan;
@@ -137,27 +109,54 @@ typedef struct {
 
 static tn_status write_stats(void *listener) {
     const reporter *self = listener;
-    json_t *stats = plan_stats(tn_plan_latest(self->plan), self->unmatched);
-    if (self->cli->audit)
-        json_object_set_new(stats, "joins", tn_cli_audit_json(self->cli->audit));
-    return tn_stats_commit(self->cli, stats);
+    return tn_stats_commit(
+        self->cli, tn_stats_of_plan(tn_plan_latest(self->plan), self->unmatched, self->cli->audit));
+}
+
+/* To standard error, even with --quiet. */
+static void print_audit(tn_cli *cli) {
+    tn_buffer text;
+    tn_buffer_init(&text, &cli->cx);
+    tn_audit_describe(cli->audit, tn_terminal_width(STDERR_FILENO),
+                      cli->command == &tn_join_command, &text);
+    tn_print_escaped(stderr, tn_buffer_view(&text));
+    tn_buffer_release(&text);
+}
+
+static tn_status launch_with_progress(void *host, tn_plan *plan) {
+    tn_cli *cli = host;
+    tn_progress progress;
+    tn_progress_start(&progress, &cli->cx, &cli->console, measure_plan, plan);
+    const tn_status status = tn_plan_launch(plan);
+    tn_progress_stop(&progress);
+    return status;
+}
+
+static tn_status run_audit(tn_cli *cli, const tn_plan *plan, bool *is_done) {
+    tn_audit *audit = cli->audit;
+    if (!audit)
+        return TN_OK;
+    audit->wants_near_misses = cli->stats;
+    audit->explains_shortfall = !cli->console.is_quiet;
+    audit->launch = launch_with_progress;
+    audit->host = cli;
+    const tn_status status = tn_audit_run(audit, plan, is_done);
+    if (audit->falls_short && (audit->is_asked || audit->explains_shortfall))
+        print_audit(cli);
+    return status;
 }
 
 tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched) {
     bool is_done = false;
     if (tn_journal_replays(cli->cx.journal)) {
-        if (cli->audit)
-            TN_TRY(tn_cli_audit_run(cli, plan, &is_done));
+        TN_TRY(run_audit(cli, plan, &is_done));
         return is_done ? TN_OK : tn_plan_launch(plan);
     }
     if (cli->explains)
         return explain(cli, plan);
-    TN_TRY(check_not_input(plan, "--stats", cli->stats_path));
-    TN_TRY(check_not_input(plan, "--rejects", plan->options.rejects_path));
-    if (cli->audit) {
-        TN_TRY(tn_cli_audit_run(cli, plan, &is_done));
-        TN_TRY(tn_cli_audit_check(cli));
-    }
+    TN_TRY(tn_plan_check_not_input(plan, "--stats", cli->stats_path));
+    TN_TRY(tn_plan_check_not_input(plan, "--rejects", plan->options.rejects_path));
+    TN_TRY(run_audit(cli, plan, &is_done));
     const tn_output_options *output = &plan->options.output;
     cli->writes_to_disk = output->path && !tn_path_is_stream(output->path);
     plan->before_commit = cli->stats ? write_stats : NULL;
@@ -165,7 +164,7 @@ tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched
     TN_TRY(execute(cli, plan));
     const bool shows_audit = cli->audit && cli->audit->is_asked;
     if (shows_audit)
-        tn_cli_audit_print(cli);
+        print_audit(cli);
     if (plan->options.analyzes)
         return explain(cli, (tn_plan *)tn_plan_latest(plan));
     if (tn_console_is_watched(&cli->console))

@@ -1,6 +1,5 @@
 /* tenon sql */
 #include "base/bytes.h"
-#include "cli/audit.h"
 #include "cli/report.h"
 #include "sql/script_file.h"
 
@@ -61,7 +60,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
         {0},
     };
     TN_TRY(tn_cli_parse(cli, words, options, &operands));
-    TN_TRY(tn_cli_audit_prepare(cli, audits, NULL));
+    TN_TRY(tn_audit_new(&cli->arena, audits, NULL, &cli->options, &cli->audit));
     TN_TRY(take_text(cli, operands, &request));
     TN_TRY(tn_sql_request_name_tables(&request, tables.items, tables.count, &cli->reads));
     request.takes_parameters = settings.count > 0;

@@ -88,6 +88,11 @@ static tn_status check_output_path(tn_parser *p, size_t at, const char *path, fi
         tn_show(tn_bytes_of(path)).text);
 }
 
+static bool has_text(const tn_parameter *value) {
+    return value->type != TN_PARAMETER_NULL && value->type != TN_PARAMETER_LIST &&
+           strlen(value->text.data) == value->text.size;
+}
+
 /* What a value brings in is not searched again. */
 tn_status tn_parser_fill_parameters(tn_parser *p, size_t at, const char *typed, const char **text) {
     TN_TRY(check_braces(p, at, typed));
@@ -102,6 +107,11 @@ tn_status tn_parser_fill_parameters(tn_parser *p, size_t at, const char *typed, 
         if (!parameter)
             return tn_parser_refuse(p, at, "the parameter %s has no value; give --set %s=VALUE",
                                     tn_show(name).text, tn_show_bare(name).text);
+        if (parameter->typed && !has_text(parameter->typed))
+            return tn_parser_refuse(p, at,
+                                    "the parameter %s cannot be part of a text or a path, as it is "
+                                    "NULL, a list, or has a NUL byte",
+                                    tn_show(name).text);
         tn_parser_fingerprint(p, parameter->value, strlen(parameter->value));
         tn_buffer_append(out, typed, (size_t)(open - typed));
         TN_APPEND(p->arena, fillings, count, (filling){parameter, out->size});

@@ -376,6 +376,8 @@ static tn_status parse_primary(tn_parser *p, tn_syntax **syntax) {
     case TN_TOKEN_QUOTED_NAME: return tn_parse_dotted_name(p, syntax);
     case TN_TOKEN_STRING: return parse_string(p, TN_SYNTAX_STRING, syntax);
     case TN_TOKEN_PARAMETER:
+        if (tn_parser_typed_parameter(p))
+            return tn_parse_typed_parameter(p, syntax);
         TN_TRY(parse_string(p, TN_SYNTAX_PARAMETER, syntax));
         if (tn_is_plain_numeral((*syntax)->text))
             (*syntax)->kind = TN_SYNTAX_NUMBER;

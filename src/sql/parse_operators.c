@@ -143,6 +143,10 @@ static tn_status parse_is(tn_parser *p, tn_syntax *call) {
 }
 
 static tn_status parse_in(tn_parser *p, tn_syntax *call) {
+    bool is_taken;
+    TN_TRY(tn_parse_in_parameter(p, call, &is_taken));
+    if (is_taken)
+        return TN_OK;
     const bool is_list = tn_parser_accept(p, "[");
     if (!is_list && tn_parser_sees_name(p)) {
         call->text = "in list";

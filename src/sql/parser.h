@@ -106,6 +106,15 @@ TN_MUST_USE tn_status tn_parse_names_in_brackets(tn_parser *p, tn_name_list *nam
 TN_MUST_USE tn_status tn_parser_fill_parameters(tn_parser *p, size_t at, const char *typed,
                                                 const char **text);
 
+/* The value of the token in hand, if that is a parameter with a type; or else NULL. */
+const tn_parameter *tn_parser_typed_parameter(const tn_parser *p);
+
+/* Takes that token, as a literal. */
+TN_MUST_USE tn_status tn_parse_typed_parameter(tn_parser *p, tn_syntax **syntax);
+
+/* Takes the right side of `IN ${list}` or `IN (${list})`, if that comes next. */
+TN_MUST_USE tn_status tn_parse_in_parameter(tn_parser *p, tn_syntax *call, bool *is_taken);
+
 /* Warns of each parameter that the script never names. */
 void tn_parser_note_unused_parameters(const tn_parser *p);
 

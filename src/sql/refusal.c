@@ -67,6 +67,13 @@ static void compose(const tn_sql_request *request, size_t at, const char *reason
              tail, indent, "");
 }
 
+static size_t character_of(tn_bytes text, size_t at) {
+    size_t character = 1;
+    for (; at && !ends_line(text.data[at - 1]); at--)
+        character += !continues_character(text.data[at - 1]);
+    return character;
+}
+
 void tn_sql_record_refusal(tn_context *cx, const tn_sql_request *request, size_t at,
                            const char *format, ...) {
     char reason[TN_MESSAGE_SIZE], message[TN_MESSAGE_SIZE];
@@ -75,6 +82,8 @@ void tn_sql_record_refusal(tn_context *cx, const tn_sql_request *request, size_t
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     compose(request, at, reason, message);
+    if (tn_check(cx) == TN_OK)
+        cx->caret = character_of(request->text, at);
     tn_record_failure(cx, TN_INVALID, "%s", message);
 }
 
@@ -84,6 +93,7 @@ tn_status tn_sql_locate(tn_context *cx, const tn_sql_request *request, size_t at
         char message[TN_MESSAGE_SIZE];
         compose(request, at, cx->message, message);
         memcpy(cx->message, message, sizeof message);
+        cx->caret = character_of(request->text, at);
     }
     return status;
 }

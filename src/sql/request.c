@@ -55,11 +55,31 @@ tn_status tn_sql_request_set_parameters(tn_sql_request *request, tn_arena *arena
                !tn_bytes_equal(tn_bytes_of(parameters[place].name), name))
             place++;
         parameters[place] =
-            (tn_sql_parameter){tn_arena_copy(arena, name), typed[i] + name.size + 1};
+            (tn_sql_parameter){tn_arena_copy(arena, name), .value = typed[i] + name.size + 1};
         TN_TRY(tn_check(arena->cx));
         request->parameter_count += place == request->parameter_count;
     }
     request->parameters = parameters;
+    return TN_OK;
+}
+
+tn_status tn_sql_request_add_values(tn_sql_request *request, tn_arena *arena,
+                                    const tn_parameter *values, size_t count) {
+    tn_sql_parameter *all;
+    TN_NEW(all, arena, request->parameter_count + count);
+    for (size_t i = 0; i < request->parameter_count; i++)
+        all[i] = request->parameters[i];
+    request->parameters = all;
+    for (size_t i = 0; i < count; i++) {
+        const tn_bytes name = tn_bytes_of(values[i].name ? values[i].name : "");
+        if (!is_name(name))
+            return tn_invalid(arena->cx, "a parameter's name has letters, digits and _, unlike %s",
+                              tn_show(name).text);
+        if (tn_sql_request_find_parameter(request, name))
+            return tn_invalid(arena->cx, "the parameter %s is given twice", tn_show(name).text);
+        all[request->parameter_count++] =
+            (tn_sql_parameter){name.data, values[i].text.data, &values[i]};
+    }
     return TN_OK;
 }
 

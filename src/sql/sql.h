@@ -14,6 +14,7 @@ typedef struct tn_sql_table {
  * quoted text or path, it stands for its characters. */
 typedef struct tn_sql_parameter {
     const char *name, *value;
+    const tn_parameter *typed; /* if set, `${name}` alone is this; see typed_parameters.c */
 } tn_sql_parameter;
 
 typedef struct tn_sql_catalog tn_sql_catalog;
@@ -41,6 +42,10 @@ TN_MUST_USE tn_status tn_sql_request_name_tables(tn_sql_request *request, const 
 /* Sets `parameters` from NAME=VALUE texts. The last value for a name counts. */
 TN_MUST_USE tn_status tn_sql_request_set_parameters(tn_sql_request *request, tn_arena *arena,
                                                     const char *const *typed, size_t count);
+
+/* Adds to `parameters`, after the above. Each text of `values` must be followed by a NUL. */
+TN_MUST_USE tn_status tn_sql_request_add_values(tn_sql_request *request, tn_arena *arena,
+                                                const tn_parameter *values, size_t count);
 
 /* NULL if none has that name. */
 const tn_sql_parameter *tn_sql_request_find_parameter(const tn_sql_request *request, tn_bytes name);

@@ -104,12 +104,86 @@ TEST(a_query_needs_distinct_tables_and_a_place_for_its_rows) {
     assert_failed(job, tn_job_join(job, &join), TN_INVALID, "does not apply to jsonl");
 }
 
+TEST(a_diff_counts_its_rows) {
+    tn_job *job = with_files(NULL);
+    write_file("old.csv", "id,v,at\n1,a,5\n2,b,6\n");
+    write_file("new.csv", "id,v,at\n1,a,7\n");
+    write_file("more.csv", "id,v,at\n2,c,8\n");
+    tn_job_set_extra_options(job, &(tn_extra_options){.more_paths = TN_LIST("2=more.csv")});
+    const tn_diff_options diff = {.inputs = TN_LIST("old.csv", "new.csv"),
+                                  .on = "id",
+                                  .ignore = TN_LIST("at"),
+                                  .output = "out"};
+    assert_int_equal(tn_job_diff(job, &diff), TN_OK);
+    assert_file("out", "change,id,column,old,new\nchanged,2,v,b,c\n");
+    assert_non_null(strstr(tn_job_stats(job), "\"rows_out\": 1,"));
+    tn_job_free(job);
+}
+
+TEST(a_join_that_matches_too_little_leaves_its_audit) {
+    tn_job *job = with_files(NULL);
+    write_file("a.csv", "id\n07\n8\n");
+    write_file("b.csv", "id\n7\n8\n");
+    const tn_join_options join = {.inputs = TN_LIST("a.csv", "b.csv"),
+                                  .keys = TN_LIST("id"),
+                                  .min_match = "99%",
+                                  .output = "out"};
+    const tn_status status = tn_job_join(job, &join);
+    assert_non_null(strstr(tn_job_audit(job), "but for leading zeros"));
+    assert_non_null(strstr(tn_job_stats(job), "\"match_rate\": 0.5"));
+    assert_failed(job, status, TN_FAILED, "only 50%");
+    assert_listing("out*", "");
+}
+
+TEST(parameters_have_types) {
+    tn_job *job = with_files(NULL);
+    const tn_parameter ids[] = {{.type = TN_PARAMETER_NUMBER, .text = tn_bytes_of("2")},
+                                {.type = TN_PARAMETER_NUMBER, .text = tn_bytes_of("-3")}};
+    const tn_parameter values[] = {
+        {"day", TN_PARAMETER_DATE, .text = tn_bytes_of("2024-02-28")},
+        {"code", TN_PARAMETER_VARCHAR, .text = tn_bytes_at("12') --", 2)},
+        {"ids", TN_PARAMETER_LIST, .items = ids, .item_count = 2}};
+    const tn_query_options query = {
+        .sql = "SELECT ${day} + 2 AS a, typeof(${code}) || ${code} AS b, -3 IN ${ids} AS c",
+        .values = values,
+        .value_count = TN_COUNT(values),
+        .output = "out"};
+    assert_int_equal(tn_job_query(job, &query), TN_OK);
+    assert_file("out", "a,b,c\n2024-03-01,VARCHAR12,true\n");
+    tn_job_free(job);
+}
+
+TEST(an_error_has_a_place) {
+    tn_job *job = with_files(NULL);
+    write_file("a.csv", "id,n\n1,2\n2,x\n");
+    tn_query_options query = {.sql = "SELECT sum(n) FROM 'a.csv'", .output = "out"};
+    assert_int_equal(tn_job_query(job, &query), TN_FAILED);
+    const tn_error_place *place = tn_job_error_place(job);
+    assert_string_equal(place->file, "a.csv");
+    assert_int_equal(place->line, 3);
+    assert_string_equal(place->column, "n");
+    tn_job_free(job);
+
+    job = tn_job_new(NULL);
+    query.sql = "SELECT 1,\n  'é' + FROM 'a.csv'";
+    assert_int_equal(tn_job_check_query(job, &query, &(bool){false}), TN_INVALID);
+    place = tn_job_error_place(job);
+    assert_null(place->file);
+    assert_int_equal(place->line, 2);
+    assert_int_equal(place->character, 9);
+    tn_job_free(job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(a_join_takes_the_commands_options),
         IN_SCRATCH(a_join_tells_the_program_of_a_near_miss),
         IN_SCRATCH(a_wrong_join_is_refused),
         IN_SCRATCH(a_query_takes_tables_and_parameters_that_stay_text),
+        IN_SCRATCH(a_diff_counts_its_rows),
+        IN_SCRATCH(a_join_that_matches_too_little_leaves_its_audit),
+        IN_SCRATCH(parameters_have_types),
+        IN_SCRATCH(an_error_has_a_place),
         IN_SCRATCH(a_query_needs_distinct_tables_and_a_place_for_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

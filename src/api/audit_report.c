@@ -1,10 +1,11 @@
 /* The findings of an audit, as text and as JSON. */
 #include <ctype.h>
-#include <unistd.h>
+#include <stdarg.h>
+#include <stdio.h>
 
+#include "api/audit.h"
 #include "base/glyph.h"
 #include "base/redact.h"
-#include "cli/audit.h"
 
 enum { WIDTH_OFF_TERMINAL = 120, DETAIL_INDENT = 4, CONTINUATION_INDENT = 4 };
 
@@ -23,14 +24,14 @@ static const struct {
 };
 
 typedef struct {
-    tn_buffer text;
+    tn_buffer *text;
     size_t width;
     bool is_for_join; /* the command, whose options are advised in place of SQL */
     size_t indent, column;
 } report;
 
 static void start_line(report *r, size_t indent) {
-    tn_buffer_printf(&r->text, "%s%*s", r->text.size ? "\n" : "", (int)indent, "");
+    tn_buffer_printf(r->text, "%s%*s", r->text->size ? "\n" : "", (int)indent, "");
     r->indent = r->column = indent;
 }
 
@@ -40,12 +41,12 @@ static void add_unbroken(report *r, tn_bytes text) {
     if (r->column > r->indent) {
         const bool fits = r->column + 1 + width <= r->width;
         const size_t spaces = fits ? 1 : r->indent + CONTINUATION_INDENT;
-        tn_buffer_printf(&r->text, "%s%*s", fits ? "" : "\n", (int)spaces, "");
+        tn_buffer_printf(r->text, "%s%*s", fits ? "" : "\n", (int)spaces, "");
         r->column = fits ? r->column + 1 : spaces;
     }
     while (text.size) {
         const tn_glyph glyph = tn_glyph_take(&text);
-        tn_buffer_append(&r->text, glyph.text, glyph.size);
+        tn_buffer_append(r->text, glyph.text, glyph.size);
     }
     r->column += width;
 }
@@ -216,13 +217,10 @@ static void add_side(report *r, const tn_audited_join *join, const tn_audited_si
     add_near_misses(r, join, side);
 }
 
-void tn_cli_audit_print(tn_cli *cli) {
-    const size_t width = tn_terminal_width(STDERR_FILENO);
-    report r = {.width = width ? width : WIDTH_OFF_TERMINAL,
-                .is_for_join = cli->command == &tn_join_command};
-    tn_buffer_init(&r.text, &cli->cx);
-    for (size_t i = 0; i < cli->audit->count; i++) {
-        const tn_audited_join *join = &cli->audit->joins[i];
+void tn_audit_describe(const tn_audit *audit, size_t width, bool is_for_join, tn_buffer *out) {
+    report r = {out, width ? width : WIDTH_OFF_TERMINAL, .is_for_join = is_for_join};
+    for (size_t i = 0; i < audit->count; i++) {
+        const tn_audited_join *join = &audit->joins[i];
         start_line(&r, 0);
         add(&r, "Join %zu:", i + 1);
         add(&r, "%s", join->sides[0].name);
@@ -237,9 +235,7 @@ void tn_cli_audit_print(tn_cli *cli) {
             add(&r, "%s", join->obstacle);
         }
     }
-    tn_buffer_printf(&r.text, "%s\n", cli->audit->count ? "" : "No join to audit");
-    tn_print_escaped(stderr, tn_buffer_view(&r.text));
-    tn_buffer_release(&r.text);
+    tn_buffer_printf(out, "%s\n", audit->count ? "" : "No join to audit");
 }
 
 /* JSON holds only UTF-8, so any other text is given as a message would show it. */
@@ -283,7 +279,7 @@ static json_t *side_json(const tn_audited_join *join, const tn_audited_side *sid
                      tally_json(&side->tallies[TN_UNMATCHED]), "near_misses", near);
 }
 
-json_t *tn_cli_audit_json(const tn_cli_audit *audit) {
+json_t *tn_audit_json(const tn_audit *audit) {
     json_t *list = json_array();
     for (const tn_audited_join *join = audit->joins; join < audit->joins + audit->count; join++) {
         json_t *entry = json_pack("{so}", "condition", text_json(tn_bytes_of(join->condition)));
