@@ -254,11 +254,17 @@ static void decode_column(const tn_column_type *type, const char **cursors, size
 /* With no typed column, one pass over each row is quickest. */
 static void decode_untyped(const tn_row_decoder *self, tn_row *const *rows, size_t count,
                            size_t width, tn_vector *columns) {
+    enum { ROWS_AHEAD = 24 };
     tn_value *const *arrays = self->arrays;
     for (size_t i = 0; width && i < count; i++) {
+        const tn_row *ahead = rows[tn_min(i + ROWS_AHEAD, count - 1)];
+        const char *lines = ahead ? (const char *)ahead : self->nulls;
+        tn_prefetch(lines);
+        tn_prefetch(lines + 64);
         const char *in = rows[i] ? tn_row_values(rows[i]) : self->nulls;
         for (size_t c = 0; c < width; c++)
             in = tn_value_unpack(in, &arrays[c][i]);
+        tn_prefetch(in + 31); /* a padded read of the last text goes on into the next row */
     }
     for (size_t c = 0; c < width; c++)
         columns[c] = tn_vector_of_cells(arrays[c], count);

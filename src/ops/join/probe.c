@@ -134,13 +134,24 @@ static inline tn_status try_ring(tn_probe *probe, size_t i, const tn_row *last) 
     }
 }
 
-/* `row` is NULL, or has passed the step's bounds. */
-static inline tn_status try_row(tn_probe *probe, size_t i, tn_row *row) {
-    probe->probe_rows[probe->pending] = (tn_index)i;
-    probe->build_rows[probe->pending] = row;
-    probe->pending += row != NULL;
+/* Takes the probe rows from `*next` on whose one candidate, if any, has passed the step's bounds.
+ * `is_settled` is NULL if that is so for all. It takes one row at least, and stops at `end`. */
+static inline tn_status try_settled(tn_probe *probe, const bool *is_settled, size_t *next,
+                                    size_t end) {
+    tn_index *probe_rows = probe->probe_rows;
+    tn_row **build_rows = probe->build_rows, **found = probe->found;
+    size_t i = *next, pending = probe->pending;
+    end = tn_min(end, i + probe->run->batch_rows - pending);
+    for (; i < end && (!is_settled || is_settled[i]); i++) {
+        probe_rows[pending] = (tn_index)i;
+        build_rows[pending] = found[i];
+        pending += found[i] != NULL;
+        found[i] = NULL;
+    }
+    *next = i;
+    probe->pending = pending;
     probe->needs_test |= !probe->step->ranges.is_whole;
-    return TN_UNLIKELY(probe->pending == probe->run->batch_rows) ? test_pending(probe) : TN_OK;
+    return TN_UNLIKELY(pending == probe->run->batch_rows) ? test_pending(probe) : TN_OK;
 }
 
 /* Where one match is enough, it tests a few candidates first, and then ever more at a time. */
@@ -222,16 +233,20 @@ static tn_status test_pairs(tn_probe *probe) {
     uint8_t *closeness = NULL;
     if (probe->step->fuzzy)
         TN_TRY(list_texts(probe, &texts, &closeness));
-    for (size_t i = 0; i < probe->batch->rows; i++) {
-        tn_row *last = probe->found[i];
-        probe->found[i] = NULL;
+    for (size_t next = 0, count = probe->batch->rows; next < count;) {
+        const size_t i = next;
         if (is_asof || (is_settled && is_settled[i])) {
-            TN_TRY(try_row(probe, i, last));
-        } else if (last && texts) {
-            TN_TRY(try_alike(probe, i, last, &texts[i], closeness ? &closeness[i] : NULL));
-        } else if (last) {
-            tn_range_index *index = tn_range_index_of(last);
-            TN_TRY(index ? try_index(probe, i, index) : try_ring(probe, i, last));
+            TN_TRY(
+                try_settled(probe, is_asof ? NULL : is_settled, &next, is_in_turn ? i + 1 : count));
+        } else {
+            tn_row *last = probe->found[next++];
+            probe->found[i] = NULL;
+            if (last && texts) {
+                TN_TRY(try_alike(probe, i, last, &texts[i], closeness ? &closeness[i] : NULL));
+            } else if (last) {
+                tn_range_index *index = tn_range_index_of(last);
+                TN_TRY(index ? try_index(probe, i, index) : try_ring(probe, i, last));
+            }
         }
         if (!is_in_turn)
             continue;
@@ -388,6 +403,15 @@ static void find_entries(tn_probe *probe, const tn_vector *keys) {
     }
 }
 
+/* With no equality, every row has the same key. */
+static void find_only_key(tn_probe *probe, const tn_vector *keys) {
+    const size_t count = probe->batch->rows;
+    tn_row **found = probe->found;
+    find_keys(probe, keys, probe->batch->selection, count != 0);
+    for (size_t i = 1; i < count; i++)
+        found[i] = found[0];
+}
+
 static tn_status push(tn_local_state *local, const tn_batch *batch) {
     tn_probe *probe = TN_OWNER(local, tn_probe, local);
     const tn_vector *keys = &batch->columns[probe->probe_width];
@@ -397,6 +421,8 @@ static tn_status push(tn_local_state *local, const tn_batch *batch) {
         TN_TRY(tn_entry_cache_open(&probe->entries, keys, &is_cached));
     if (is_cached)
         find_entries(probe, keys);
+    else if (probe->join->has_one_key)
+        find_only_key(probe, keys);
     else
         find_keys(probe, keys, batch->selection, batch->rows);
     const tn_join_ranges *ranges = &probe->step->ranges;

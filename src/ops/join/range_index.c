@@ -4,7 +4,7 @@
 
 #include "data/reading.h"
 
-enum { MOST_IN_RING = 8, LEAST_FOR_DIRECTORY = 32, LEAST_FOR_RADIX = 40, ROWS_AHEAD = 8 };
+enum { MOST_IN_RING = 8, LEAST_FOR_DIRECTORY = 32, LEAST_FOR_RADIX = 40, ROWS_AHEAD = 24 };
 
 tn_range_indexer tn_range_indexer_for(const tn_join_step *step, const tn_column_type *types,
                                       void *room, tn_context *cx) {
@@ -135,42 +135,54 @@ static void drop_repeats(const tn_range_indexer *self, tn_range_index *index) {
 /* Whether entry `a` passes the second bound for some value that `b` fails it for. */
 static bool is_easier(const tn_range_indexer *self, const tn_range_index *index, size_t a,
                       size_t b) {
-    const tn_range_link *links = tn_range_links(index);
-    if (tn_ordinals_decide(links[a].ordinal, links[b].ordinal))
-        return links[a].ordinal < links[b].ordinal;
-    return compare_rows(&self->orders[1], index->entries[a].row, index->entries[b].row) < 0;
+    const uint64_t x = tn_range_link_at(index, a)->ordinal, y = tn_range_link_at(index, b)->ordinal;
+    if (tn_ordinals_decide(x, y))
+        return x < y;
+    return compare_rows(&self->orders[1], tn_range_entry_at(index, a)->row,
+                        tn_range_entry_at(index, b)->row) < 0;
+}
+
+/* Moves the sorted entries apart, and starts the link of each with its ordinal. */
+static void insert_links(const tn_range_indexer *self, tn_range_index *index) {
+    for (size_t i = index->count; i--;) {
+        const char *ahead = index->entries[i - tn_min(i, ROWS_AHEAD)].row->bytes;
+        tn_prefetch(ahead);
+        tn_prefetch(ahead + 40);
+        const tn_range_entry entry = index->entries[i];
+        const tn_value value = tn_build_value(&self->orders[1], entry.row);
+        const tn_range_link link = {.ordinal = tn_ordinal_of(&self->orders[1], &value)};
+        *tn_range_entry_at(index, i) = entry;
+        memcpy(tn_range_link_at(index, i), &link, sizeof link);
+    }
 }
 
 /* The directory's room holds each entry's depth meanwhile. */
 static void link_entries(const tn_range_indexer *self, tn_range_index *index) {
-    const tn_range_entry *entries = index->entries;
-    tn_range_link *links = tn_range_links(index);
+    insert_links(self, index);
     uint32_t *depths = tn_range_directory(index);
     depths[0] = 0;
     for (uint32_t i = 0; i < index->count; i++) {
-        tn_prefetch(entries[tn_min(i + ROWS_AHEAD, index->count - 1)].row->bytes);
-        const tn_value value = tn_build_value(&self->orders[1], entries[i].row);
-        links[i].ordinal = tn_ordinal_of(&self->orders[1], &value);
-        uint32_t parent =
-            i && !((entries[i].ordinal ^ entries[i - 1].ordinal) >> TN_SEGMENT_SHIFT) ? i : 0;
+        uint32_t parent = i && tn_range_share_segment(index, i - 1, i) ? i : 0;
         while (parent && !is_easier(self, index, parent - 1, i))
-            parent = links[parent - 1].parent;
-        const uint32_t up = parent ? links[parent - 1].jump : 0, far = up ? links[up - 1].jump : 0;
-        links[i].parent = parent;
-        links[i].jump = depths[parent] - depths[up] == depths[up] - depths[far] ? far : parent;
+            parent = tn_range_link_at(index, parent - 1)->parent;
+        const uint32_t up = parent ? tn_range_link_at(index, parent - 1)->jump : 0;
+        const uint32_t far = up ? tn_range_link_at(index, up - 1)->jump : 0;
+        tn_range_link *link = tn_range_link_at(index, i);
+        link->parent = parent;
+        link->jump = depths[parent] - depths[up] == depths[up] - depths[far] ? far : parent;
         depths[i + 1] = depths[parent] + 1;
     }
 }
 
 static void fill_directory(tn_range_index *index) {
-    const tn_range_entry *entries = index->entries;
     const uint64_t span = tn_range_offset(index, UINT64_MAX);
     while (span >> index->shift >= index->count)
         index->shift++;
     uint32_t *directory = tn_range_directory(index);
     size_t bucket = 0;
     for (uint32_t i = 0; i < index->count; i++)
-        while (bucket <= tn_range_offset(index, entries[i].ordinal) >> index->shift)
+        for (const size_t own = tn_range_bucket(index, tn_range_entry_at(index, i)->ordinal);
+             bucket <= own;)
             directory[bucket++] = i;
     directory[bucket] = index->count;
 }
@@ -219,9 +231,7 @@ static tn_status index_key(tn_range_indexer *self, tn_row *last) {
         drop_repeats(self, index);
     if (index->has_links)
         link_entries(self, index);
-    index->has_segments =
-        index->count &&
-        (index->entries->ordinal ^ index->entries[index->count - 1].ordinal) >> TN_SEGMENT_SHIFT;
+    index->has_segments = index->count && !tn_range_share_segment(index, 0, index->count - 1);
     index->has_directory = index->count >= LEAST_FOR_DIRECTORY && !index->has_segments;
     if (index->has_directory)
         fill_directory(index);

@@ -22,7 +22,8 @@ typedef struct tn_range_link {
     uint32_t parent, jump;
 } tn_range_link;
 
-/* Its entries are followed by their links, if there are two bounds, and then by a directory. */
+/* With two bounds, each entry is followed by its link, so that one cache miss fetches both. After
+ * them all comes a directory. */
 typedef struct tn_range_index {
     uint32_t count;
     _Atomic uint32_t marked; /* so many of the first rows are known to be marked */
@@ -31,21 +32,36 @@ typedef struct tn_range_index {
     tn_range_entry entries[];
 } tn_range_index;
 
-static inline tn_range_link *tn_range_links(const tn_range_index *index) {
-    return (tn_range_link *)(index->entries + index->count);
+static inline tn_range_entry *tn_range_entry_at(const tn_range_index *index, size_t number) {
+    return (tn_range_entry *)index->entries + (number << index->has_links);
+}
+
+static inline tn_range_link *tn_range_link_at(const tn_range_index *index, size_t number) {
+    return (tn_range_link *)(index->entries + 2 * number + 1);
+}
+
+static inline bool tn_range_share_segment(const tn_range_index *index, size_t a, size_t b) {
+    return !((tn_range_entry_at(index, a)->ordinal ^ tn_range_entry_at(index, b)->ordinal) >>
+             TN_SEGMENT_SHIFT);
 }
 
 /* The first entry of each bucket, and then the count. */
 static inline uint32_t *tn_range_directory(const tn_range_index *index) {
-    return (uint32_t *)(tn_range_links(index) + (index->has_links ? index->count : 0));
+    return (uint32_t *)tn_range_entry_at(index, index->count);
 }
 
 /* The buckets span all but the outermost entries, so that a few outliers, such as 0 or the year
  * 9999, do not crowd the others into one. */
 static inline uint64_t tn_range_offset(const tn_range_index *index, uint64_t ordinal) {
     const size_t outliers = index->count / 32;
-    const uint64_t least = index->entries[outliers].ordinal;
-    return tn_clamp(ordinal, least, index->entries[index->count - 1 - outliers].ordinal) - least;
+    const uint64_t least = tn_range_entry_at(index, outliers)->ordinal;
+    return tn_clamp(ordinal, least,
+                    tn_range_entry_at(index, index->count - 1 - outliers)->ordinal) -
+           least;
+}
+
+static inline size_t tn_range_bucket(const tn_range_index *index, uint64_t ordinal) {
+    return tn_range_offset(index, ordinal) >> index->shift;
 }
 
 /* The index that has taken the place of a key's ring, or NULL. */

@@ -29,6 +29,7 @@ typedef struct {
  * cache misses of all the searches overlap. */
 static void find_ends(tn_range_search *self, tn_row *const *found, const uint16_t *rows,
                       size_t count) {
+    const unsigned spacing = self->ranges->count == 2; /* as a shift */
     hunt hunts[TN_MOST_BATCH_ROWS];
     const uint32_t *buckets[TN_MOST_BATCH_ROWS];
     for (size_t i = 0; i < count; i++) {
@@ -39,8 +40,7 @@ static void find_ends(tn_range_search *self, tn_row *const *found, const uint16_
         buckets[i] = NULL;
         if (!index->has_directory)
             continue;
-        tn_prefetch(buckets[i] = tn_range_directory(index) +
-                                 (tn_range_offset(index, target) >> index->shift));
+        tn_prefetch(buckets[i] = tn_range_directory(index) + tn_range_bucket(index, target));
     }
     uint16_t open[TN_MOST_BATCH_ROWS];
     size_t open_count = 0;
@@ -48,7 +48,7 @@ static void find_ends(tn_range_search *self, tn_row *const *found, const uint16_
         hunt *h = &hunts[i];
         if (buckets[i])
             *h = (hunt){h->entries, h->target, buckets[i][0], buckets[i][1] - buckets[i][0]};
-        tn_prefetch(h->entries + h->low + h->size / 2);
+        tn_prefetch(h->entries + ((size_t)(h->low + h->size / 2) << spacing));
         open[open_count] = (uint16_t)i;
         open_count += h->size != 0;
     }
@@ -58,10 +58,11 @@ static void find_ends(tn_range_search *self, tn_row *const *found, const uint16_
         for (size_t i = 0; i < before; i++) {
             hunt *h = &hunts[open[i]];
             const uint32_t half = h->size / 2;
-            const uint32_t passes = h->entries[h->low + half].ordinal <= h->target;
+            const uint32_t passes =
+                h->entries[(size_t)(h->low + half) << spacing].ordinal <= h->target;
             h->low += (half + 1) & -passes;
             h->size = (h->size - passes) / 2;
-            tn_prefetch(h->entries + h->low + h->size / 2);
+            tn_prefetch(h->entries + ((size_t)(h->low + h->size / 2) << spacing));
             open[open_count] = open[i];
             open_count += h->size != 0;
         }
@@ -69,12 +70,9 @@ static void find_ends(tn_range_search *self, tn_row *const *found, const uint16_
     for (size_t i = 0; i < count; i++) {
         const size_t last = hunts[i].low - (hunts[i].low != 0);
         self->ends[rows[i]] = hunts[i].low;
-        tn_prefetch(hunts[i].entries + last);
-        if (self->ranges->count == 2) {
-            const tn_range_link *link = tn_range_links(tn_range_index_of(found[rows[i]])) + last;
-            tn_prefetch(link);
-            tn_prefetch(link - 1);
-        }
+        const tn_range_entry *entry = hunts[i].entries + (last << spacing);
+        tn_prefetch(entry - spacing);
+        tn_prefetch(entry + spacing);
     }
 }
 
@@ -109,16 +107,16 @@ static void settle_ranges(tn_range_search *self, tn_row **found, const uint16_t 
         const tn_range_index *index = tn_range_index_of(found[row]);
         if (end < 2)
             continue;
-        const tn_range_entry *last = &index->entries[end - 1];
-        const tn_range_link *link = tn_range_links(index) + end - 1;
+        const tn_range_entry *last = tn_range_entry_at(index, end - 1);
+        const tn_range_link *link = tn_range_link_at(index, end - 1),
+                            *before = tn_range_link_at(index, end - 2);
         const uint64_t first = self->ordinals[0][row], second = self->ordinals[1][row];
         if (((last->ordinal & ~FREE_BITS) == first && (first | is_strict[0]) & 1) ||
             !tn_ordinals_decide(link->ordinal, second) || tn_class_of(second) == TN_CLASS_FAULT ||
-            link[-1].parent || link[-1].ordinal <= second)
+            before->parent || before->ordinal <= second)
             continue;
         const uintptr_t passes = -(uintptr_t)(link->ordinal + is_strict[1] <= second);
         self->is_settled[row] = true;
-        prefetch_row(last->row);
         found[row] = (tn_row *)((uintptr_t)last->row & passes); // NOLINT(performance-no-int-to-ptr)
     }
 }
@@ -166,7 +164,8 @@ tn_status tn_range_search_begin(tn_range_search *self, const tn_batch *batch, tn
 }
 
 static bool passes_by_value(const tn_range_search *self, size_t b, size_t entry) {
-    const tn_value value = tn_build_value(&self->orders[b], self->index->entries[entry].row);
+    const tn_value value =
+        tn_build_value(&self->orders[b], tn_range_entry_at(self->index, entry)->row);
     return tn_bound_compare(&self->orders[b], &value, &self->values[b][self->row]) <
            !self->orders[b].bound.is_strict;
 }
@@ -180,7 +179,7 @@ static inline bool passes(const tn_range_search *self, size_t b, size_t entry, u
 }
 
 static inline bool passes_first(const tn_range_search *self, size_t entry) {
-    return passes(self, 0, entry, self->index->entries[entry].ordinal & ~FREE_BITS);
+    return passes(self, 0, entry, tn_range_entry_at(self->index, entry)->ordinal & ~FREE_BITS);
 }
 
 /* The end of the entries of a segment that pass the first bound. */
@@ -206,7 +205,7 @@ static inline size_t end_of_segment(const tn_range_index *index, size_t first) {
     size_t low = first + 1, high = index->count;
     while (index->has_segments && low < high) {
         const size_t middle = low + (high - low) / 2;
-        if ((index->entries[middle].ordinal ^ index->entries[first].ordinal) >> TN_SEGMENT_SHIFT)
+        if (!tn_range_share_segment(index, first, middle))
             high = middle;
         else
             low = middle + 1;
@@ -217,7 +216,7 @@ static inline size_t end_of_segment(const tn_range_index *index, size_t first) {
 static size_t count_marked(tn_range_index *index) {
     const uint32_t known = atomic_load_explicit(&index->marked, memory_order_relaxed);
     uint32_t marked = known;
-    while (marked < index->count && tn_row_is_marked(index->entries[marked].row))
+    while (marked < index->count && tn_row_is_marked(tn_range_entry_at(index, marked)->row))
         marked++;
     if (marked > known)
         atomic_store_explicit(&index->marked, marked, memory_order_relaxed);
@@ -230,7 +229,7 @@ static inline void open_segment(tn_range_search *self) {
     tn_range_index *index = self->index;
     self->first = self->segment_end;
     self->segment_end = end_of_segment(index, self->first);
-    const uint64_t ordinal = index->entries[self->first].ordinal;
+    const uint64_t ordinal = tn_range_entry_at(index, self->first)->ordinal;
     const bool tests_first =
         !tn_classes_may_fault(tn_class_of(ordinal), tn_class_of(self->ordinals[0][self->row]));
     self->tests_links =
@@ -254,11 +253,12 @@ void tn_range_search_open(tn_range_search *self, size_t row, tn_range_index *ind
 
 /* The nearest entry up to `at` that passes the second bound. Both count from 1. */
 static inline size_t follow_links(const tn_range_search *self, size_t at) {
-    const tn_range_link *links = tn_range_links(self->index);
-    while (at && !passes(self, 1, at - 1, links[at - 1].ordinal)) {
-        const size_t jump = links[at - 1].jump;
-        at = jump && !passes(self, 1, jump - 1, links[jump - 1].ordinal) ? jump
-                                                                         : links[at - 1].parent;
+    const tn_range_index *index = self->index;
+    while (at && !passes(self, 1, at - 1, tn_range_link_at(index, at - 1)->ordinal)) {
+        const size_t jump = tn_range_link_at(index, at - 1)->jump;
+        at = jump && !passes(self, 1, jump - 1, tn_range_link_at(index, jump - 1)->ordinal)
+                 ? jump
+                 : tn_range_link_at(index, at - 1)->parent;
     }
     return at;
 }
@@ -269,7 +269,7 @@ size_t tn_range_search_next(tn_range_search *self, tn_row **rows, size_t room) {
         if (self->at > self->first && self->tests_links)
             self->at = follow_links(self, self->at);
         if (self->at > self->first) {
-            prefetch_row(rows[count++] = self->index->entries[--self->at].row);
+            prefetch_row(rows[count++] = tn_range_entry_at(self->index, --self->at)->row);
             self->is_unsure |= !self->is_segment_sure;
         } else if (self->segment_end < self->index->count) {
             open_segment(self);
@@ -282,7 +282,7 @@ size_t tn_range_search_next(tn_range_search *self, tn_row **rows, size_t room) {
 
 /* A numeral and other text have no order if their bytes disagree with it. */
 static tn_status check_dispute(const tn_range_search *self, size_t entry) {
-    const tn_value build = tn_build_value(self->orders, self->index->entries[entry].row);
+    const tn_value build = tn_build_value(self->orders, tn_range_entry_at(self->index, entry)->row);
     const tn_value *probe = &self->values[0][self->row];
     bool is_disputed = false;
     tn_value_compare_strictly(probe, &build, self->orders->cx, &is_disputed);
@@ -313,15 +313,16 @@ static inline tn_status find_neighbours(tn_range_search *self, tn_row **before, 
         return tn_asof_raise(self->orders->cx, &self->values[0][self->row]);
     for (size_t first = 0, end; class != TN_CLASS_NULL && first < index->count; first = end) {
         end = end_of_segment(index, first);
-        if (TN_UNLIKELY(tn_classes_may_fault(tn_class_of(index->entries[first].ordinal), class))) {
+        if (TN_UNLIKELY(tn_classes_may_fault(tn_class_of(tn_range_entry_at(index, first)->ordinal),
+                                             class))) {
             TN_TRY(check_dispute(self, first));
             TN_TRY(check_dispute(self, end - 1));
         }
         const size_t at = end_of_prefix(self, first, end);
         if (at > first)
-            keep_closer(self->orders, 1, index->entries[at - 1].row, before);
+            keep_closer(self->orders, 1, tn_range_entry_at(index, at - 1)->row, before);
         if (at < end && self->ranges->asof->is_nearest)
-            keep_closer(self->orders, -1, index->entries[at].row, after);
+            keep_closer(self->orders, -1, tn_range_entry_at(index, at)->row, after);
     }
     return TN_OK;
 }
