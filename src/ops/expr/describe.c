@@ -37,6 +37,8 @@ static const struct notation {
     {"add days", SUM, "", " + ", ""},
     {"-", SUM, "", " - ", ""},
     {"elapsed microseconds", SUM, "", " - ", ""},
+    {"upper edge", SUM, "", " + ", ""},
+    {"lower edge", SUM, "", " - ", ""},
     {"*", PRODUCT, "", " * ", ""},
     {"/", PRODUCT, "", " / ", ""},
     {"%", PRODUCT, "", " % ", ""},

@@ -1,4 +1,5 @@
 /* Functions of numbers. */
+#include <float.h>
 #include <math.h>
 
 #include "data/print.h"
@@ -144,6 +145,16 @@ static tn_value width_bucket(const tn_call *call, const tn_value *x) {
     return tn_value_of_integer((int64_t)fmax(fmin(before, count), -1) + 1);
 }
 
+/* `x + reach` if the variant is 1, or `x - reach` if it is -1, moved outward by more than rounding
+ * can have changed it. NaN is above all numbers, so a NaN reach takes everything in. */
+static tn_value band_edge(const tn_call *call, const tn_value *x) {
+    const double centre = x[0].real, reach = x[1].real, side = tn_call_variant(call);
+    if (isnan(reach) || reach == INFINITY)
+        return tn_value_of_double(side > 0 ? NAN : -INFINITY);
+    const double slack = fabs(centre) * 0x1p-49 + fabs(reach) * 0x1p-20 + DBL_MIN;
+    return tn_value_of_double(isfinite(slack) ? centre + side * (reach + slack) : centre);
+}
+
 static tn_value pi(const tn_call *call, const tn_value *x) {
     (void)call, (void)x;
     return tn_value_of_double(M_PI);
@@ -202,6 +213,8 @@ const tn_function tn_number_functions[] = {
     {"radians", LIBM(to_radians)},
     {"atan2", "dd", TN_DOUBLE, .row = angle},
     {"width_bucket", "dddi", TN_INTEGER, width_bucket, .can_fault = true},
+    {"upper edge", "dd", TN_DOUBLE, band_edge, .variant = 1},
+    {"lower edge", "dd", TN_DOUBLE, band_edge, .variant = -1},
     {"pi", "", TN_DOUBLE, .row = pi},
     {"isnan", "d", TN_BOOLEAN, is_of_class, .variant = FP_NAN},
     {"isinf", "d", TN_BOOLEAN, is_of_class, .variant = FP_INFINITE},

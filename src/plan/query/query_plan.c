@@ -155,6 +155,8 @@ static tn_status rewrite(tn_planner *p, tn_result *result) {
         TN_TRY(tn_factor_disjunctions(p, result->relation));
     TN_TRY(tn_decorrelate(p, &result->relation));
     TN_TRY(tn_defer_faults(p, &result->relation));
+    if (p->optimizes)
+        TN_TRY(tn_derive_bands(p, result->relation));
     TN_TRY(tn_push_down_filters(p, &result->relation));
     TN_TRY(tn_adopt_first_uses(p, result->relation, result->relation));
     if (p->optimizes)

@@ -29,6 +29,10 @@ TN_MUST_USE tn_status tn_factor_disjunctions(tn_planner *p, tn_relation *relatio
 TN_MUST_USE tn_status tn_implied_predicate(tn_planner *p, const tn_expr *test,
                                            const tn_relation *relation, const tn_expr **implied);
 
+/* Beside a test such as `abs(a - b) <= c` that spans a join, adds the bounds on one side that it
+ * implies, for the join to search by. Run it before predicate pushdown. */
+TN_MUST_USE tn_status tn_derive_bands(tn_planner *p, tn_relation *relation);
+
 /* Orders the joins by cost, and gives every relation its estimate. With hints, or without the
  * optimiser, it only avoids cross products. Run it after predicate pushdown. */
 TN_MUST_USE tn_status tn_order_joins(tn_planner *p, tn_relation **relation);
