@@ -295,3 +295,34 @@ def test_a_pig_script_with_two_stores(cluster):
     cluster.submit("pig", "s.pig")
     assert b"".join(cluster.hdfs.tree("few").values()) == b"7\n"
     assert b"".join(cluster.hdfs.tree("total").values()) == b"199990000\n"
+
+
+def test_joins_beyond_equality_and_diff(cluster):
+    """Three of the joins run in the map tasks of the as-of join. Its build side is too large to
+    broadcast and has no key to shuffle by, so each of its reduce tasks reads all of that."""
+    orders = orders_and_customers()["orders.csv"]
+    bands = ((n * 40, n * 40 + 55, f"name {n * 37}") for n in range(40))
+    files = {"orders.csv": orders, "bands.csv": table("low,high,name", bands)}
+    files["times.csv"] = table("since,price", ((n * 3 // 2 * 2, n) for n in range(2000)))
+    files["new.csv"] = orders.replace(".50\n", ".5\n").replace(".25\n", ".26\n") + "7000,1,2\n"
+    cluster.put(files)
+    cluster.settings["tenon.broadcast.size"] = "4K"
+    query = """FROM (
+        SELECT 'range' AS kind, order_id, low FROM '{0}' JOIN '{1}' ON id BETWEEN low AND high
+        UNION ALL SELECT 'any', order_id, id FROM '{0}' ANTI JOIN '{1}'
+            ON id = low OR order_id = high
+        UNION ALL SELECT 'fuzzy', order_id, low FROM '{0}' JOIN '{1}'
+            ON levenshtein('name ' || id, name) <= 1
+    ) ASOF LEFT JOIN '{2}' ON order_id >= since"""
+    expected = merged([cluster("sql", query.format(*files)).stdout])
+    assert {row[0] for row in expected[1]} == {"range", "any", "fuzzy"}
+    cluster.submit("sql", query.format(*cluster.uris(*files)), "-o", *cluster.uris("out/"))
+    assert cluster.rows("out") == expected
+    cluster.assert_several_tasks_ran()
+
+    cluster.settings["tenon.broadcast.size"] = "1M"  # so that no job is needed to sort the changes
+    names, options = ["orders.csv", "new.csv"], ["--on", "order_id"]
+    expected = merged([cluster("diff", *names, *options).stdout])
+    assert {row[0] for row in expected[1]} == {"added", "changed"}
+    cluster.submit("diff", *cluster.uris(*names), *options, "-o", *cluster.uris("changes/"))
+    assert cluster.rows("changes") == expected

@@ -441,3 +441,20 @@ def test_the_advice_of_an_error_works(tenon, wrong, message, right):
     assert refused.status
     assert message in refused.err
     assert tenon(*words, *right.split()).out == "v\nx\n"
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        "LEFT JOIN 'p.csv' p ON o.id BETWEEN p.id AND p.id + 1",
+        "ASOF JOIN 'p.csv' p ON o.id >= p.id",
+        "ANTI JOIN 'p.csv' p ON levenshtein('person ' || o.id, name) <= 0",
+    ],
+)
+def test_a_cluster_divides_a_join_that_has_no_key(tenon, join):
+    cluster = Cluster(tenon)
+    query = f"FROM 'o.csv' o {join}"
+    cluster.agrees("sql", query, conf=SHUFFLED)
+    assert cluster.shapes == [(True, 3)]
+    cluster.counts_agree("rows")
+    assert "read by every task" in cluster("sql", query, "--explain", conf=SHUFFLED).out

@@ -14,7 +14,8 @@ typedef struct tn_sample {
 typedef struct tn_round {
     size_t number;
     bool has_reduce;
-    size_t reducers; /* 0: as the settings and the size of the input suggest */
+    size_t reducers;      /* 0: as the settings and the size of the input suggest */
+    size_t scatters_over; /* as in tn_distribution */
     bool is_sampled;
     bool is_census;                 /* it only finds fields, so its counts of rows say nothing */
     const struct tn_round *sampled; /* for a sort by ranges: the round that made its input */

@@ -15,9 +15,10 @@ static tn_status add_exchange(tn_arena *arena, const tn_distribution *to, const 
         [TN_BY_RANGE] = "Exchange: range partitioning",
     };
     const bool scatters = to->kind == TN_BY_HASH || to->kind == TN_BY_RANGE;
-    const tn_operator draft = {&type, .title = titles[to->kind], .width = (*op)->width,
-                               .order = scatters ? TN_LOSES_ORDER : TN_KEEPS_ORDER,
-                               .distribution = to};
+    const tn_operator draft = {
+        &type, .title = to->scatters_over ? "Exchange: scatter" : titles[to->kind],
+        .width = (*op)->width, .order = scatters ? TN_LOSES_ORDER : TN_KEEPS_ORDER,
+        .distribution = to};
     return tn_operator_stack(arena, draft, (tn_operator_input){0}, op);
 }
 

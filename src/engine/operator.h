@@ -27,6 +27,7 @@ typedef struct tn_distribution {
     size_t loose_parts;     /* as for tn_loose_hash */
     bool gathers_null_keys; /* rows without a key must meet too */
     bool is_co_partitioned; /* several inputs need it, and their equal keys must meet */
+    size_t scatters_over;   /* if not 0, no key counts, and this many processes at most get rows */
 
     const tn_order_part *order; /* TN_BY_RANGE */
     size_t order_count;

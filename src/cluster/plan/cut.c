@@ -102,7 +102,9 @@ static tn_status round_for(cutter *c, const tn_distribution *to, tn_plan_round *
         if ((*round = c->shuffles[i])->partitioning == to)
             return TN_OK;
     TN_NEW(*round, c->arena, 1);
-    **round = (tn_plan_round){.base = {.has_reduce = true, .reducers = to->kind == TN_SINGLE},
+    **round = (tn_plan_round){.base = {.has_reduce = true,
+                                       .reducers = to->kind == TN_SINGLE,
+                                       .scatters_over = to->scatters_over},
                               .partitioning = to};
     TN_APPEND(c->arena, c->shuffles, c->shuffle_count, *round);
     return TN_OK;

@@ -39,7 +39,7 @@ static void partition_by_hash(tn_partitioner *self, const tn_value *keys, size_t
     const size_t keyless = to->gathers_null_keys ? 0 : self->task->number % reducers;
     for (size_t i = 0; i < count; i++)
         self->partitions[i] =
-            (uint32_t)(keys[i].kind == TN_NULL
+            (uint32_t)(keys[i].kind == TN_NULL || to->scatters_over
                            ? keyless
                            : tn_partition_of(tn_loose_hash(parts, &keys[i], SEED), reducers));
 }

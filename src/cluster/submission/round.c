@@ -101,6 +101,10 @@ static tn_status size_reduce(dealer *d, const tn_round *round) {
     const size_t memory = d->arena->cx->memory, most = tn_outbox_most_partitions(memory);
     d->orders.reducers =
         round->reducers ? round->reducers : tn_reducers_for(d->config, memory, d->bytes);
+    if (round->scatters_over) /* each map task gives all its rows to one reduce task */
+        d->orders.reducers = tn_clamp(
+            d->orders.share_count, 1,
+            tn_min(round->scatters_over, d->config->reducers ? d->config->reducers : most));
     if (d->orders.reducers > most)
         return tn_invalid(d->arena->cx, "%zu reduce tasks need more memory: %s allows for %zu",
                           d->orders.reducers, tn_show_size(memory).text, most);

@@ -55,6 +55,20 @@ static unsigned gives_of(const tn_join_chain *chain, size_t step) {
 }
 
 /* No one task can tell whether a build row has a match. */
+/* A fragment-and-replicate join, for one that no key divides: each task takes a part of the probe
+ * side, and all of the build side. A search costs little beside reading that, so it gets only so
+ * many tasks that their work stays in proportion to the inputs. */
+static void scatter_probe_side(tn_join_chain *chain, uint64_t build_bytes) {
+    enum { MOST_REREAD = 4 }; /* bytes of the build side, for each of the probe side */
+    const uint64_t tasks = chain->ranges.count
+                               ? chain->sides[chain->probe].bytes / (build_bytes / MOST_REREAD + 1)
+                               : SIZE_MAX;
+    if (tasks < 2)
+        return;
+    chain->is_broadcast = true;
+    chain->scattered = (tn_distribution){TN_BY_HASH, .scatters_over = tasks};
+}
+
 void tn_join_chain_may_broadcast(tn_join_chain *chain, uint64_t most_bytes) {
     uint64_t bytes = 0;
     unsigned gives = 0;
@@ -62,9 +76,12 @@ void tn_join_chain_may_broadcast(tn_join_chain *chain, uint64_t most_bytes) {
         bytes = tn_size_sum(bytes, chain->sides[tn_join_chain_build_side(chain, step)].bytes);
         gives |= gives_of(chain, step);
     }
-    chain->is_broadcast =
-        !(gives & (TN_GIVE_MATCHED_BUILD | TN_GIVE_UNMATCHED_BUILD)) &&
-        (chain->strategy == TN_STRATEGY_AUTO ? bytes < most_bytes : chain->strategy == TN_MAP_SIDE);
+    if (gives & (TN_GIVE_MATCHED_BUILD | TN_GIVE_UNMATCHED_BUILD))
+        return;
+    const bool is_free = chain->strategy == TN_STRATEGY_AUTO;
+    chain->is_broadcast = is_free ? bytes < most_bytes : chain->strategy == TN_MAP_SIDE;
+    if (is_free && !chain->is_broadcast && !chain->key_parts)
+        scatter_probe_side(chain, bytes);
 }
 
 static void describe_strategy(const tn_join_chain *chain, uint64_t bytes, tn_buffer *out) {
@@ -73,6 +90,9 @@ static void describe_strategy(const tn_join_chain *chain, uint64_t bytes, tn_buf
     if (chain->strategy != TN_STRATEGY_AUTO)
         tn_buffer_printf(out, "%s-side, as asked",
                          chain->strategy == TN_MAP_SIDE ? "map" : "reduce");
+    else if (chain->scattered.scatters_over)
+        tn_buffer_printf(out, "reduce-side, with the build side (about %s) read by every task",
+                         tn_show_size(bytes).text);
     else if (tn_is_on_cluster(out->cx))
         tn_buffer_printf(out, "%s-side, with the build side (about %s) %s",
                          chain->is_broadcast ? "map" : "reduce", tn_show_size(bytes).text,
@@ -130,7 +150,8 @@ static tn_status make_reducer(const tn_operator *op, tn_arena *arena, tn_reducer
     const tn_join_chain *chain = op->def;
     const tn_join_side *probe = &chain->sides[chain->probe];
     /* Each task before a shuffle may have given a row for the same key. */
-    const bool is_shuffled = tn_is_on_cluster(arena->cx) && !chain->is_broadcast;
+    const bool is_shuffled =
+        tn_is_on_cluster(arena->cx) && (!chain->is_broadcast || chain->scattered.scatters_over);
     const tn_join_def def = {.steps = chain->steps,
                              .step_count = chain->count - 1,
                              .probe_width = probe->width,
@@ -153,9 +174,10 @@ static tn_status add_input(tn_arena *arena, const tn_join_chain *chain, size_t n
     const tn_operator_input input = {
         side->input, tn_arena_printf(arena, "%s %s", is_probe ? "probe" : "build", side->name),
         side->width + 1,
-        .needs = !chain->is_broadcast ? chain->by_key
-                 : is_probe           ? NULL
-                                      : &tn_broadcast};
+        .needs = !chain->is_broadcast             ? chain->by_key
+                 : !is_probe                      ? &tn_broadcast
+                 : chain->scattered.scatters_over ? &chain->scattered
+                                                  : NULL};
     TN_APPEND(arena, draft->inputs, draft->input_count, input);
     return TN_OK;
 }

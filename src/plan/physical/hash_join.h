@@ -60,10 +60,11 @@ typedef struct tn_join_chain {
     bool keeps_order;        /* of the probe side, which the caller runs on one thread */
     tn_distribution *by_key; /* that all sides need, unless the build sides are broadcast */
 
-    bool is_broadcast;   /* set by tn_join_chain_may_broadcast */
-    size_t probe;        /* which side; set by tn_join_chain_arrange */
-    size_t width;        /* likewise; of the output, without the key that ends it */
-    tn_join_step *steps; /* set by tn_hash_join_operator; a run leaves its findings in them */
+    bool is_broadcast;         /* set by tn_join_chain_may_broadcast */
+    tn_distribution scattered; /* likewise; the probe side needs it, if it has `scatters_over` */
+    size_t probe;              /* which side; set by tn_join_chain_arrange */
+    size_t width;              /* likewise; of the output, without the key that ends it */
+    tn_join_step *steps;       /* set by tn_hash_join_operator; a run leaves its findings in them */
 } tn_join_chain;
 
 #define TN_LARGEST_SIDE SIZE_MAX
