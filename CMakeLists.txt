@@ -59,10 +59,10 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS src/ops/kernels/*.c src/ops/expr/cont
      src/data/key/domain.c src/format/csv/scanner.c
      src/format/csv/pick.c src/data/cell_columns.c src/data/key/numeral.c src/ops/aggregates/typed.c src/ops/grouping/runs.c
      src/ops/grouping/word_states.c src/ops/key_set.c
-     src/engine/row_codec.c
+     src/engine/row_codec.c src/format/arrow/*port*.c src/format/columnar/utf8.c
      src/format/columnar/statistics.c src/format/orc/write/rle.c src/format/parquet/write/plain.c)
 file(GLOB decoder_sources CONFIGURE_DEPENDS src/format/parquet/column/*.c)
-foreach(name convert field hybrid scan utf8 values)
+foreach(name convert field hybrid scan values)
   list(APPEND decoder_sources src/format/parquet/${name}.c)
 endforeach()
 set_source_files_properties(${kernel_sources} ${decoder_sources} PROPERTIES COMPILE_OPTIONS -O3)

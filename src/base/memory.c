@@ -6,6 +6,7 @@
 
 #include "base/meter.h"
 #include "base/text.h"
+#include "base/unbudgeted.h"
 
 #define HUGE_PAGE (2 * TN_MIB)
 #define PAGE (64 * TN_KIB) /* a multiple of every page size in use */
@@ -234,4 +235,20 @@ void tn_free(tn_context *cx, void *memory, size_t size) {
     else
         keep_or_unmap(cx, memory, mapped_size(size));
     tn_refund(cx, size);
+}
+
+static bool is_worth_huge_pages(size_t size) {
+    return size >= tn_max(LEAST_MAPPED, HUGE_PAGE);
+}
+
+void *tn_alloc_unbudgeted(size_t size) {
+    return is_worth_huge_pages(size) ? map(mapped_size(size))
+                                     : aligned_alloc(64, tn_round_up(size, 64));
+}
+
+void tn_free_unbudgeted(void *memory, size_t size) {
+    if (is_worth_huge_pages(size))
+        munmap(memory, mapped_size(size));
+    else
+        free(memory);
 }

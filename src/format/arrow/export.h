@@ -1,10 +1,10 @@
-/* From types and vectors to Arrow's C data interface. What these calls give is malloc's, and lives
- * until its `release` is called, whatever becomes of the run.
+/* From types and vectors to Arrow's C data interface. What these calls give is off the budget, and
+ * lives until its `release` is called, whatever becomes of the run.
  *
- * The formats are b, c, s, i, l, C, S, I, L, f, g, d:P,S, u, z, w:N, tdD, tt?, ts?: with no zone or
- * with UTC, tin, +l, +m and +s. A type with no layout, such as untyped text or JSON, is u. There
- * are no dictionaries, every offset is 0, and `null_count` is exact. The bitmap is NULL if that is
- * 0. */
+ * The formats are n, b, c, s, i, l, C, S, I, L, f, g, d:P,S, u, z, w:N, tdD, tt?, ts?: with no zone
+ * or with UTC, tDu, tin, +l, +m and +s. A type with no layout, such as untyped text or JSON, is u.
+ * There are no dictionaries, every offset is 0, and `null_count` is exact. The bitmap is NULL if
+ * that is 0. */
 #pragma once
 
 #include "data/batch.h"

@@ -32,6 +32,14 @@ TN_MUST_USE tn_status tn_arrow_batch_check(tn_context *cx, const tn_arrow_column
 uint64_t tn_arrow_column_bytes(const tn_arrow_columns *columns, const struct ArrowArray *batch,
                                size_t column);
 
+/* The same for `count` rows from `first` on. Long lists call for short vectors. */
+uint64_t tn_arrow_range_bytes(const tn_arrow_columns *columns, const struct ArrowArray *batch,
+                              size_t column, size_t first, size_t count);
+
+/* Fails if the column holds a type that tenon lacks, such as a union. So does importing it. */
+TN_MUST_USE tn_status tn_arrow_column_check(tn_context *cx, const tn_arrow_columns *columns,
+                                            size_t column);
+
 /* `count` rows of one column, from row `first` of the batch. The vector borrows from the batch and
  * from `arena`. A value that its type cannot hold is an error. Safe from any thread. */
 TN_MUST_USE tn_status tn_arrow_column_import(const tn_arrow_columns *columns,

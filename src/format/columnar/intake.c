@@ -1,8 +1,7 @@
 #include "format/columnar/intake.h"
 
 #include "data/calendar.h"
-#include "data/print.h"
-#include "data/real.h"
+#include "format/columnar/coerce.h"
 
 enum { MOST_REMEMBERED = 1 << 16 };
 
@@ -34,13 +33,6 @@ tn_status tn_intake_new(tn_arena *arena, tn_type row_type, size_t memory, tn_int
 
 /* ---- Preparing ---- */
 
-/* A bit for each kind of cell whose bytes are stored as they are. */
-static uint32_t stored_kinds(const tn_column_buffer *column) {
-    const uint32_t texts = 1 << TN_NULL | 1 << TN_TEXT | 1 << TN_STRING | 1 << TN_JSON_NUMBER |
-                           1 << TN_JSON_BOOLEAN | 1 << TN_NESTED;
-    return texts | (uint32_t)(column->type.kind == TN_BINARY) << TN_BINARY;
-}
-
 /* Gives a bit for each kind that occurs. */
 static inline uint32_t measure_cells(tn_intake *self, const tn_value *cells,
                                      const tn_index *indices, const uint64_t *validity) {
@@ -58,30 +50,9 @@ static inline uint32_t measure_cells(tn_intake *self, const tn_value *cells,
     return kinds;
 }
 
-static tn_status print_cells(const tn_column_buffer *column, tn_vector *vector, tn_arena *scratch) {
-    tn_value *printed;
-    tn_buffer *text;
-    TN_NEW(printed, scratch, vector->count);
-    TN_NEW(text, scratch, 1);
-    TN_TRY(tn_buffer_init_in(text, scratch));
-    for (size_t i = 0; i < vector->count; i++) {
-        printed[i] = vector->cells[i];
-        if (printed[i].kind == TN_FAULT)
-            return tn_raise(scratch->cx, &printed[i]);
-        if (stored_kinds(column) >> printed[i].kind & 1)
-            continue;
-        tn_bytes bytes = tn_value_text(&printed[i], text);
-        if (!(bytes.data = tn_arena_copy(scratch, bytes)))
-            return TN_FAILED;
-        printed[i] = tn_value_of_bytes(TN_STRING, bytes);
-    }
-    vector->cells = printed;
-    return tn_check(scratch->cx);
-}
-
 static tn_status prepare_bytes(tn_intake *self, const tn_column_buffer *column, tn_arena *scratch) {
     tn_vector *vector = &self->vector;
-    const uint32_t others = ~stored_kinds(column);
+    const uint32_t others = ~tn_stored_kinds(column->type);
     if (vector->encoding == TN_DICTIONARY && vector->identity &&
         vector->entries->count <= self->most_entries && tn_vector_has_cells(vector->entries) &&
         !(measure_cells(self, vector->entries->cells, vector->indices, vector->validity) & others))
@@ -90,50 +61,10 @@ static tn_status prepare_bytes(tn_intake *self, const tn_column_buffer *column, 
     TN_TRY(tn_vector_cells(vector, NULL, vector->count, scratch, &cells));
     *vector = tn_vector_of_cells(cells, vector->count);
     if (measure_cells(self, cells, NULL, NULL) & others) {
-        TN_TRY(print_cells(column, vector, scratch));
+        TN_TRY(tn_coerce_to_bytes(column->type, vector, scratch));
         measure_cells(self, vector->cells, NULL, NULL);
     }
     return TN_OK;
-}
-
-/* Reports the first of some cells that cannot be made flat. */
-static tn_status refuse_cells(const tn_column_buffer *column, const tn_vector *vector,
-                              tn_arena *scratch) {
-    const tn_value *cell = vector->cells;
-    for (; cell + 1 < vector->cells + vector->count; cell++) {
-        tn_vector one = tn_vector_of_cells(cell, 1);
-        TN_TRY(tn_vector_flatten(&one, column->type, scratch, &one));
-        if (one.encoding != TN_FLAT)
-            break;
-    }
-    if (cell->kind == TN_FAULT)
-        return tn_raise(scratch->cx, cell);
-    if (cell->kind == column->type.kind && tn_kind_is_instant(cell->kind) &&
-        column->type.scale == TN_NANOSECONDS)
-        return tn_fail(scratch->cx,
-                       "column %s is in nanoseconds, which reach only from 1677 to 2262, and has "
-                       "the value %s; CAST(... AS %s) gives microseconds",
-                       tn_show(tn_bytes_of(column->name)).text, tn_value_show(cell).text,
-                       tn_type_name(column->type).text);
-    return tn_fail(scratch->cx,
-                   "column %s cannot be written as %s, since it has the value %s; CAST the column "
-                   "to a type that holds it",
-                   tn_show(tn_bytes_of(column->name)).text, tn_type_name(column->type).text,
-                   tn_value_show(cell).text);
-}
-
-/* A field of doubles may have integers from some files. Those that would be rounded stay cells. */
-static tn_status flatten_as_doubles(tn_vector *vector, tn_type type, tn_arena *scratch) {
-    tn_value *cells;
-    TN_NEW(cells, scratch, vector->count);
-    for (size_t i = 0; i < vector->count; i++) {
-        const tn_value cell = vector->cells[i];
-        const bool is_exact =
-            cell.kind == TN_INTEGER && (tn_int128)(double)cell.integer == cell.integer;
-        cells[i] = is_exact ? tn_value_of_double((double)cell.integer) : cell;
-    }
-    *vector = tn_vector_of_cells(cells, vector->count);
-    return tn_vector_flatten(vector, type, scratch, vector);
 }
 
 /* Leaves the cells as they are unless all are timestamps or NULL. */
@@ -178,15 +109,6 @@ static tn_status match_width(const tn_column_buffer *column, tn_vector *vector, 
     return TN_OK;
 }
 
-static size_t count_nulls(const tn_vector *vector) {
-    size_t nulls = 0, whole = vector->count / 64, rest = vector->count % 64;
-    for (size_t i = 0; vector->validity && i < whole; i++)
-        nulls += (size_t)__builtin_popcountll(~vector->validity[i]);
-    if (vector->validity && rest)
-        nulls += (size_t)__builtin_popcountll(~vector->validity[whole] << (64 - rest));
-    return nulls;
-}
-
 static tn_status prepare(tn_intake *self, const tn_column_buffer *column, tn_arena *scratch,
                          size_t *bytes);
 
@@ -229,18 +151,13 @@ static tn_status prepare(tn_intake *self, const tn_column_buffer *column, tn_are
         *bytes += self->heap_size;
         return TN_OK;
     }
-    /* Flattening a list would also flatten the items of other rows, and lose their dictionaries. */
-    const bool has_fields = tn_kind_has_fields(column->type.kind);
-    if (!has_fields || vector->encoding != TN_FLAT)
-        TN_TRY(tn_vector_flatten(vector, column->type, scratch, vector));
-    if (vector->encoding != TN_FLAT && column->type.kind == TN_DOUBLE)
-        TN_TRY(flatten_as_doubles(vector, column->type, scratch));
+    TN_TRY(tn_coerce_to_flat(column->type, vector, scratch));
     if (vector->encoding != TN_FLAT && tn_is_wide_timestamp(column->type))
         TN_TRY(flatten_as_wide_timestamps(vector, column->type, scratch));
     if (vector->encoding != TN_FLAT)
-        return refuse_cells(column, vector, scratch);
-    self->nulls = count_nulls(vector);
-    if (has_fields)
+        return tn_coerce_refuse(column->name, column->type, vector, scratch);
+    self->nulls = tn_flat_null_count(vector);
+    if (tn_kind_has_fields(column->type.kind))
         return prepare_children(self, column, scratch, bytes);
     return tn_layout_of(column->type) == TN_LAYOUT_INTEGER ? match_width(column, vector, scratch)
                                                            : TN_OK;

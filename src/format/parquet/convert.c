@@ -1,13 +1,12 @@
 /* The loops here are plain enough for the compiler to vectorise. */
 #include "format/parquet/convert.h"
 
-#include <math.h>
-
 #include "base/aligned.h"
 #include "base/gather.h"
 #include "base/vectorized.h"
 #include "data/calendar.h"
-#include "format/parquet/utf8.h"
+#include "format/columnar/numbers.h"
+#include "format/columnar/utf8.h"
 
 enum { JULIAN_DAY_OF_1970 = 2440588, SECONDS_PER_DAY = 86400 };
 
@@ -35,15 +34,8 @@ static void narrow_booleans(tn_parquet_values values, uint8_t *restrict to) {
 }
 
 static void widen_halves(tn_parquet_values values, double *to) {
-    for (size_t i = 0; i < values.count; i++) {
-        const uint64_t half = (uint16_t)tn_load64(values.data + 2 * i);
-        /* The same fields in a double are a number 2^1008 times too small, subnormals included. */
-        const uint64_t bits = (half & 0x7fff) << 42;
-        double number;
-        memcpy(&number, &bits, sizeof number);
-        number = (half & 0x7c00) != 0x7c00 ? number * 0x1p1008 : half & 0x3ff ? NAN : INFINITY;
-        to[i] = half & 0x8000 ? -number : number;
-    }
+    for (size_t i = 0; i < values.count; i++)
+        to[i] = tn_half_value((uint16_t)tn_load64(values.data + 2 * i));
 }
 
 static inline tn_bytes bytes_at(const tn_parquet_leaf *leaf, tn_parquet_values values, size_t i) {
@@ -173,7 +165,7 @@ static tn_status check_bytes(const tn_parquet_place *place, tn_bytes span,
         tn_note_giant_record(cx, longest);
     if (vector->type.kind != TN_STRING)
         return TN_OK;
-    const size_t bad = tn_parquet_find_bad_utf8(vector->cells, vector->count, span);
+    const size_t bad = tn_find_bad_utf8(vector->cells, vector->count, span);
     if (bad < vector->count)
         return tn_parquet_fail(place, "the string %s is not UTF-8",
                                tn_show(tn_value_bytes(&vector->cells[bad])).text);

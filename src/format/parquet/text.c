@@ -1,9 +1,10 @@
 /* The logical types that are read as text, since tenon has no type that holds them. */
 #include <stdio.h>
 
+#include "format/columnar/numbers.h"
 #include "format/parquet/convert.h"
 
-enum { UUID_SIZE = 36, INTERVAL_ROOM = 48, MOST_DECIMAL_BYTES = 512 };
+enum { UUID_SIZE = 36, INTERVAL_ROOM = 48 };
 
 tn_status tn_parquet_uuid_text(tn_bytes bytes, tn_arena *arena, tn_value *text) {
     char *at = tn_arena_alloc(arena, UUID_SIZE);
@@ -30,39 +31,11 @@ static char *format_interval(tn_bytes bytes, char *at) {
                          span.milliseconds / 1000, fraction ? "." : "", fraction ? 3 : 0, fraction);
 }
 
-/* Writes backwards from `end`, by long division of the magnitude, and gives the start. */
-static char *format_decimal(tn_bytes bytes, int scale, char *end) {
-    uint8_t magnitude[MOST_DECIMAL_BYTES];
-    const bool is_negative = bytes.size && (int8_t)bytes.data[0] < 0;
-    unsigned carry = is_negative;
-    for (size_t i = bytes.size; i--; carry >>= 8) {
-        carry += (uint8_t)(is_negative ? ~bytes.data[i] : bytes.data[i]);
-        magnitude[i] = (uint8_t)carry;
-    }
-    size_t first = 0;
-    for (int place = 0; first < bytes.size || place <= scale; place++) {
-        unsigned remainder = 0;
-        for (size_t i = first; i < bytes.size; i++) {
-            remainder = remainder << 8 | magnitude[i];
-            magnitude[i] = (uint8_t)(remainder / 10);
-            remainder %= 10;
-        }
-        while (first < bytes.size && !magnitude[first])
-            first++;
-        if (place && place == scale)
-            *--end = '.';
-        *--end = (char)('0' + remainder);
-    }
-    if (is_negative)
-        *--end = '-';
-    return end;
-}
-
 tn_status tn_parquet_convert_to_text(const tn_parquet_place *place, tn_bytes bytes, tn_arena *arena,
                                      tn_value *text) {
     const tn_parquet_conversion conversion = place->leaf->conversion;
     const int scale = place->leaf->element->scale;
-    if (bytes.size > MOST_DECIMAL_BYTES)
+    if (bytes.size > TN_MOST_DECIMAL_BYTES)
         return tn_parquet_fail(place, "the page is corrupt: a decimal has %zu bytes", bytes.size);
     if (conversion == TN_PARQUET_FROM_UUID)
         return tn_parquet_uuid_text(bytes, arena, text);
@@ -75,7 +48,7 @@ tn_status tn_parquet_convert_to_text(const tn_parquet_place *place, tn_bytes byt
         end = format_interval(bytes, start);
     } else {
         end = start + room;
-        start = format_decimal(bytes, scale, end);
+        start = tn_long_decimal_format(bytes, scale, end);
     }
     *text = tn_value_of_bytes(TN_STRING, tn_bytes_at(start, (size_t)(end - start)));
     return TN_OK;

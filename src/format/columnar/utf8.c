@@ -1,6 +1,6 @@
 /* The lengths between a page's strings are ASCII while they are below 128, so one pass over the
  * whole span usually settles all of them. Its loops have no branches, and are vectorised. */
-#include "format/parquet/utf8.h"
+#include "format/columnar/utf8.h"
 
 #include "base/vectorized.h"
 
@@ -54,7 +54,7 @@ static bool are_whole(const tn_value *cells, size_t count, const char *end) {
     return !is_cut;
 }
 
-size_t tn_parquet_find_bad_utf8(const tn_value *cells, size_t count, tn_bytes span) {
+size_t tn_find_bad_utf8(const tn_value *cells, size_t count, tn_bytes span) {
     if (span.size / BYTES_PER_CALL <= count &&
         (is_ascii(span) || (is_utf8(span) && are_whole(cells, count, span.data + span.size))))
         return count;

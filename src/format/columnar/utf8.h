@@ -4,4 +4,4 @@
 #include "data/value.h"
 
 /* The number of the first cell that is not UTF-8, or `count`. All of them lie within `span`. */
-size_t tn_parquet_find_bad_utf8(const tn_value *cells, size_t count, tn_bytes span);
+size_t tn_find_bad_utf8(const tn_value *cells, size_t count, tn_bytes span);
