@@ -12,7 +12,7 @@ MAVEN := mvn --quiet --batch-mode -Djansi.noreset=true --file cluster/pom.xml \
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all quickstart adapter test test-hadoop test-cluster test-connectors test-tpc test-arm test-package lint fuzz bench bench-cluster \
-    record-scripts record-sqoop package install clean
+    sweep record-scripts record-sqoop package install clean
 .NOTPARALLEL:
 
 all:
@@ -59,6 +59,9 @@ fuzz: need-build need-fuzz
 
 bench: need-build need-test need-bench need-servers all venv-bench
 	.venv/bin/python -m bench $(BENCH_FLAGS) $(WORK)
+
+sweep: need-build need-test all venv-bench
+	.venv/bin/python -m bench.sweep $(BENCH_FLAGS) $(WORK)
 
 bench-cluster: need-test adapter venv-bench venv-clusters
 	$(CLUSTERS) --full-speed .venv/bin/python -m bench.clusters.race $(BENCH_FLAGS) $(WORK)

@@ -1,0 +1,1 @@
+"""A search for slow paths: many small cases, each beside DuckDB."""
