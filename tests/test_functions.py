@@ -196,7 +196,7 @@ def test_regular_expressions(tenon, seed):
         ("regexp_matches(a, 'a', 'x')", 2, "c, i, s and g"),
         ("regexp_extract(a, '(a)', 2)", 2, "no such group"),
         (r"regexp_replace(a, 'a', '\1')", 2, "no such group"),
-        ("regexp_matches(a, '^(a|aa)+$')", 1, "match limit"),
+        (r"regexp_matches(a, '^(a|aa)+\1$')", 1, "match limit"),
     ],
 )
 def test_a_pattern_that_cannot_be_used(tenon, call, status, words):

@@ -10,7 +10,7 @@ from conftest import ROOT
 HIVE_OPERATORS = {"and", "between", "case", "div", "in", "like", "not", "or", "regexp", "rlike"}
 
 # `negate` is tenon's name for the unary minus. The recording Pig has no HCatalog.
-UNRECORDED = {"negate", "HCatLoader", "HCatStorer"}
+UNRECORDED = {"HCatLoader", "HCatStorer"}
 
 
 @pytest.mark.parametrize("script", recorded.all_scripts(), ids=lambda script: script.name)

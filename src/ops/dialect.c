@@ -67,7 +67,7 @@ static tn_status add_names(name_list *list, const char *names) {
 
 static tn_status add_functions(name_list *list, const tn_function *row) {
     for (; row->name; row++) {
-        if (is_word(row->name))
+        if (is_word(row->name) && strcmp(row->name, "negate") != 0) /* the unary minus */
             TN_TRY(add_names(list, row->name));
         if (row->alias && is_word(row->alias))
             TN_TRY(add_names(list, row->alias));

@@ -22,21 +22,18 @@ enum {
 };
 
 typedef struct {
-    pcre2_code *code; /* NULL if the pattern is not valid, and then `error` says why */
-    int error;
-    uint32_t group_count;
+    const tn_regex *pattern;
     tn_bytes plain; /* if not empty, the pattern matches just this text */
 } regex;
 
 /* A call, with what its matches of one batch share. */
 typedef struct {
     tn_preparing_call own;
-    pcre2_general_context *memory;
-    pcre2_match_context *limits;
-    pcre2_match_data *found;
+    tn_matcher *matcher;
     const regex *regex; /* of the row at hand */
-    size_t *ends;       /* of each group of the last match */
-    tn_value fault;     /* of the row at hand */
+    const size_t *ends; /* of each group of the last match */
+    size_t plain_ends[2];
+    tn_value fault; /* of the row at hand */
 } matcher;
 
 /* ---- Compiling ---- */
@@ -54,25 +51,12 @@ static tn_bytes plain_text_of(tn_bytes pattern, tn_arena *arena) {
     return (tn_bytes){plain, size};
 }
 
-static const void *compile_with(tn_arena *arena, tn_bytes pattern, uint32_t flags) {
+static const void *compile_with(tn_arena *arena, tn_bytes pattern, unsigned flags) {
     regex *r = tn_arena_zeroed(arena, 1, sizeof *r);
-    pcre2_general_context *memory = tn_regex_memory(arena);
-    pcre2_compile_context *context = memory ? pcre2_compile_context_create(memory) : NULL;
-    if (!r || !context)
+    if (!r)
         return NULL;
-    pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
-    pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
-    tn_buffer translated;
-    tn_buffer_init(&translated, arena->cx);
-    tn_regex_from_java(pattern, &translated);
-    size_t at;
-    r->code = pcre2_compile((PCRE2_SPTR)tn_buffer_view(&translated).data, translated.size,
-                            flags | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C,
-                            &r->error, &at, context);
-    tn_buffer_release(&translated);
-    if (r->code)
-        pcre2_pattern_info(r->code, PCRE2_INFO_CAPTURECOUNT, &r->group_count);
-    r->plain = flags ? TN_NOTHING : plain_text_of(pattern, arena);
+    r->plain = flags & TN_REGEX_WHOLE ? TN_NOTHING : plain_text_of(pattern, arena);
+    r->pattern = tn_regex_compile(arena, pattern, flags | TN_REGEX_JAVA);
     return tn_check(arena->cx) == TN_OK ? r : NULL;
 }
 
@@ -81,27 +65,25 @@ static const void *compile(tn_arena *arena, tn_bytes pattern) {
 }
 
 static const void *compile_anchored(tn_arena *arena, tn_bytes pattern) {
-    return compile_with(arena, pattern, PCRE2_ANCHORED | PCRE2_ENDANCHORED);
+    return compile_with(arena, pattern, TN_REGEX_WHOLE);
 }
 
-static tn_preparer *compiler_for(int variant) {
-    return variant == MATCHES || variant == WHOLE_GROUPS ? compile_anchored : compile;
-}
-
-static void free_code(void *code) {
-    pcre2_code_free(code);
+static bool is_whole(int variant) {
+    return variant == MATCHES || variant == WHOLE_GROUPS;
 }
 
 #define NO_REGEX "%.100s is no regular expression: %.120s"
 
 static tn_status bind_regex(tn_call_draft *draft) {
     tn_builder *b = draft->builder;
-    const regex *r = tn_prepare_constant(draft, 1, compiler_for(draft->call.function->variant));
-    if (r && !r->code)
-        return tn_complain(b, NO_REGEX, tn_value_show(&draft->arguments[1]->literal).text,
-                           tn_regex_show_error(r->error).text);
-    if (r && !r->plain.size && pcre2_jit_compile(r->code, PCRE2_JIT_COMPLETE) == 0)
-        TN_TRY(tn_arena_defer(b->arena, free_code, r->code));
+    const tn_expr *given = draft->arguments[1];
+    const unsigned flags = is_whole(draft->call.function->variant) ? TN_REGEX_WHOLE : 0;
+    const regex *r = NULL;
+    if (given->kind == TN_EXPR_LITERAL && tn_kind_is_text(given->literal.kind))
+        r = compile_with(b->arena, tn_value_bytes(&given->literal), flags | TN_REGEX_REUSED);
+    if (r && r->pattern->error)
+        return tn_complain(b, NO_REGEX, tn_value_show(&given->literal).text,
+                           tn_regex_show_error(r->pattern->error).text);
     draft->call.prepared = (void *)r;
     if (draft->call.function->vector)
         TN_TRY(tn_type_list(b->arena, draft->call.type, &draft->call.type));
@@ -111,9 +93,10 @@ static tn_status bind_regex(tn_call_draft *draft) {
 /* ---- Matching ---- */
 
 static bool start_matcher(const tn_call *call, matcher *m) {
-    *m = (matcher){.own.call = *call, .memory = tn_regex_memory(call->arena)};
-    m->limits = m->memory ? tn_regex_limits(call->arena->cx, m->memory) : NULL;
-    return m->limits;
+    const regex *r = call->expr->prepared;
+    *m = (matcher){.own.call = *call,
+                   .matcher = tn_matcher_open(call->arena->cx, r ? r->pattern : NULL)};
+    return m->matcher;
 }
 
 /* False if there is a fault, or the run has failed. */
@@ -121,17 +104,14 @@ static bool start_row(matcher *m, const tn_value *pattern) {
     const tn_call *call = &m->own.call;
     const regex *r = call->expr->prepared;
     m->fault = (tn_value){0};
-    m->regex = r = r ? r : tn_call_prepare(call, compiler_for(tn_call_variant(call)), pattern);
-    if (r && !r->code)
+    if (!r)
+        r = tn_call_prepare(call, is_whole(tn_call_variant(call)) ? compile_anchored : compile,
+                            pattern);
+    if (r && r->pattern->error)
         m->fault = tn_call_fault(call, NO_REGEX, tn_value_show(pattern).text,
-                                 tn_regex_show_error(r->error).text);
-    if (!r || !r->code)
-        return false;
-    if (!m->found || pcre2_get_ovector_count(m->found) <= r->group_count) {
-        m->found = pcre2_match_data_create(r->group_count + 1, m->memory);
-        m->ends = m->found ? pcre2_get_ovector_pointer(m->found) : NULL;
-    }
-    return m->found;
+                                 tn_regex_show_error(r->pattern->error).text);
+    m->regex = r;
+    return r && !r->pattern->error;
 }
 
 static bool find(matcher *m, const tn_value *text, size_t from) {
@@ -140,16 +120,16 @@ static bool find(matcher *m, const tn_value *text, size_t from) {
         return false;
     if (r->plain.size) {
         const size_t at = tn_find_text(tn_bytes_after(tn_value_bytes(text), from), r->plain);
-        m->ends[0] = from + at;
-        m->ends[1] = from + at + r->plain.size;
+        m->plain_ends[0] = from + at;
+        m->ends = m->plain_ends;
+        m->plain_ends[1] = from + at + r->plain.size;
         return at != SIZE_MAX;
     }
-    const PCRE2_SPTR subject = (PCRE2_SPTR)text->data;
-    int outcome = pcre2_match(r->code, subject, text->size, from, 0, m->found, m->limits);
-    if (outcome == PCRE2_ERROR_JIT_STACKLIMIT)
-        outcome =
-            pcre2_match(r->code, subject, text->size, from, PCRE2_NO_JIT, m->found, m->limits);
-    if (outcome < 0 && outcome != PCRE2_ERROR_NOMATCH)
+    const bool wants_offsets = tn_call_variant(&m->own.call) > MATCHES;
+    const int outcome = tn_matcher_find(m->matcher, r->pattern, tn_value_bytes(text), from,
+                                        wants_offsets ? TN_SEARCH_FIRST : TN_SEARCH_ANY);
+    m->ends = tn_matcher_offsets(m->matcher);
+    if (outcome < 0)
         m->fault = tn_regex_give_up(&m->own.call, text, outcome);
     return outcome > 0;
 }
@@ -166,9 +146,9 @@ static tn_value slice(const tn_value *text, size_t start, size_t end) {
 }
 
 static tn_value group_of(matcher *m, const tn_value *text, int64_t group) {
-    if (group < 0 || group > m->regex->group_count)
+    if (group < 0 || group > m->regex->pattern->group_count)
         return m->fault = tn_call_fault(&m->own.call, "the pattern has no group %lld; it has %u",
-                                        (long long)group, m->regex->group_count);
+                                        (long long)group, m->regex->pattern->group_count);
     const size_t *ends = m->ends + 2 * group;
     return ends[0] == PCRE2_UNSET ? (tn_value){0} : slice(text, ends[0], ends[1]);
 }
@@ -180,12 +160,12 @@ static int64_t take_group(const regex *r, tn_bytes *rest) {
     if (end && (size_t)(end - rest->data) < sizeof name) {
         memcpy(name, rest->data + 1, (size_t)(end - rest->data) - 1);
         *rest = tn_bytes_after(*rest, (size_t)(end - rest->data) + 1);
-        return pcre2_substring_number_from_name(r->code, (PCRE2_SPTR)name);
+        return tn_regex_group_named(r->pattern, name);
     }
     int64_t group = -1;
     for (; rest->size && tn_is_digit(*rest->data); *rest = tn_bytes_after(*rest, 1)) {
         const int64_t longer = (group < 0 ? 0 : group * 10) + *rest->data - '0';
-        if (group >= 0 && longer > r->group_count)
+        if (group >= 0 && longer > r->pattern->group_count)
             break;
         group = longer;
     }
@@ -248,6 +228,7 @@ static void match_rows(const tn_call *call, tn_value *results) {
         return;
     for (size_t row = 0; row < call->rows && tn_check(call->arena->cx) == TN_OK; row++)
         results[row] = tn_call_row(&m.own.call, row);
+    tn_matcher_close(m.matcher);
 }
 
 /* A limit of 0 drops the empty pieces at the end, and a negative one keeps them. */
@@ -275,60 +256,64 @@ static tn_status list_row(matcher *m, const tn_value *text, int64_t number, tn_l
     bool is_found = find(m, text, 0);
     for (; variant == FIND_ALL && is_found && !m->fault.kind; is_found = find_next(m, text))
         TN_TRY(tn_list_append(out, group_of(m, text, number)));
-    for (uint32_t group = 1; is_found && group <= m->regex->group_count; group++)
+    for (uint32_t group = 1; is_found && group <= m->regex->pattern->group_count; group++)
         TN_TRY(tn_list_append(out, group_of(m, text, group)));
     *is_valid = is_found || variant == FIND_ALL;
     return TN_OK;
 }
 
-static tn_status list_rows(const tn_call *call, tn_vector *result) {
+static tn_status list_all(const tn_call *call, matcher *m, tn_vector *result) {
     const bool has_number = call->expr->count > 2;
     const tn_value *x[3];
-    matcher m;
     tn_list_writer out;
-    if (!start_matcher(call, &m))
-        return TN_FAILED;
     for (size_t i = 0; i < TN_COUNT(x); i++)
         TN_TRY(tn_all_cells(call, &call->vectors[has_number || i < 2 ? i : 0], &x[i]));
     TN_TRY(tn_list_writer_init(&out, call, result));
     for (size_t row = 0; row < call->rows; row++) {
         bool is_valid = x[0][row].kind && x[1][row].kind && x[2][row].kind;
-        if (is_valid && start_row(&m, &x[1][row]))
-            TN_TRY(list_row(&m, &x[0][row], x[2][row].integer, &out, &is_valid));
-        TN_TRY(m.fault.kind ? tn_raise(call->arena->cx, &m.fault) : tn_check(call->arena->cx));
+        if (is_valid && start_row(m, &x[1][row]))
+            TN_TRY(list_row(m, &x[0][row], x[2][row].integer, &out, &is_valid));
+        TN_TRY(m->fault.kind ? tn_raise(call->arena->cx, &m->fault) : tn_check(call->arena->cx));
         TN_TRY(tn_list_end_row(&out, is_valid));
     }
     return tn_list_writer_finish(&out, NULL);
 }
 
 /* Cuts each item of a list at the first match, and keeps the part before it or the part after. */
-static tn_status halve_items(const tn_call *call, tn_vector *result) {
+static tn_status halve_items(const tn_call *call, matcher *m, tn_vector *result) {
     const bool keeps_second = call->vectors[2].constant.integer;
     const tn_value *items, *patterns;
-    matcher m;
     tn_lists lists;
     tn_list_writer out;
-    if (!start_matcher(call, &m))
-        return TN_FAILED;
     TN_TRY(tn_lists_open(&lists, call, 0));
     TN_TRY(tn_all_cells(call, lists.flat.children, &items));
     TN_TRY(tn_all_cells(call, &call->vectors[1], &patterns));
     TN_TRY(tn_list_writer_init(&out, call, result));
     for (size_t row = 0; row < call->rows; row++) {
         const bool is_valid =
-            tn_lists_has(&lists, row) && patterns[row].kind && start_row(&m, &patterns[row]);
+            tn_lists_has(&lists, row) && patterns[row].kind && start_row(m, &patterns[row]);
         for (tn_range r = tn_lists_range(&lists, row); is_valid && r.first < r.end; r.first++) {
             const tn_value *item = &items[r.first];
             tn_value half = keeps_second ? (tn_value){0} : *item;
-            if (item->kind != TN_NULL && find(&m, item, 0))
+            if (item->kind != TN_NULL && find(m, item, 0))
                 half =
-                    keeps_second ? slice(item, m.ends[1], item->size) : slice(item, 0, m.ends[0]);
+                    keeps_second ? slice(item, m->ends[1], item->size) : slice(item, 0, m->ends[0]);
             TN_TRY(tn_list_append(&out, half));
         }
-        TN_TRY(m.fault.kind ? tn_raise(call->arena->cx, &m.fault) : tn_check(call->arena->cx));
+        TN_TRY(m->fault.kind ? tn_raise(call->arena->cx, &m->fault) : tn_check(call->arena->cx));
         TN_TRY(tn_list_end_row(&out, is_valid));
     }
     return tn_list_writer_finish(&out, NULL);
+}
+
+static tn_status list_rows(const tn_call *call, tn_vector *result) {
+    matcher m;
+    if (!start_matcher(call, &m))
+        return TN_FAILED;
+    const tn_status status = tn_call_variant(call) == HALVES ? halve_items(call, &m, result)
+                                                             : list_all(call, &m, result);
+    tn_matcher_close(m.matcher);
+    return status;
 }
 
 #define BY_ROW(use) match, match_rows, bind_regex, .variant = (use), .can_fault = true
@@ -345,6 +330,6 @@ const tn_function tn_java_regex_functions[] = {
     {"java groups", "tt", LISTS(GROUPS)},
     {"java whole groups", "tt", LISTS(WHOLE_GROUPS)},
     {"java find all", "tti", LISTS(FIND_ALL)},
-    {"java halves", "ati", TN_STRING, .bind = bind_regex, .variant = HALVES, .vector = halve_items},
+    {"java halves", "ati", TN_STRING, .bind = bind_regex, .variant = HALVES, .vector = list_rows},
     {0},
 };

@@ -7,49 +7,20 @@
 #include "ops/functions/nested/nested.h"
 
 enum { SEARCH, WHOLE, SPLIT, EXTRACT, EXTRACT_ALL, REPLACE };
-enum { MOST_STEPS = 10 * 1000 * 1000 };
 
 /* What a call made of its constant arguments. */
 typedef struct {
-    pcre2_code *code;
-    size_t group;         /* to extract */
-    tn_bytes replacement; /* in PCRE2's spelling */
+    const tn_regex *pattern;
+    size_t group; /* to extract */
+    tn_bytes replacement;
     bool is_global;
 } regex;
 
 /* A call, with what its matches of one batch share. */
 typedef struct {
     tn_call call;
-    pcre2_match_data *found;
-    pcre2_match_context *limits;
+    tn_matcher *matcher;
 } matcher;
-
-static void *allocate(size_t size, void *arena) {
-    return tn_arena_alloc(arena, size);
-}
-
-static void leave_to_arena(void *memory, void *arena) {
-    (void)memory, (void)arena;
-}
-
-pcre2_general_context *tn_regex_memory(tn_arena *arena) {
-    return pcre2_general_context_create(allocate, leave_to_arena, arena);
-}
-
-pcre2_match_context *tn_regex_limits(tn_context *cx, pcre2_general_context *memory) {
-    pcre2_match_context *limits = pcre2_match_context_create(memory);
-    if (limits) {
-        pcre2_set_match_limit(limits, MOST_STEPS);
-        pcre2_set_heap_limit(limits, (uint32_t)(tn_record_limit(cx) / TN_KIB));
-    }
-    return limits;
-}
-
-tn_shown tn_regex_show_error(int code) {
-    tn_shown shown = {""};
-    pcre2_get_error_message(code, (PCRE2_UCHAR *)shown.text, sizeof shown.text);
-    return shown;
-}
 
 /* A limit ends the run at once: as a fault, it would be reached again for each row of the batch. */
 tn_value tn_regex_give_up(const tn_call *call, const tn_value *text, int code) {
@@ -61,52 +32,75 @@ tn_value tn_regex_give_up(const tn_call *call, const tn_value *text, int code) {
     return (tn_value){0};
 }
 
-static tn_value match(const tn_call *call, const tn_value *x) {
-    const matcher *m = TN_OWNER(call, const matcher, call);
+static int find(const tn_call *call, const tn_value *text, size_t from, tn_search search,
+                const size_t **ends) {
+    tn_matcher *m = TN_OWNER(call, const matcher, call)->matcher;
     const regex *r = call->expr->prepared;
-    int outcome = pcre2_match(r->code, (PCRE2_SPTR)x->data, x->size, 0, 0, m->found, m->limits);
-    if (outcome < 0 && outcome != PCRE2_ERROR_NOMATCH)
-        return tn_regex_give_up(call, x, outcome);
-    if (tn_call_variant(call) != EXTRACT)
-        return tn_value_of_boolean(outcome > 0);
-    const size_t *ends = pcre2_get_ovector_pointer(m->found) + 2 * r->group;
-    if (outcome < 0 || ends[0] == PCRE2_UNSET)
-        return tn_call_text(call, (tn_bytes){x->data, 0});
-    return tn_call_text(call, (tn_bytes){x->data + ends[0], ends[1] - ends[0]});
+    const int outcome = tn_matcher_find(m, r->pattern, tn_value_bytes(text), from, search);
+    *ends = tn_matcher_offsets(m);
+    return outcome;
 }
 
-/* A first try that lacks room tells how much the second needs. */
-static tn_value replace(const tn_call *call, const tn_value *x) {
-    const matcher *m = TN_OWNER(call, const matcher, call);
+static tn_bytes group_of(const tn_value *text, const size_t *ends, size_t group) {
+    ends += 2 * group;
+    return ends[0] == PCRE2_UNSET ? (tn_bytes){text->data, 0}
+                                  : (tn_bytes){text->data + ends[0], ends[1] - ends[0]};
+}
+
+static tn_value match(const tn_call *call, const tn_value *x) {
     const regex *r = call->expr->prepared;
-    uint32_t options = PCRE2_SUBSTITUTE_OVERFLOW_LENGTH | PCRE2_SUBSTITUTE_UNSET_EMPTY |
-                       (r->is_global ? PCRE2_SUBSTITUTE_GLOBAL : 0);
-    size_t size = x->size + r->replacement.size + 1;
-    int outcome = PCRE2_ERROR_NOMEMORY;
-    for (int tries = 0; tries < 2 && outcome == PCRE2_ERROR_NOMEMORY; tries++) {
-        if (tries && size > tn_record_limit(call->arena->cx))
-            return tn_call_too_long(call);
-        char *room = tn_call_may_build(call, size) ? tn_buffer_room(call->scratch, size) : NULL;
-        if (!room)
-            return (tn_value){0};
-        outcome = pcre2_substitute(r->code, (PCRE2_SPTR)x->data, x->size, 0, options, m->found,
-                                   m->limits, (PCRE2_SPTR)r->replacement.data, r->replacement.size,
-                                   (PCRE2_UCHAR *)room, &size);
+    const bool extracts = tn_call_variant(call) == EXTRACT;
+    const size_t *ends;
+    const int outcome = find(call, x, 0, extracts ? TN_SEARCH_FIRST : TN_SEARCH_ANY, &ends);
+    if (outcome < 0)
+        return tn_regex_give_up(call, x, outcome);
+    if (!extracts)
+        return tn_value_of_boolean(outcome);
+    return tn_call_text(call, outcome ? group_of(x, ends, r->group) : (tn_bytes){x->data, 0});
+}
+
+/* Takes a byte or an escape off a replacement. Gives the group of an escape such as `\1`, or -1. */
+static int take_replacement(tn_bytes *rest) {
+    const char next = rest->size > 1 && rest->data[0] == '\\' ? rest->data[1] : '\0';
+    *rest = tn_bytes_after(*rest, next == '\\' || tn_is_digit(next) ? 2 : 1);
+    return tn_is_digit(next) ? next - '0' : -1;
+}
+
+static tn_value replace(const tn_call *call, const tn_value *x) {
+    const regex *r = call->expr->prepared;
+    const size_t limit = tn_record_limit(call->arena->cx), *ends;
+    tn_buffer *out = call->scratch;
+    size_t copied = 0;
+    int outcome = find(call, x, 0, TN_SEARCH_FIRST, &ends);
+    if (!outcome)
+        return tn_call_text(call, tn_value_bytes(x));
+    while (outcome > 0) {
+        tn_buffer_append(out, x->data + copied, ends[0] - copied);
+        for (tn_bytes rest = r->replacement; rest.size && out->size <= limit;) {
+            const char *start = rest.data;
+            const int group = take_replacement(&rest);
+            const tn_bytes part =
+                group < 0 ? (tn_bytes){start, 1} : group_of(x, ends, (size_t)group);
+            if (!tn_call_may_build(call, out->size + part.size))
+                return (tn_value){0};
+            tn_buffer_append(out, part.data, part.size);
+        }
+        copied = ends[1];
+        if (!r->is_global || out->size > limit)
+            break;
+        outcome =
+            find(call, x, copied, ends[0] == copied ? TN_SEARCH_NONEMPTY : TN_SEARCH_FIRST, &ends);
     }
     if (outcome < 0)
         return tn_regex_give_up(call, x, outcome);
-    call->scratch->size = size;
+    tn_buffer_append(out, x->data + copied, x->size - copied);
     return tn_call_built_text(call);
 }
 
 static bool start_matcher(const tn_call *call, matcher *m) {
     const regex *r = call->expr->prepared;
-    pcre2_general_context *memory = tn_regex_memory(call->arena);
-    if (!memory)
-        return false;
-    *m = (matcher){*call, pcre2_match_data_create_from_pattern(r->code, memory),
-                   tn_regex_limits(call->arena->cx, memory)};
-    return m->found && m->limits;
+    *m = (matcher){*call, tn_matcher_open(call->arena->cx, r->pattern)};
+    return m->matcher;
 }
 
 static void match_rows(const tn_call *call, tn_value *results) {
@@ -115,6 +109,7 @@ static void match_rows(const tn_call *call, tn_value *results) {
         return;
     for (size_t row = 0; row < call->rows && tn_check(call->arena->cx) == TN_OK; row++)
         results[row] = tn_call_row(&m.call, row);
+    tn_matcher_close(m.matcher);
 }
 
 /* Lists each match, or what lies between them. An empty match splits only between characters. */
@@ -122,23 +117,23 @@ static tn_status list_matches(const matcher *m, const tn_value *text, tn_list_wr
     const regex *r = m->call.expr->prepared;
     const tn_kind kind = tn_item_type(m->call.expr).kind;
     const bool splits = tn_call_variant(&m->call) == SPLIT;
-    const size_t *ends = pcre2_get_ovector_pointer(m->found), *group = ends + 2 * r->group;
     size_t piece = 0;
     for (size_t at = 0; at <= text->size;) {
-        const int outcome = pcre2_match(r->code, (PCRE2_SPTR)text->data, text->size, at,
-                                        at ? PCRE2_NO_UTF_CHECK : 0, m->found, m->limits);
-        if (outcome == PCRE2_ERROR_NOMATCH)
+        const size_t *ends;
+        const int outcome = find(&m->call, text, at, TN_SEARCH_FIRST, &ends);
+        if (!outcome)
             break;
         if (outcome < 0) {
             const tn_value fault = tn_regex_give_up(&m->call, text, outcome);
             return tn_raise(m->call.arena->cx, &fault);
         }
         const tn_bytes part = splits ? (tn_bytes){text->data + piece, ends[0] - piece}
-                                     : (tn_bytes){text->data + group[0], group[1] - group[0]};
+                                     : group_of(text, ends, r->group);
         const bool is_empty = ends[1] == ends[0];
         if (!splits || !is_empty || (part.size && ends[0] < text->size)) {
-            TN_TRY(tn_list_append(out, group[0] == PCRE2_UNSET ? (tn_value){0}
-                                                               : tn_value_of_bytes(kind, part)));
+            TN_TRY(tn_list_append(out, ends[2 * r->group] == PCRE2_UNSET
+                                           ? (tn_value){0}
+                                           : tn_value_of_bytes(kind, part)));
             piece = ends[1];
         }
         tn_bytes rest = tn_bytes_after(tn_value_bytes(text), ends[1]);
@@ -148,28 +143,35 @@ static tn_status list_matches(const matcher *m, const tn_value *text, tn_list_wr
     return splits ? tn_list_append(out, tn_value_of_bytes(kind, last)) : TN_OK;
 }
 
-static tn_status list_rows(const tn_call *call, tn_vector *result) {
-    matcher m;
+static tn_status list_all(const matcher *m, tn_vector *result) {
+    const tn_call *call = &m->call;
     const tn_value *texts;
     tn_list_writer out;
-    if (!start_matcher(call, &m))
-        return TN_FAILED;
     TN_TRY(tn_all_cells(call, &call->vectors[0], &texts));
     TN_TRY(tn_list_writer_init(&out, call, result));
     for (size_t row = 0; row < call->rows; row++) {
         if (texts[row].kind != TN_NULL)
-            TN_TRY(list_matches(&m, &texts[row], &out));
+            TN_TRY(list_matches(m, &texts[row], &out));
         TN_TRY(tn_list_end_row(&out, texts[row].kind != TN_NULL));
     }
     return tn_list_writer_finish(&out, NULL);
 }
 
-static tn_status read_options(tn_builder *b, tn_bytes letters, regex *r, uint32_t *flags) {
+static tn_status list_rows(const tn_call *call, tn_vector *result) {
+    matcher m;
+    if (!start_matcher(call, &m))
+        return TN_FAILED;
+    const tn_status status = list_all(&m, result);
+    tn_matcher_close(m.matcher);
+    return status;
+}
+
+static tn_status read_options(tn_builder *b, tn_bytes letters, regex *r, unsigned *flags) {
     for (size_t i = 0; i < letters.size; i++) {
         switch (letters.data[i]) {
-        case 'c': *flags &= ~PCRE2_CASELESS; break;
-        case 'i': *flags |= PCRE2_CASELESS; break;
-        case 's': *flags |= PCRE2_DOTALL; break;
+        case 'c': *flags &= ~(unsigned)TN_REGEX_CASELESS; break;
+        case 'i': *flags |= TN_REGEX_CASELESS; break;
+        case 's': *flags |= TN_REGEX_DOTALL; break;
         case 'g': r->is_global = true; break;
         default:
             return tn_complain(b, "the options of a pattern are c, i, s and g, not %.100s",
@@ -179,24 +181,17 @@ static tn_status read_options(tn_builder *b, tn_bytes letters, regex *r, uint32_
     return TN_OK;
 }
 
-static tn_status compile(tn_builder *b, tn_bytes pattern, uint32_t flags, regex *r) {
-    pcre2_general_context *memory = tn_regex_memory(b->arena);
-    pcre2_compile_context *context = memory ? pcre2_compile_context_create(memory) : NULL;
-    if (!context)
+static tn_status compile(tn_builder *b, tn_bytes pattern, unsigned flags, regex *r) {
+    if (!(r->pattern = tn_regex_compile(b->arena, pattern, flags | TN_REGEX_REUSED)))
         return TN_FAILED;
-    int code;
-    size_t at;
-    flags |= PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
-    r->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size, flags, &code, &at, context);
-    TN_TRY(tn_check(b->arena->cx));
-    return r->code ? TN_OK
-                   : tn_complain(b, "%.100s is no regular expression: %.120s",
-                                 tn_show(pattern).text, tn_regex_show_error(code).text);
+    if (!r->pattern->error)
+        return TN_OK;
+    return tn_complain(b, "%.100s is no regular expression: %.120s", tn_show(pattern).text,
+                       tn_regex_show_error(r->pattern->error).text);
 }
 
 static tn_status check_group(tn_builder *b, const regex *r, int64_t group) {
-    uint32_t count;
-    pcre2_pattern_info(r->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    const uint32_t count = r->pattern->group_count;
     if (group >= 0 && group <= count)
         return TN_OK;
     return tn_complain(b, "the pattern has no such group in brackets; it has %u", count);
@@ -209,25 +204,14 @@ static tn_status bind_group(tn_builder *b, const tn_expr *group, regex *r) {
     return check_group(b, r, group->literal.integer);
 }
 
-/* DuckDB's `\1` is PCRE2's `${1}`, and a dollar is plain text. */
 static tn_status bind_replacement(tn_builder *b, tn_bytes text, regex *r) {
-    tn_buffer *spelt;
-    TN_NEW(spelt, b->arena, 1);
-    TN_TRY(tn_buffer_init_in(spelt, b->arena));
-    for (size_t i = 0; i < text.size; i++) {
-        char byte = text.data[i], next = i + 1 < text.size ? text.data[i + 1] : '\0';
-        if (byte == '\\' && tn_is_digit(next)) {
-            TN_TRY(check_group(b, r, next - '0'));
-            tn_buffer_printf(spelt, "${%c}", text.data[++i]);
-            continue;
-        }
-        i += byte == '\\' && next == '\\';
-        if (byte == '$')
-            tn_buffer_put(spelt, byte);
-        tn_buffer_put(spelt, byte);
+    r->replacement = text;
+    while (text.size) {
+        const int group = take_replacement(&text);
+        if (group >= 0)
+            TN_TRY(check_group(b, r, group));
     }
-    r->replacement = tn_buffer_view(spelt);
-    return tn_check(b->arena->cx);
+    return TN_OK;
 }
 
 static tn_status bind_regex(tn_call_draft *draft) {
@@ -235,7 +219,7 @@ static tn_status bind_regex(tn_call_draft *draft) {
     const tn_expr *const *x = draft->arguments;
     int variant = draft->call.function->variant;
     size_t count = draft->call.count, options_at = variant >= EXTRACT ? 3 : 2;
-    uint32_t flags = variant == WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0;
+    unsigned flags = variant == WHOLE ? TN_REGEX_WHOLE : 0;
     regex *r;
     TN_NEW(r, b->arena, 1);
     draft->call.prepared = r;

@@ -1,11 +1,8 @@
-/* What the functions of regular expressions share. PCRE2 backtracks, so each match has a limit on
- * its steps and on its memory, which comes from an arena. */
+/* What the functions of regular expressions share. */
 #pragma once
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
-
 #include "data/java_pattern.h"
+#include "data/regex.h"
 #include "ops/functions/function.h"
 
 /* Java's regular expressions, for the dialects. The pattern need not be constant.
@@ -20,12 +17,6 @@
  *   "java find all"(text, pattern, n)       a list of that group of each match
  *   "java halves"(list, pattern, 0 or 1)    what is before or after each item's first match */
 extern const tn_function tn_java_regex_functions[];
-
-/* These give NULL if the arena fails. */
-pcre2_general_context *tn_regex_memory(tn_arena *arena);
-pcre2_match_context *tn_regex_limits(tn_context *cx, pcre2_general_context *memory);
-
-tn_shown tn_regex_show_error(int code);
 
 /* For a match that ended with an error. Gives a fault, or fails the run. */
 tn_value tn_regex_give_up(const tn_call *call, const tn_value *text, int code);
