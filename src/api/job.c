@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "api/arrow_result.h"
 #include "base/machine.h"
 #include "base/threads.h"
 #include "io/remote.h"
@@ -107,7 +108,7 @@ tn_job *tn_job_new_sized(const tn_settings *settings, size_t size) {
 }
 
 void tn_job_free(tn_job *job) {
-    if (!job)
+    if (!job || tn_arrow_result_adopt_job(job))
         return;
     tn_arena_release(&job->arena);
     tn_context_release(&job->cx);

@@ -55,6 +55,7 @@ struct tn_job {
     /* Of a join, a diff or a query. The reports are NULL until there is one. */
     tn_extra_options extra;
     const char *stats, *audit, *plan;
+    struct tn_arrow_result *arrow_result; /* set by tn_job_set_arrow_output */
 
     tn_error_place error_place;
     tn_counters counters;

@@ -1,10 +1,12 @@
 #include "api/planned.h"
 
+#include "api/arrow_result.h"
 #include "api/stats.h"
 #include "base/machine.h"
 #include "base/redact.h"
 #include "cluster/launch.h"
 #include "cluster/work.h"
+#include "format/arrow/streams.h"
 #include "sql/sql.h"
 
 /* One run, from its options to its reports. */
@@ -30,6 +32,9 @@ static tn_status begin(planned_run *run, const char *const *read, const char *co
                        tn_output_options output) {
     tn_job *job = run->job;
     const tn_extra_options *extra = &job->extra;
+    if (job->arrow_result && (output.path && *output.path))
+        return tn_invalid(&job->cx, "a job whose result is an Arrow stream takes no `output`");
+    output.path = job->arrow_result ? TN_ARROW_OUTPUT : output.path;
     run->started = tn_machine_clock();
     run->reads = (tn_read_settings){.arena = run->arena};
     for (; read && *read; read++)
@@ -158,6 +163,7 @@ static tn_status run_plan(planned_run *run) {
         return TN_OK;
     run->plan->before_commit = is_task ? NULL : keep_reports;
     run->plan->listener = run;
+    tn_arrow_result_begin(job);
     return tn_job_watch(job, (tn_watched){execute, measure, run->plan});
 }
 
@@ -226,7 +232,11 @@ static tn_status plan_and_run(tn_job *job, tn_job_work *work, const void *option
         job->output_name_count || tn_job_has_output(job))
         return tn_invalid(&job->cx,
                           "a join, a diff or a query needs a new job, with nothing described");
-    return tn_job_perform(job, work, options);
+    if (tn_arrow_streams_of(&job->cx) && job->cluster.engine != TN_LOCAL)
+        return tn_invalid(
+            &job->cx,
+            "a cluster's tasks cannot reach Arrow streams; use files, or the local engine");
+    return (job->arrow_result ? tn_arrow_result_start : tn_job_perform)(job, work, options);
 }
 
 tn_status tn_job_join_sized(tn_job *job, const tn_join_options *given, size_t size) {

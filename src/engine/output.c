@@ -1,5 +1,6 @@
 #include "engine/output.h"
 
+#include "engine/output/arrow.h"
 #include "engine/output/form.h"
 #include "engine/output/loading.h"
 #include "engine/output/packer.h"
@@ -31,7 +32,8 @@ struct tn_output {
     tn_typed_target target;
     const tn_run *run;
 
-    tn_loading *loading; /* one of the three is set */
+    tn_loading *loading; /* one of the four is set */
+    tn_arrow_output *arrow;
     tn_staged_file *file;
     tn_staged_folder *folder;
     const tn_folder_finisher *finisher;
@@ -179,7 +181,8 @@ static tn_status open_columnar_writer(tn_typed_target *target, const tn_schema *
 tn_status tn_output_open_columns(tn_arena *arena, const tn_output_options *options,
                                  const tn_schema *schema, tn_result_types *types) {
     const tn_format *format = tn_output_form_of(options).format;
-    const bool is_typed = format->columnar_writer || format == &tn_database_format;
+    const bool is_typed = format->columnar_writer || format == &tn_database_format ||
+                          tn_is_arrow_output(options->path);
     const bool keeps_text = tn_write_option_is(&options->write, TN_WRITE_TYPES, "text");
     bool *is_left;
     TN_NEW(is_left, arena, schema->count);
@@ -203,6 +206,18 @@ static tn_status open_table(tn_output *output, tn_run *run, const tn_output_opti
                ? tn_typing_new(output->arena, run, types, output->keeps_order, target,
                                &output->typing)
                : target->set_schema(target, schema);
+}
+
+/* Batches that have been given cannot be taken back, so no type may be a guess. */
+static tn_status open_arrow(tn_output *output, tn_run *run, const tn_schema *schema,
+                            tn_result_types *types) {
+    TN_TRY(tn_arrow_output_new(output->arena, run, output->keeps_order, &output->rows,
+                               &output->arrow));
+    tn_typed_target *target = &output->arrow->target;
+    types->may_guess = false;
+    return types->count ? tn_typing_new(output->arena, run, types, output->keeps_order, target,
+                                        &output->typing)
+                        : target->set_schema(target, schema);
 }
 
 tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options *options,
@@ -229,6 +244,8 @@ tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options 
         layout = &output->declared;
     }
     const tn_schema *schema = &layout->schema;
+    if (tn_is_arrow_output(options->path))
+        return open_arrow(output, run, schema, types);
     if (output->form.format == &tn_database_format)
         return open_table(output, run, options, schema, types);
     if (output->form.format->columnar_writer)
@@ -257,10 +274,14 @@ tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options 
 tn_stage *tn_output_stage(tn_output *output) {
     if (output->typing)
         return tn_typing_stage(output->typing);
+    if (output->arrow)
+        return &output->arrow->stage;
     return output->loading ? &output->loading->stage : &output->stage;
 }
 
 bool tn_output_can_be_withdrawn(const tn_output *output) {
+    if (output->arrow)
+        return !output->arrow->has_given;
     return !output->file || !output->parts[0].outlet.has_bytes ||
            !tn_staged_file_is_direct(output->file);
 }
@@ -295,6 +316,8 @@ tn_status tn_output_prepare(tn_output *output) {
     TN_TRY(tn_check(output->arena->cx));
     if (output->typing)
         TN_TRY(tn_typing_finish(output->typing));
+    if (output->arrow)
+        return TN_OK;
     if (output->loading)
         return tn_loader_prepare(output->loading->loader);
     if (output->partitions)
@@ -310,6 +333,8 @@ tn_status tn_output_prepare(tn_output *output) {
 }
 
 tn_status tn_output_commit(tn_output *output) {
+    if (output->arrow)
+        return tn_arrow_output_end(output->arrow);
     if (output->loading)
         return tn_loader_commit(output->loading->loader);
     return output->file ? tn_staged_file_commit(output->file)

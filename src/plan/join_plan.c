@@ -1,3 +1,5 @@
+#include "engine/output/arrow.h"
+#include "ops/functions/intervals.h"
 #include "plan/join_plan/state.h"
 #include "plan/query/join_ranges.h"
 
@@ -98,6 +100,9 @@ static tn_status bind_and_plan(tn_join_binder *join) {
         TN_TRY(check_keyless(join));
     TN_TRY(tn_join_bind_columns(join, &result));
     TN_TRY(bind_joins(join, &result.relation));
+    const bool keeps_intervals = tn_output_takes_intervals(&join->planner.plan->options.output);
+    for (size_t c = 0; !keeps_intervals && c < result.values.count; c++)
+        TN_TRY(tn_expr_writable(&join->planner.builder, &result.values.items[c]));
     return tn_planner_finish(&join->planner, &result);
 }
 

@@ -1,3 +1,4 @@
+#include "engine/output/arrow.h"
 #include "ops/functions/intervals.h"
 #include "plan/query/shared.h"
 #include "sql/hiveql.h"
@@ -26,7 +27,8 @@ static tn_status plan_query(tn_binder *b, const tn_statement *statement) {
     if (b->request->is_hive)
         b->printed_select = statement->query->select;
     TN_TRY(tn_bind_query(b, statement->query, &result));
-    for (size_t c = 0; c < result.values.count; c++)
+    const bool keeps_intervals = tn_output_takes_intervals(&b->planner.plan->options.output);
+    for (size_t c = 0; !keeps_intervals && c < result.values.count; c++)
         TN_TRY(tn_expr_writable(&b->planner.builder, &result.values.items[c]));
     return tn_planner_finish(&b->planner, &result);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/path_syntax.h"
+#include "format/arrow/table.h"
 #include "format/database.h"
 #include "format/storage.h"
 #include "io/hadoop_codecs.h"
@@ -73,6 +74,8 @@ static bool is_database(const tn_output_options *options) {
 }
 
 tn_output_form tn_output_form_of(const tn_output_options *options) {
+    if (tn_is_arrow_output(options->path))
+        return (tn_output_form){.format = &tn_arrow_stream_format};
     if (is_database(options))
         return (tn_output_form){.format = &tn_database_format};
     file_name name = name_of(options), asked;
@@ -198,7 +201,19 @@ static tn_status check_database(tn_context *cx, const tn_output_options *options
     return tn_loader_check(cx, &options->write);
 }
 
+static tn_status check_arrow(tn_context *cx, const tn_output_options *options) {
+    const tn_arrow_streams *streams = tn_arrow_streams_of(cx);
+    if (!streams || !streams->sink)
+        return tn_invalid(cx, "%s names an Arrow stream, and the job has none", options->path);
+    if (options->format || options->partition_count)
+        return tn_invalid(cx, "an Arrow stream takes no `format` and no `partition_by`");
+    return tn_write_options_check(&options->write, cx, tn_arrow_stream_format.name,
+                                  tn_arrow_stream_format.write_keys);
+}
+
 tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
+    if (tn_is_arrow_output(options->path))
+        return check_arrow(cx, options);
     if (is_database(options))
         return check_database(cx, options);
     tn_output_form form = tn_output_form_of(options);
@@ -221,7 +236,8 @@ tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
 
 size_t tn_output_writers(const tn_output_options *options) {
     const tn_format *format = tn_output_form_of(options).format;
-    return (options->partition_count > 0) + (format && format->columnar_writer);
+    return (options->partition_count > 0) + (format == &tn_arrow_stream_format) +
+           (format && format->columnar_writer);
 }
 
 bool tn_output_is_binary(const tn_output_options *options) {

@@ -245,6 +245,10 @@ tn_status tn_arrow_columns_import(tn_arena *arena, const char *source,
     return TN_OK;
 }
 
+bool tn_arrow_column_is_readable(const tn_arrow_columns *columns, size_t column) {
+    return !columns->record->children[column].refusal;
+}
+
 tn_status tn_arrow_column_check(tn_context *cx, const tn_arrow_columns *columns, size_t column) {
     const tn_arrow_field *field = &columns->record->children[column];
     return field->refusal

@@ -36,7 +36,9 @@ uint64_t tn_arrow_column_bytes(const tn_arrow_columns *columns, const struct Arr
 uint64_t tn_arrow_range_bytes(const tn_arrow_columns *columns, const struct ArrowArray *batch,
                               size_t column, size_t first, size_t count);
 
-/* Fails if the column holds a type that tenon lacks, such as a union. So does importing it. */
+/* False if the column holds a type that tenon lacks, such as a union. The check then fails, and so
+ * does importing it. */
+bool tn_arrow_column_is_readable(const tn_arrow_columns *columns, size_t column);
 TN_MUST_USE tn_status tn_arrow_column_check(tn_context *cx, const tn_arrow_columns *columns,
                                             size_t column);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "format/arrow/table.h"
 #include "format/database.h"
 #include "format/dataset/state.h"
 #include "format/distributed.h"
@@ -79,6 +80,13 @@ static tn_status open_database(const tn_dataset *dataset, tn_dataset_member *mem
 
 static tn_status open_reader(tn_dataset *dataset, _Atomic uint64_t *progress, tn_open_file *file) {
     tn_dataset_member *member = &dataset->members[file->number];
+    tn_arrow_table *table = tn_arrow_table_find(file->arena.cx, member->listed->path);
+    if (table) {
+        member->format = &tn_arrow_stream_format;
+        TN_TRY(tn_source_new(&file->arena, member->listed->path, &file->source));
+        return tn_arrow_reader_open(&file->arena, table, &dataset->options, progress,
+                                    &file->reader);
+    }
     if (is_database(dataset, member))
         return open_database(dataset, member, file);
     TN_TRY(open_source(dataset, member, progress, file));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/journal.h"
+#include "format/arrow/table.h"
 #include "format/database.h"
 #include "format/dataset/evolution.h"
 #include "format/dataset/state.h"
@@ -29,7 +30,14 @@ static tn_status check_pipe_is_new(tn_context *cx, const tn_listing *listing,
     return TN_OK;
 }
 
-static tn_status list_path(tn_arena *arena, const char *path, tn_listing *listing) {
+static tn_status list_path(const tn_dataset *dataset, tn_arena *arena, const char *path,
+                           tn_listing *listing) {
+    tn_arrow_table *table = tn_arrow_table_find(arena->cx, path);
+    if (table) {
+        *listing = (tn_listing){.count = 1, .is_single = true};
+        TN_NEW(listing->files, arena, 1);
+        return tn_arrow_table_list(table, dataset->options.pipe_copies, listing->files);
+    }
     if (!tn_is_database_url(path))
         return tn_list_files(arena, path, listing);
     *listing = (tn_listing){.is_single = true};
@@ -46,11 +54,11 @@ static tn_status list_paths(const tn_dataset *dataset, tn_arena *arena, tn_listi
     if (options->declared)
         return tn_declared_list(dataset, arena, listing);
     if (!options->more_path_count)
-        return list_path(arena, dataset->path, listing);
+        return list_path(dataset, arena, dataset->path, listing);
     *listing = (tn_listing){0};
     for (size_t i = 0; i <= options->more_path_count; i++) {
         tn_listing part;
-        TN_TRY(list_path(arena, i ? options->more_paths[i - 1] : dataset->path, &part));
+        TN_TRY(list_path(dataset, arena, i ? options->more_paths[i - 1] : dataset->path, &part));
         for (size_t f = 0; f < part.count; f++) {
             TN_TRY(check_pipe_is_new(arena->cx, listing, &part.files[f]));
             TN_APPEND(arena, listing->files, listing->count, part.files[f]);

@@ -5,6 +5,7 @@
 
 #include <sys/mman.h>
 
+#include "format/arrow/table.h"
 #include "format/dataset/state.h"
 
 enum { MOST_FILES = 4, PIECES = 16, PIECE_BYTES_PER_COLUMN = 256, GUESSED_VALUE_BYTES = 8 };
@@ -191,6 +192,29 @@ static tn_status sample_rows(sampler *s, tn_dataset *twin, size_t number, size_t
     return status;
 }
 
+/* Its rows are in memory, and its reader counts them as a footer would. */
+static tn_status sample_arrow_table(sampler *s, const tn_dataset_member *member) {
+    const tn_arrow_table *table = tn_arrow_table_find(s->scratch->cx, member->listed->path);
+    for (size_t piece = 0; piece < PIECES; piece++, s->pieces++) {
+        for (size_t c = 0; c < s->count; c++) {
+            tn_vector vector;
+            const tn_value *cells;
+            TN_TRY(tn_arrow_table_sample(table, s->columns[c], piece, PIECES, s->most_rows / PIECES,
+                                         s->scratch, &vector));
+            TN_TRY(tn_vector_cells(&vector, NULL, vector.count, s->scratch, &cells));
+            for (size_t row = 0; row < vector.count; row++)
+                tn_column_sample_add(&s->samples[c], &cells[row]);
+            s->kept_rows += c + 1 == s->count ? vector.count : 0;
+        }
+    }
+    return TN_OK;
+}
+
+/* As the only member, it has the dataset's columns in their order. */
+static bool is_arrow_table(const tn_dataset *dataset) {
+    return dataset->listing.count == 1 && dataset->members->format == &tn_arrow_stream_format;
+}
+
 static tn_status sample_members(sampler *s) {
     const size_t members = s->dataset->member_count, files = tn_min(members, MOST_FILES);
     for (size_t i = 0; i < files; i++) {
@@ -204,7 +228,8 @@ static tn_status sample_members(sampler *s) {
         TN_TRY(tn_member_is_columnar(member) ? read_footer(s, twin, number)
                                              : sample_rows(s, twin, number, PIECES / files));
     }
-    return TN_OK;
+    return members && is_arrow_table(s->dataset) ? sample_arrow_table(s, s->dataset->members)
+                                                 : TN_OK;
 }
 
 tn_status tn_dataset_guess_statistics(const tn_dataset *dataset, size_t count, tn_arena *arena,
@@ -238,7 +263,7 @@ static tn_status gather(sampler *s, tn_arena *arena, tn_table_statistics *table)
     TN_NEW(s->samples, arena, s->count);
     TN_NEW(s->summaries, arena, s->count);
     TN_NEW(s->value_bytes, arena, s->count);
-    bool has_rows = false;
+    bool has_rows = is_arrow_table(s->dataset);
     for (size_t i = 0; i < s->dataset->member_count; i++)
         has_rows |= !tn_member_is_columnar(&s->dataset->members[i]);
     for (size_t c = 0; has_rows && c < s->count; c++)
