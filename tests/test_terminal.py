@@ -1,6 +1,7 @@
 """What a person at a terminal sees: the table, the progress bar and the summary."""
 
 import re
+import unicodedata
 
 import pytest
 from conftest import TIME_LIMIT_S
@@ -17,10 +18,10 @@ def _inputs(tenon):
 def test_table_and_summary(tenon):
     shown = re.sub(r"in [\d.]+ s", "in 0 s", Terminal(tenon, JOIN).finish())
     assert shown.splitlines() == [
-        "id │ city │ sum",
-        "───┼──────┼────",
-        " 1 │ 東京 │ 5.5",
-        "22 │ Ulm  │",
+        "id │ city │  sum",
+        "───┼──────┼─────",
+        " 1 │ 東京 │  5.5",
+        "22 │ Ulm  │ \x1b[2mNULL\x1b[m",
         "2 rows in 0 s",
         "  l.csv  3 rows, 1 unmatched, such as '3'",
         "  r.csv  2 rows, none unmatched",
@@ -85,3 +86,92 @@ def test_long_work_shows_a_bar_and_erases_it(tenon):
 @pytest.mark.parametrize("form", ["avro", "csv.gz"])
 def test_binary_output_is_kept_from_the_screen(tenon, form):
     assert "not for a terminal" in Terminal(tenon, [*JOIN, "--to", form]).finish(status=2)
+
+
+def show(tenon, *words, width=80, status=0):
+    shown = Terminal(tenon, ["tenon", *words], width, NO_COLOR="1", TENON_SPLIT_SIZE="4K")
+    return shown.finish(status)
+
+
+def cells(line):
+    return sum(1 + (unicodedata.east_asian_width(character) == "W") for character in line)
+
+
+def numbers(shown):
+    return [int(n) for n in re.findall(r"^ *(\d+)$", shown, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("count", [40, 41, 2049, 30_000])
+def test_a_long_result_shows_its_ends_and_its_count(tenon, count):
+    tenon.write({"n.csv": "n\n" + "".join(f"{n}\n" for n in range(count))})
+    shown = show(tenon, "sql", "FROM 'n.csv' ORDER BY n", "--threads=4")
+    assert numbers(shown) == [*range(20), *range(count - 20, count)]
+    assert (f"⋮ {count - 40:,} more row" in shown) == (count > 40)
+    assert (f"40 of {count:,} rows are shown; --max-rows all" in shown) == (count > 40)
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        (["--max-rows", "all"], range(3000)),
+        (["--to", "table"], range(3000)),
+        (["--max-rows=1"], [0]),
+        (["--max-rows=3"], [0, 1, 2999]),
+        (["--max-rows=2500"], [*range(2450), *range(2950, 3000)]),
+    ],
+)
+def test_the_rows_shown_can_be_chosen(tenon, words, wanted):
+    assert numbers(show(tenon, "sql", "FROM range(3000) ORDER BY 1", *words)) == list(wanted)
+
+
+def test_max_rows_never_shortens_data(tenon):
+    assert "⋮ 7 more rows" in tenon("sql", "FROM range(9)", "--max-rows=2").out
+    for words in (["-o", "out.csv"], ["--to", "csv"]):
+        assert "LIMIT" in tenon("sql", "FROM range(9)", "--max-rows=2", *words, status=2).err
+
+
+def test_a_bad_row_that_is_not_shown_still_fails(tenon):
+    tenon.write({"n.csv": "n\n" + "1\n" * 100 + "x\n" + "1\n" * 100})
+    assert "'x'" in show(tenon, "sql", "SELECT n::INT FROM 'n.csv'", status=1)
+
+
+def test_null_differs_from_any_text(tenon):
+    query = """FROM (VALUES (NULL), (''), ('NULL'), ('"NULL"')) t(v)"""
+    assert show(tenon, "sql", query).splitlines()[2:6] == ["NULL", "", '"NULL"', '""NULL""']
+
+
+@pytest.mark.parametrize("width", [20, 40, 80, 200])
+@pytest.mark.parametrize("columns", [2, 30])
+def test_a_table_fits_any_width(tenon, width, columns):
+    names = ",".join(f"{'名' * 25}{n}" for n in range(columns))
+    row = ",".join(["12345678", *["a東京\x1b" * 30] * (columns - 1)])
+    tenon.write({"w.csv": f"{names}\n" + f"{row}\n" * 100})
+    shown = show(tenon, "sql", "FROM 'w.csv'", "--quiet", width=width)
+    assert max(map(cells, shown.splitlines())) <= width
+    assert "12345678" in shown.replace("\n           │ ", "")
+    assert "more rows" in shown
+
+
+def test_limit_does_not_pass_off_rows_read_as_the_size(tenon):
+    tenon.write({"n.csv": "n\n" + "1\n" * 100_000})
+    assert "read before stopping early" in show(tenon, "sql", "FROM 'n.csv' LIMIT 3")
+    assert "read before stopping early" in show(tenon, "sql", "FROM 'n.csv' LIMIT 0")
+    assert show(tenon, "sql", "FROM 'n.csv' ORDER BY n LIMIT 3").endswith("n.csv  100,000 rows\n")
+
+
+def test_markdown_keeps_data_as_text(tenon):
+    tenon.write({"m.csv": 'a|b,order_id\n"x|y\r\n<b>*z*\\",_[l](u)_ &lt;\n,NULL\x1b\n'})
+    query = "SELECT *, 1 AS n FROM 'm.csv'"
+    tenon("sql", query, "-o", "m.md")
+    assert tenon.read("m.md").splitlines() == [
+        r"| a\|b | order_id | n |",
+        "| --- | --- | ---: |",
+        r"| x\|y<br>\<b\>\*z\*\\ | \_\[l\](u)\_ \&lt; | 1 |",
+        r"| *NULL* | NULL\x1B | 1 |",
+    ]
+    assert "\n| - | NULL" in tenon("sql", query, "--to", "markdown", "--write", "nullstr=-").out
+
+
+def test_a_table_can_be_compressed(tenon):
+    tenon("sql", "FROM range(3000) ORDER BY 1", "--to", "table", "-o", "t.txt.gz")
+    assert numbers(tenon.program(["gzip", "-dc", "t.txt.gz"]).out) == list(range(3000))

@@ -12,7 +12,7 @@
 /* The groups of shared options. */
 enum {
     TN_TAKES_READ = 1,   /* --read --no-header --delim --null */
-    TN_TAKES_OUTPUT = 2, /* -o --to --write --partition-by */
+    TN_TAKES_OUTPUT = 2, /* -o --to --write --partition-by --max-rows */
     TN_TAKES_COMMIT = 4, /* --overwrite --sync */
     TN_TAKES_PLAN = 8,   /* --strategy --rejects --explain */
     TN_TAKES_RUN = 16,   /* --memory --threads --temp-dir --engine --conf --stats --quiet */
@@ -32,6 +32,8 @@ typedef struct tn_cli {
     tn_cluster_config cluster;
     tn_words cluster_settings; /* each --conf, as typed */
     tn_read_settings reads;    /* --read, and its shortcuts */
+    tn_screen screen;          /* of standard output */
+    bool has_row_limit;        /* --max-rows was given */
     bool explains;
     struct tn_audit *audit; /* NULL without --audit and --min-match */
     const char *stats_path;
@@ -65,6 +67,12 @@ extern const tn_command tn_schema_command;
 /* Takes the command's `own` options, which may be NULL, and the shared ones. */
 TN_MUST_USE tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own,
                                    tn_words *operands);
+
+enum { TN_USUAL_MOST_ROWS = 40 };
+
+/* Reads a number of rows, or `all`, which is 0. */
+TN_MUST_USE tn_status tn_cli_parse_most_rows(tn_context *cx, const char *option, const char *text,
+                                             size_t *rows);
 
 /* Prints to standard output. */
 void tn_cli_print_help(const tn_command *command);

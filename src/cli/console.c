@@ -122,6 +122,11 @@ void tn_console_flush(tn_console *console) {
     console->held = NULL;
 }
 
+tn_screen tn_console_screen(const tn_console *console) {
+    return (tn_screen){.width = tn_terminal_width(STDOUT_FILENO),
+                       .has_colour = console->has_colour && isatty(STDOUT_FILENO)};
+}
+
 size_t tn_terminal_width(int fd) {
     struct winsize window;
     return ioctl(fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;

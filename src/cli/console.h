@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/context.h"
+#include "format/writer.h"
 
 typedef struct tn_console {
     pthread_mutex_t lock;
@@ -44,6 +44,9 @@ void tn_console_flush(tn_console *console);
 /* Writes text redacted, with its line ends and tabs kept, and all else escaped as in base/glyph.h.
  * main checks standard output for errors. */
 void tn_print_escaped(FILE *stream, tn_bytes text);
+
+/* The width and colours of standard output as they are now; zeroed if it is no terminal. */
+tn_screen tn_console_screen(const tn_console *console);
 
 /* The columns of the terminal at `fd`, or 0. */
 size_t tn_terminal_width(int fd);

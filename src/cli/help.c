@@ -20,12 +20,14 @@ static const struct {
     {TN_TAKES_OUTPUT | TN_TAKES_COMMIT, "\nWriting:\n"},
     {TN_TAKES_OUTPUT,
      "  -o PATH              A file (.csv .tsv .jsonl .json .avro, then .gz .zst\n"
-     "                       .bz2 .deflate .snappy .lz4; .parquet .orc .seq),\n"
+     "                       .bz2 .deflate .snappy .lz4; .parquet .orc .seq .md),\n"
      "                       a folder if it ends in /, or a database. It may be on\n"
      "                       s3:// or webhdfs://. Default: standard output\n"
      "  --output PATH        The same as -o\n"
-     "  --to csv|tsv|jsonl|json|parquet|orc|avro|sequencefile|excel|table\n"
+     "  --to csv|tsv|jsonl|json|parquet|orc|avro|sequencefile|excel|table|markdown\n"
      "                       Default: by the suffix, or csv; table on a terminal\n"
+     "  --max-rows N         A longer table shows only its first and last rows; all\n"
+     "                       shows every row. Default: 40 on a terminal, without --to\n"
      "  --write KEY=VALUE    A write option. Repeatable:\n"
      "      header=false  delim=';'  nullstr=NA  compression=gzip  row_group_size=N\n"
      "      table=NAME  mode=create|append|replace|upsert|update  key=COLS\n"

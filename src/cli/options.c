@@ -12,7 +12,7 @@ enum { MOST_THREADS = 4096 };
 
 /* The options whose text needs more than to be stored. */
 typedef struct {
-    const char *memory, *threads, *strategy, *engine;
+    const char *memory, *threads, *strategy, *engine, *max_rows;
     tn_words partition_by, settings, writes;
     bool no_header;
 } typed_options;
@@ -50,6 +50,35 @@ static tn_status parse_threads(tn_context *cx, const char *text, size_t *threads
     return TN_OK;
 }
 
+tn_status tn_cli_parse_most_rows(tn_context *cx, const char *option, const char *text,
+                                 size_t *rows) {
+    const bool is_all = strcasecmp(text, "all") == 0 || strcmp(text, "-1") == 0;
+    if (!is_all && (!*text || text[strspn(text, "0123456789")]))
+        return tn_invalid(cx, "%s takes a number or all, not %s", option,
+                          tn_show(tn_bytes_of(text)).text);
+    *rows = is_all ? 0 : strtoull(text, NULL, 10);
+    return TN_OK;
+}
+
+/* --max-rows asks for a table anywhere. Only a table that nobody asked for is abridged without it.
+ */
+static tn_status settle_screen(tn_cli *cli, const typed_options *typed, bool is_on_terminal) {
+    tn_output_options *output = &cli->options.output;
+    if (is_on_terminal)
+        cli->screen = tn_console_screen(&cli->console);
+    if (!output->format && !typed->writes.count &&
+        (is_on_terminal || (typed->max_rows && tn_output_is_standard(output)))) {
+        output->format = "table";
+        cli->screen.most_rows = TN_USUAL_MOST_ROWS;
+    }
+    if (!(cli->has_row_limit = typed->max_rows))
+        return TN_OK;
+    if (!output->format || strcasecmp(output->format, "table") != 0)
+        return tn_invalid(&cli->cx, "--max-rows abridges only --to table; in SQL, LIMIT keeps the "
+                                    "first rows of any output");
+    return tn_cli_parse_most_rows(&cli->cx, "--max-rows", typed->max_rows, &cli->screen.most_rows);
+}
+
 static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     tn_output_options *output = &cli->options.output;
     const char *const paths[] = {output->path, cli->stats_path, cli->options.rejects_path,
@@ -68,14 +97,13 @@ static tn_status settle_output(tn_cli *cli, const typed_options *typed) {
     TN_TRY(tn_write_options_parse(&output->write, &cli->arena, typed->writes.items,
                                   typed->writes.count));
 
-    if ((cli->command->takes & TN_TAKES_OUTPUT) && tn_output_is_standard(output) &&
-        tn_journal_number(cli->cx.journal, isatty(STDOUT_FILENO))) {
-        if (tn_output_is_binary(output) && !cli->explains)
-            return tn_invalid(
-                &cli->cx, "binary or compressed output is not for a terminal; name a file with -o");
-        if (!output->format && !typed->writes.count)
-            output->format = "table";
-    }
+    const bool is_on_terminal = (cli->command->takes & TN_TAKES_OUTPUT) &&
+                                tn_output_is_standard(output) &&
+                                tn_journal_number(cli->cx.journal, isatty(STDOUT_FILENO));
+    if (is_on_terminal && tn_output_is_binary(output) && !cli->explains)
+        return tn_invalid(&cli->cx,
+                          "binary or compressed output is not for a terminal; name a file with -o");
+    TN_TRY(settle_screen(cli, typed, is_on_terminal));
     return tn_parse_partition_by(&cli->arena, typed->partition_by.items, typed->partition_by.count,
                                  output);
 }
@@ -122,6 +150,7 @@ tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn
          {"--output", .text = &options->output.path},
          {"--to", .text = &options->output.format},
          {"--write", .list = &typed.writes},
+         {"--max-rows", .text = &typed.max_rows},
          {"--partition-by", .list = &typed.partition_by}},
         {{"--overwrite", .flag = &options->output.overwrite},
          {"--sync", .flag = &options->output.sync}},

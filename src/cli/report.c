@@ -28,8 +28,11 @@ static tn_plan_progress measure_plan(const void *plan) {
 }
 
 static tn_status execute(tn_cli *cli, tn_plan *plan) {
+    if (tn_output_is_standard(&plan->options.output))
+        plan->layout.screen = cli->screen;
+    else
+        plan->layout.screen.most_rows = cli->has_row_limit ? cli->screen.most_rows : 0;
     if (tn_output_is_standard(&plan->options.output) && isatty(STDOUT_FILENO)) {
-        plan->layout.screen_width = tn_terminal_width(STDOUT_FILENO);
         plan->options.output.before_write = tn_console_yield;
         plan->options.output.listener = &cli->console;
         tn_console_hold(&cli->console);
@@ -77,6 +80,10 @@ static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_
                          tn_show_count(count->rows).text, tn_plural(count->rows));
         if (count->files_read > 1)
             tn_buffer_printf(out, " in %s files", tn_show_count(count->files_read).text);
+        if (tn_dataset_was_left_early(plan->datasets[i]))
+            tn_buffer_printf(out, " read before stopping early");
+        else if (count->skips.rows_skipped || tn_dataset_pruned_count(plan->datasets[i]))
+            tn_buffer_printf(out, " read, others skipped");
         if (count->rejected)
             tn_buffer_printf(out, ", %s rejected", tn_show_count(count->rejected).text);
         if (unmatched && unmatched(plan, i))

@@ -266,7 +266,7 @@ tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options 
     tn_writer *writer;
     TN_TRY(output->form.format->open_writer(arena, layout, &options->write, &writer));
     TN_TRY(tn_packing_init(&output->packing, arena, writer, output->form.compression));
-    if (output->form.is_folder && writer->is_serial)
+    if (output->form.is_folder && (writer->is_serial || writer->render))
         return tn_invalid(arena->cx, "--to %s cannot be written to a folder", options->format);
     return open_files(output, run, options);
 }

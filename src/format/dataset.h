@@ -68,6 +68,9 @@ const tn_read_options *tn_dataset_options(const tn_dataset *dataset);
 const char *tn_dataset_path(const tn_dataset *dataset);
 const tn_dataset_counters *tn_dataset_count(const tn_dataset *dataset);
 
+/* Once a run has ended: whether it wanted no more rows before the last was read, as under LIMIT. */
+bool tn_dataset_was_left_early(const tn_dataset *dataset);
+
 /* The files that will be read, in order, and how many others were pruned. */
 size_t tn_dataset_file_count(const tn_dataset *dataset);
 const tn_listed_file *tn_dataset_file(const tn_dataset *dataset, size_t file);

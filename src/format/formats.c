@@ -102,6 +102,10 @@ static const tn_format formats[] = {
      .open_writer = tn_excel_writer_open,
      .write_keys = DELIMITED_KEYS},
     {.name = "table", .open_writer = tn_table_writer_open},
+    {.name = "markdown",
+     .suffixes = {".md", ".markdown"},
+     .open_writer = tn_markdown_writer_open,
+     .write_keys = 1U << TN_WRITE_NULLSTR},
     {.name = "hive", .open_reader = tn_hive_text_reader_open},
     {.name = "lines", .open_reader = tn_lines_reader_open},
 };
@@ -157,6 +161,8 @@ static tn_status tell_by_magic_or_suffix(tn_source *source, const tn_format **fo
     tn_bytes start;
     TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
     *format = tn_format_of_path(tn_source_name(source));
+    if (*format && !(*format)->open_reader)
+        *format = NULL;
     for (size_t i = 0; i < TN_COUNT(formats); i++)
         if (formats[i].magic.size && !formats[i].is_columnar &&
             tn_bytes_start_with(start, formats[i].magic))

@@ -1,6 +1,7 @@
-/* Rows in aligned columns, for people. */
+/* Rows for people: in aligned columns, or as a table of GitHub's Markdown. */
 #pragma once
 
 #include "format/writer.h"
 
 tn_writer_open tn_table_writer_open;
+tn_writer_open tn_markdown_writer_open;

@@ -47,7 +47,7 @@ static const struct {
                           {"null"},
                           read_nullstr,
                           "text without a quote or a line break",
-                          "csv, tsv and excel"},
+                          "csv, tsv, excel and markdown"},
     [TN_WRITE_COMPRESSION] = {"compression", {"codec"}, NULL, "a codec", "files"},
     [TN_WRITE_ROW_GROUP_SIZE] =
         {"row_group_size", {0}, NULL, "a number of rows", "Parquet and ORC"},

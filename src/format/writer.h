@@ -12,14 +12,22 @@
 
 typedef enum tn_colour { TN_NO_COLOUR, TN_RED, TN_GREEN } tn_colour;
 
+/* How a table is shown. Zeroed, it is plain text with all its rows, of any width. */
+typedef struct tn_screen {
+    size_t width;
+    size_t most_rows; /* of a longer result, only the first and the last are shown */
+    bool has_colour;
+    bool is_shell; /* so notes advise its commands, and not options */
+} tn_screen;
+
 /* What is to be written. */
 typedef struct tn_layout {
     tn_schema schema;
     /* For each column of a batch, how many of the schema's it stands for: more than one only for a
      * span. NULL when there are no spans. */
     const size_t *fields;
-    size_t screen_width;      /* of the terminal that will show it, or 0 */
-    const tn_colour *colours; /* of each column on that terminal; may be NULL */
+    tn_screen screen;
+    const tn_colour *colours; /* of each column on that screen; may be NULL */
 } tn_layout;
 
 typedef struct tn_encoder {
@@ -37,6 +45,9 @@ typedef struct tn_writer {
     tn_status (*end)(struct tn_writer *writer, tn_buffer *out);
     /* Optional. What stands between two pieces of a file. */
     tn_status (*between)(struct tn_writer *writer, tn_buffer *out);
+    /* Optional. Gets each piece in the file's order, one at a time, and appends what to write in
+     * its place. So it may hold rows back. Such a writer writes one file. */
+    tn_status (*render)(struct tn_writer *writer, tn_bytes piece, tn_buffer *out);
     /* From any thread. The encoder lives as long as `arena`. */
     tn_status (*open_encoder)(struct tn_writer *writer, tn_arena *arena, tn_encoder **encoder);
     /* It gets one encoder, called by one thread at a time, and writes one file. So it may hold rows

@@ -270,7 +270,7 @@ static tn_status plan_again(tn_plan *plan, tn_plan **again) {
     if (plan->has_listed_outputs)
         options.earlier_outputs = plan->outputs;
     TN_TRY(plan->replan(plan, &options, again));
-    (*again)->layout.screen_width = plan->layout.screen_width;
+    (*again)->layout.screen = plan->layout.screen;
     (*again)->before_commit = plan->before_commit;
     (*again)->listener = plan->listener;
     if (tn_profiler_is_trial((*again)->profiler)) {

@@ -46,6 +46,12 @@ static bool is_zlib(const tn_packer *packer) {
     return packer->packing->compression == TN_CODEC_ZLIB;
 }
 
+static void swap(tn_buffer *a, tn_buffer *b) {
+    const tn_buffer first = *a;
+    *a = *b;
+    *b = first;
+}
+
 /* Moves `plain` to `packed`, which is empty, in the form that it has in the file. */
 static tn_status pack(tn_packer *packer, tn_buffer *plain, tn_buffer *packed) {
     if (packer->compressor) {
@@ -53,9 +59,7 @@ static tn_status pack(tn_packer *packer, tn_buffer *plain, tn_buffer *packed) {
                                 : tn_compress)(packer->compressor, tn_buffer_view(plain), packed));
         recycle(plain);
     } else {
-        tn_buffer empty = *packed;
-        *packed = *plain;
-        *plain = empty;
+        swap(plain, packed);
     }
     return TN_OK;
 }
@@ -121,7 +125,21 @@ static tn_status begin_file(tn_packer *packer) {
     return write_edge(packer, packer->packing->writer->begin, false);
 }
 
+static tn_status write_rendered(tn_packer *packer, tn_buffer *piece) {
+    tn_writer *writer = packer->packing->writer;
+    tn_buffer plain;
+    tn_buffer_init(&plain, piece->cx);
+    tn_status status = writer->render(writer, tn_buffer_view(piece), &plain);
+    recycle(piece);
+    if (status == TN_OK && plain.size)
+        status = pack(packer, &plain, piece);
+    tn_buffer_release(&plain);
+    return status == TN_OK && piece->size ? write_packed(packer, piece) : status;
+}
+
 static tn_status write_rows(tn_packer *packer, tn_buffer *piece) {
+    if (packer->packing->writer->render)
+        return write_rendered(packer, piece);
     if (packer->outlet->has_rows && packer->packing->writer->between)
         TN_TRY(write_edge(packer, packer->packing->writer->between, false));
     packer->outlet->has_rows = true;
@@ -195,7 +213,11 @@ static tn_status finish_piece(tn_packer *packer) {
     packer->is_unsealed = false;
     if (!packer->piece.size)
         return TN_OK;
-    return pack(packer, &packer->piece, &packer->backlog[packer->backlog_count++]);
+    tn_buffer *finished = &packer->backlog[packer->backlog_count++];
+    if (!packer->packing->writer->render)
+        return pack(packer, &packer->piece, finished);
+    swap(&packer->piece, finished);
+    return TN_OK;
 }
 
 static tn_status encode(tn_packer *packer, const tn_batch *batch,

@@ -366,6 +366,12 @@ tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
     return TN_OK;
 }
 
+bool tn_dataset_was_left_early(const tn_dataset *dataset) {
+    const tn_dataset_counters *counters = &dataset->counters;
+    return dataset->was_left_early ||
+           (dataset->member_count && !counters->files_read && !counters->rows);
+}
+
 tn_status tn_scan_finish(tn_scan *scan) {
     tn_dataset *dataset = scan->dataset;
     for (size_t i = 0; i < dataset->member_count; i++)
