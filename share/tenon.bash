@@ -16,6 +16,8 @@ _tenon() {
         takes=$(awk -v name="$previous" '$1 == name { print $2 }' <<<"$options")
         case $takes,$word in
         *'|'*,*) choices=${takes//|/ } ;;
+        FORMAT,*) choices=$("$program" "${words[1]}" --help |
+            awk '/^  -/ { lists = 0 } sub(/One of:/, "") { lists = 1 } lists' | tr -d ,) ;;
         DIR,*) compopt -o dirnames; return ;;
         ,-*) choices="--help $(cut -d ' ' -f 1 <<<"$options")" ;;
         *) compopt -o default; return ;;

@@ -34,6 +34,30 @@ def test_each_option_in_the_help_is_taken_and_documented(tenon, command):
         assert f"`{option}" in docs
 
 
+def options_declared_in(path):
+    """The names in the file's tables of options, and of other spellings for them."""
+    return set(re.findall(r'\{"(--?\w[-\w]*)",\s+[."]', path.read_text()))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_option_that_is_taken_is_in_the_help(tenon, command):
+    cli = ROOT / "src" / "cli"
+    listed = set(re.findall(r"--?\w[-\w]*", tenon(command, "--help").out))
+    assert options_declared_in(cli / f"{command}.c") - listed == set()
+    shared = options_declared_in(cli / "options.c")
+    assert {"--memory", "-o"} <= shared
+    tool = ["import"] * (command == "sqoop")
+    for option in shared - listed:
+        assert "unknown option" in tenon(command, *tool, option, status=2).err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_points_to_a_page_of_the_manual(tenon, command):
+    page = re.search(r"start at (\w+\.md)", tenon(command, "--help").out)
+    assert page
+    assert (ROOT / "docs" / page[1]).exists()
+
+
 def test_a_mistyped_or_missing_command(tenon):
     assert "did you mean join?" in tenon("jion", status=2).err
     assert tenon(status=2).err == OVERVIEW
@@ -58,6 +82,8 @@ COMPLETIONS = {
     "jo": "join",
     "help jo": "help join",
     "join --ignore-c": "join --ignore-case",
+    "sql --to mark": "sql --to markdown",
+    "sql --to jsonl": "sql --to jsonl",
     "join --how an": "join --how anti",
     "join --strategy=re": "join --strategy=reduce-side",
     "join --validate 1:m": "join --validate 1:m",

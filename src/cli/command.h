@@ -11,12 +11,14 @@
 
 /* The groups of shared options. */
 enum {
-    TN_TAKES_READ = 1,   /* --read --no-header --delim --null */
-    TN_TAKES_OUTPUT = 2, /* -o --to --write --partition-by --max-rows */
-    TN_TAKES_COMMIT = 4, /* --overwrite --sync */
-    TN_TAKES_PLAN = 8,   /* --strategy --rejects --explain */
-    TN_TAKES_RUN = 16,   /* --memory --threads --temp-dir --engine --conf --stats --quiet */
-    TN_TAKES_ALL = 31,
+    TN_TAKES_READ = 1,    /* --read --no-header --delim --null */
+    TN_TAKES_OUTPUT = 2,  /* -o --to --write --partition-by --max-rows */
+    TN_TAKES_COMMIT = 4,  /* --overwrite --sync */
+    TN_TAKES_PLAN = 8,    /* --strategy --rejects --explain */
+    TN_TAKES_LIMITS = 16, /* --memory --threads --temp-dir --quiet */
+    TN_TAKES_ENGINE = 32, /* --engine --conf --stats */
+    TN_TAKES_RUN = TN_TAKES_LIMITS | TN_TAKES_ENGINE,
+    TN_TAKES_ALL = 63,
 };
 
 typedef struct tn_cli {
@@ -49,6 +51,7 @@ typedef struct tn_command {
     const char *summary; /* one line, for `tenon --help` */
     /* Its --help is `usage` (synopsis, own options, rules), the shared options, then `examples`. */
     const char *usage, *examples;
+    void (*print_more_usage)(void); /* optional */
     unsigned takes;
     /* `words` follow the command's name, and end in NULL. */
     tn_status (*run)(tn_cli *cli, char *const *words);
@@ -76,3 +79,10 @@ TN_MUST_USE tn_status tn_cli_parse_most_rows(tn_context *cx, const char *option,
 
 /* Prints to standard output. */
 void tn_cli_print_help(const tn_command *command);
+
+/* Words for --help, in lines that fit a screen. The caller ends the last line. */
+typedef struct tn_help_list {
+    size_t indent, column;
+} tn_help_list;
+
+void tn_help_list_add(tn_help_list *list, const char *prefix, tn_bytes word);

@@ -32,7 +32,8 @@ static const char usage[] =
     "  -S                   The same as --quiet\n"
     "\n"
     "Beeline's -u, -n, -p, --silent, --force, --showHeader and --outputformat=tsv2\n"
-    "are taken too.\n";
+    "are taken too; -v, --verbose and --showWarnings change nothing. As in Hive,\n"
+    "-hivevar, -define, -hiveconf and -database may have one dash.\n";
 
 static const char examples[] = "  tenon hive -f daily.hql --hivevar day=2024-05-01\n"
                                "  tenon hive --database sales -e 'SELECT count(*) FROM orders'\n"

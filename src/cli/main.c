@@ -29,7 +29,10 @@ static void print_overview(FILE *stream) {
           "Exit status:\n"
           "  0  Done\n"
           "  1  A file, the data or the run failed\n"
-          "  2  The command line or the query is wrong\n",
+          "  2  The command line or the query is wrong\n\n"
+          "Manual:\n"
+          "  man tenon has this page. The full manual is in docs/ of the source,\n"
+          "  and in share/doc/tenon of an installation.\n",
           stream);
 }
 

@@ -160,10 +160,10 @@ tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own, tn
         {{"--memory", .text = &typed.memory},
          {"--threads", .text = &typed.threads},
          {"--temp-dir", .text = &options->run.temp_dir},
-         {"--engine", .text = &typed.engine},
-         {"--conf", .list = &typed.settings},
-         {"--stats", .text = &cli->stats_path},
          {"--quiet", .flag = &cli->console.is_quiet}},
+        {{"--engine", .text = &typed.engine},
+         {"--conf", .list = &typed.settings},
+         {"--stats", .text = &cli->stats_path}},
     };
     const tn_option *tables[TN_COUNT(groups) + 2] = {own};
     size_t count = own != NULL;

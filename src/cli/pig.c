@@ -21,8 +21,28 @@ static const char usage[] =
     "                       or parameters at hand; also -c\n"
     "  -dryrun              Print the script with its parameters filled in; also -r\n"
     "\n"
-    "Pig's flags for its cluster, optimiser and logs, such as -x, -D and\n"
-    "-useHCatalog, are accepted and change nothing.\n";
+    "Other spellings are -file, --file, -execute, --param, --param_file and -check.\n"
+    "Pig's flags for its cluster, optimiser and logs change nothing:\n";
+
+static const char *const ignored_values[] = {
+    "-x",         "-exectype", "-D",     "-P", "-propertyFile", "-l", "-logfile", "-4",
+    "-log4jconf", "-d",        "-debug", "-t", "-optimizer_off"};
+static const char *const ignored_flags[] = {"-useHCatalog",     "-M",
+                                            "-no_multiquery",   "-N",
+                                            "-no_fetch",        "-w",
+                                            "-warning",         "-b",
+                                            "-brief",           "-v",
+                                            "-verbose",         "-F",
+                                            "-stop_on_failure", "-printCmdDebug"};
+
+static void print_ignored_flags(void) {
+    tn_help_list list = {.indent = 4};
+    for (size_t i = 0; i < TN_COUNT(ignored_values); i++)
+        tn_help_list_add(&list, "", tn_bytes_of(ignored_values[i]));
+    for (size_t i = 0; i < TN_COUNT(ignored_flags); i++)
+        tn_help_list_add(&list, "", tn_bytes_of(ignored_flags[i]));
+    putchar('\n');
+}
 
 static const char examples[] = "  tenon pig report.pig -param day=2024-05-01\n"
                                "  tenon pig -e \"a = LOAD 'words'; b = GROUP a BY \\$0; DUMP b;\"\n"
@@ -69,16 +89,6 @@ static tn_status run_script(tn_cli *cli, tn_pig_request *request) {
 }
 
 static tn_status run(tn_cli *cli, char *const *words) {
-    static const char *const ignored_values[] = {
-        "-x",         "-exectype", "-D",     "-P", "-propertyFile", "-l", "-logfile", "-4",
-        "-log4jconf", "-d",        "-debug", "-t", "-optimizer_off"};
-    static const char *const ignored_flags[] = {"-useHCatalog",     "-M",
-                                                "-no_multiquery",   "-N",
-                                                "-no_fetch",        "-w",
-                                                "-warning",         "-b",
-                                                "-brief",           "-v",
-                                                "-verbose",         "-F",
-                                                "-stop_on_failure", "-printCmdDebug"};
     enum { OWN = 16 };
     tn_pig_request request = {0};
     tn_words operands, parameters = {0}, files = {0};
@@ -124,6 +134,7 @@ const tn_command tn_pig_command_line = {
     .summary = "Run a Pig Latin script",
     .usage = usage,
     .examples = examples,
+    .print_more_usage = print_ignored_flags,
     .takes = TN_TAKES_COMMIT | TN_TAKES_PLAN | TN_TAKES_RUN,
     .run = run,
 };

@@ -33,6 +33,18 @@ static const char examples[] =
     "  tenon sqoop export --connect jdbc:mysql://db/shop --username ann -P \\\n"
     "      --table totals --export-dir totals --update-key id\n";
 
+static void print_flag(void *list, tn_bytes name) {
+    tn_help_list_add(list, name.size == 1 ? "-" : "--", name);
+}
+
+static void print_flags(void) {
+    puts("\nAll flags:");
+    tn_sqoop_list_flags(false, print_flag, &(tn_help_list){.indent = 4});
+    puts("\n\nFlags that change nothing:");
+    tn_sqoop_list_flags(true, print_flag, &(tn_help_list){.indent = 4});
+    putchar('\n');
+}
+
 typedef struct {
     tn_cli *cli;
     uint64_t jobs, rows_out, spilled_bytes;
@@ -72,6 +84,7 @@ const tn_command tn_sqoop_command_line = {
     .summary = "Run a Sqoop import or export",
     .usage = usage,
     .examples = examples,
+    .print_more_usage = print_flags,
     .takes = TN_TAKES_RUN,
     .run = run,
 };

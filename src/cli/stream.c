@@ -33,8 +33,13 @@ static const char usage[] =
     "  -files A,B#NAME      Put files in each task's working folder. Also -file A\n"
     "  -cmdenv NAME=VALUE   Set a variable for the programs\n"
     "  -D NAME=VALUE        A Hadoop setting, by its old or new name. Also -jobconf\n"
+    "  -io FORM             How programs read and write records. Locally, only text\n"
     "  -lazyOutput          Write no empty part files\n"
     "  -verbose             Show all that programs write to standard error\n"
+    "\n"
+    "-cacheFile is -files. These need --engine hadoop: -archives, -cacheArchive,\n"
+    "-conf, -inputreader, -libjars, -mapdebug, -reducedebug, and -fs or -jt with any\n"
+    "value but local.\n"
     "\n"
     "A command has no shell: blanks part its words, and quotes group them. A line's\n"
     "key is all before its first tab. A task whose program fails is tried 4 times.\n";

@@ -129,6 +129,15 @@ static bool has_name(const char *names, tn_bytes name) {
     return false;
 }
 
+void tn_sqoop_list_flags(bool lists_ignored, void (*visit)(void *state, tn_bytes name),
+                         void *state) {
+    for (size_t i = 0; i < (lists_ignored ? TN_COUNT(ignored) : TN_COUNT(flags)); i++) {
+        const char *names = lists_ignored ? ignored[i] : flags[i].names;
+        for (names += *names == '='; *names; names = strchr(names, ' ') + 1)
+            visit(state, (tn_bytes){names, strcspn(names, " ")});
+    }
+}
+
 /* Sqoop drops quotes that no shell has, as in an Oozie action. */
 static tn_bytes unquote(tn_bytes text) {
     const bool is_quoted =

@@ -11,6 +11,10 @@ typedef struct tn_sqoop_command tn_sqoop_command;
 TN_MUST_USE tn_status tn_sqoop_parse(tn_arena *arena, char *const *words,
                                      tn_sqoop_command **command, char ***others);
 
+/* For --help: calls `visit` with each name of the flags that have an effect, or of the others. */
+void tn_sqoop_list_flags(bool lists_ignored, void (*visit)(void *state, tn_bytes name),
+                         void *state);
+
 typedef struct tn_sqoop_host {
     tn_plan_options options;
     tn_status (*launch)(void *state, tn_plan *plan); /* runs it, and commits its output */
