@@ -27,6 +27,9 @@ if(TENON_SANITIZE)
   add_link_options(-fsanitize=${TENON_SANITIZE})
 endif()
 
+if(SKBUILD) # pip cannot install system packages, so this names those that are missing
+  execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/scripts/packages check build COMMAND_ERROR_IS_FATAL ANY)
+endif()
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -98,6 +101,9 @@ install(FILES ${CMAKE_BINARY_DIR}/tenon-cluster.jar DESTINATION share/tenon OPTI
 
 include(cmake/library.cmake)
 add_subdirectory(share)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(python)
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

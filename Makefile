@@ -73,7 +73,7 @@ record-scripts: need-build need-test need-hadoop all venv-tests
 record-sqoop: need-test need-hadoop need-servers venv-tests
 	PYTHONPATH=. .venv/bin/python tests/recorded_sqoop.py $(COMMANDS)
 
-package: adapter
+package: adapter venv-scripts
 	scripts/package
 
 install: all

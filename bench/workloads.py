@@ -18,6 +18,7 @@ from bench.contenders import (
     over_and_over,
     polars,
     pyarrow,
+    python_script,
     rapidfuzz,
     real,
     sort_and_join,
@@ -487,6 +488,43 @@ FUZZY = {
     ),
 }
 
+
+def in_python(name: str, job: str, *arguments: str) -> Contender:
+    script = [*python_script("python_jobs.py"), job, OUTPUT, *arguments]
+    return Contender(name, lambda _: script, prints_seconds=True)
+
+
+def through_python(name: str, job: str, *arguments: str) -> Workload:
+    work = MAIN[name]
+    return replace(
+        work,
+        summary=f"{name}, through Python",
+        tenon=in_python("tenon", job, *arguments),
+        peers=[replace(work.tenon, name="the command")],
+        has_floor=False,
+    )
+
+
+def on_frames(name: str) -> Contender:
+    return in_python(name, "frames", name, *BIG.inputs, "order_id")
+
+
+PYTHON = {
+    "python-enrich": through_python("enrich", "join", *MAIN["enrich"].inputs, BY_CUSTOMER),
+    "python-big": through_python("big", "join", *BIG.inputs, BY_ORDER),
+    "python-tight": through_python("tight", "join", *BIG.inputs, BY_ORDER, "64M"),
+    "python-sum": through_python("sum", "sql", TOTAL.format("orders.csv")),
+    "frames": Workload(
+        "big, from Arrow tables in memory to another",
+        BIG.inputs,
+        on_frames("tenon"),
+        [on_frames(name) for name in ("DuckDB", "Polars", "DataFusion", "PyArrow")],
+        scale=BIG.scale,
+        has_fractions=True,
+        has_floor=False,
+    ),
+}
+
 GROUPS = {
     "main": MAIN,
     "plain": PLAIN,
@@ -496,6 +534,7 @@ GROUPS = {
     "ranges": RANGES,
     "diffs": DIFFS,
     "fuzzy": FUZZY,
+    "python": PYTHON,
     "h2o": H2O,
     "variations": VARIATIONS,
     "scaling": SCALING,

@@ -3,7 +3,8 @@
  *     cluster_jobs MODE PEOPLE ORDERS OUT ENGINE [KEY=VALUE ...]
  *
  * `totals` has a side input, a combiner, partitions and a named output. `names` is map-only,
- * `query` has no callbacks, `early` writes a named output too early, and `twice` runs two jobs. */
+ * `query` and `audit` have no callbacks, `early` writes a named output too early, and `twice` runs
+ * two jobs. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <tenon.h>
@@ -62,6 +63,14 @@ static tn_status run(tn_job *job, char **argv, const char *output) {
                      .sql = "SELECT id, sum(amount) FROM t GROUP BY id ORDER BY id LIMIT 99",
                      .tables = TN_LIST(table),
                      .output = output});
+    }
+    if (strcmp(mode, "audit") == 0) {
+        const tn_status status = tn_job_join(
+            job,
+            &(tn_join_options){
+                .inputs = TN_LIST(argv[2], argv[3]), .on = "id", .audit = true, .output = output});
+        fputs(tn_job_audit(job), stdout);
+        return status;
     }
     tn_job_add_side_input(job, &(tn_input){.path = argv[2], .tag = PEOPLE, .map = map_person});
     tn_job_add_input(job, &(tn_input){.path = argv[3],

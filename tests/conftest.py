@@ -17,6 +17,7 @@ from bench import databases
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = (ROOT / os.environ.get("TENON_BUILD", "build")).resolve()
 TENON = BUILD / "tenon"
+PYTHON_PACKAGE = BUILD / "python"
 MB = 1 << 20
 TIME_LIMIT_S = 120
 
@@ -154,6 +155,14 @@ def pytest_make_parametrize_id(val, argname):
 @pytest.fixture
 def tenon(tmp_path):
     return Tenon(tmp_path)
+
+
+@pytest.fixture
+def here(tenon, monkeypatch):
+    """`tenon` for the tests of the Python package, which run in its folder."""
+    monkeypatch.chdir(tenon.folder)
+    monkeypatch.setenv("PYTHONPATH", str(PYTHON_PACKAGE))
+    return tenon
 
 
 @pytest.fixture(scope="session")

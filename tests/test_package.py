@@ -1,9 +1,13 @@
-"""The .deb and the tarball of `make package`, unpacked away from the checkout."""
+"""The .deb, the tarball and the wheel of `make package`, away from the checkout."""
 
 import gzip
+import re
+import shutil
+import sys
+from importlib.metadata import version
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, ROOT
 
 pytestmark = pytest.mark.package
 
@@ -53,3 +57,53 @@ def test_the_deb_has_the_library_and_names_its_needs(tenon):
         echo a b a > words; ./count words counts; cat counts/part-*"""
     )
     assert result.out.split() == ["a", "2", "b", "1"]
+
+
+PYTHON_JOIN = """
+import importlib.metadata, importlib.resources, importlib.util
+import polars, tenon
+
+assert not importlib.util.find_spec("pyarrow")
+assert importlib.metadata.version("tenon") == tenon.__version__
+assert importlib.resources.files("tenon").joinpath("py.typed").is_file()
+polars.DataFrame({"k": [2, 3], "c": [20, 30]}).write_parquet("c.parquet")
+frame = polars.DataFrame({"k": [1, 2], "d": ["one", "two"]})
+print(tenon.join(frame, "r.csv", "c.parquet", on="k").to_polars().rows())
+print(open("/proc/self/maps").read())
+"""
+SYSTEM_CODEC = re.compile(r"/lib(brotli\w+|bz2|deflate|isal|jansson|lz4|nettle|xxhash|zstd)\.so")
+
+
+def try_in_a_new_venv(tenon, requirement, env=None):
+    """Gives the libraries that Python had loaded, and those of the command."""
+    tenon.time_limit_s = 1200
+    tenon.write({"l.csv.gz": MEMBERS, "r.csv": "k,b\n2,z\n"})
+    tenon.program([sys.executable, "-m", "venv", "prefix"])
+    polars = f"polars=={version('polars')}"
+    tenon.program(["prefix/bin/pip", "install", "--no-compile", requirement, polars], env=env)
+    rows, maps = tenon.program(["prefix/bin/python", "-c", PYTHON_JOIN]).out.split("\n", 1)
+    assert rows == "[(2, 'two', 'z', 20)]"
+    assert (tenon.folder / "prefix/bin/tenon").read_bytes()[:4] == b"\x7fELF"
+    assert tenon.program(JOIN).out == "k,a,b\n2,y,z\n"
+    return maps, tenon.program(["ldd", "prefix/bin/tenon"]).out
+
+
+def test_the_wheel_brings_its_own_libraries(tenon):
+    (wheel,) = (BUILD / "dist").glob("tenon-*-cp311-abi3-manylinux*.whl")
+    maps, of_command = try_in_a_new_venv(tenon, wheel)
+    assert "tenon.libs/libzstd-" in maps
+    assert "lib/tenon/libzstd-" in of_command
+    of_module = tenon.shell("ldd prefix/lib/*/site-packages/tenon/_native.abi3.so").out
+    assert not SYSTEM_CODEC.search(of_module + of_command)
+
+
+@pytest.mark.timeout(1500)
+def test_pip_builds_from_a_git_url(tenon):
+    """Unoptimised, to be quick."""
+    left_out = shutil.ignore_patterns(".*", "build", "build-*", "target", "__pycache__")
+    shutil.copytree(ROOT, tenon.folder / "clone", ignore=left_out)
+    tenon.shell("""cd clone; git init -q; git add .
+        git -c user.name=test -c user.email=test@example.org commit -qm Copy""")
+    try_in_a_new_venv(
+        tenon, f"git+file://{tenon.folder}/clone", {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    )

@@ -443,6 +443,13 @@ def test_library_jobs_give_the_local_parts_and_counters(tenon, cluster, mode):
     )
 
 
+def test_a_library_join_has_the_local_audit(tenon, cluster):
+    local = library_job(tenon, cluster, "audit", "local.csv", "local")
+    assert "matched" in local.out
+    assert library_job(tenon, cluster, "audit", "out.csv", "hadoop").out == local.out
+    assert sorted(tenon.read("out.csv").split("\n")) == sorted(tenon.read("local.csv").split("\n"))
+
+
 @pytest.mark.parametrize(
     ("mode", "message"), [("early", "named output"), ("twice", "this job first")]
 )
