@@ -57,6 +57,12 @@ static inline uint64_t tn_ordinal_reversed(uint64_t ordinal) {
     return ordinal - place + (TN_LAST_PLACE - place);
 }
 
+/* Whether two bounds are on either side of one probe value, whose ordinals are then each other's
+ * reverse. */
+static inline bool tn_bounds_enclose(const tn_join_bound *a, const tn_join_bound *b) {
+    return a->probe_column == b->probe_column && a->is_build_above != b->is_build_above;
+}
+
 /* One column of a shuffled row. */
 tn_value tn_row_value(const tn_row *row, const tn_column_type *types, size_t column);
 

@@ -139,9 +139,7 @@ tn_status tn_range_search_begin(tn_range_search *self, const tn_batch *batch, tn
         const tn_bound_order *order = &self->orders[b];
         TN_TRY(tn_vector_cells(&batch->columns[order->bound.probe_column], batch->selection,
                                batch->rows, self->scratch, &self->values[b]));
-        const tn_join_bound *first = &self->orders->bound;
-        if (b && order->bound.probe_column == first->probe_column &&
-            order->bound.is_build_above != first->is_build_above)
+        if (b && tn_bounds_enclose(&self->orders->bound, &order->bound))
             for (size_t i = 0; i < count; i++)
                 self->ordinals[b][rows[i]] = tn_ordinal_reversed(self->ordinals[0][rows[i]]);
         else

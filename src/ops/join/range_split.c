@@ -3,12 +3,13 @@
  *
  * In an as-of join, a piece then needs only its own build rows, and the splitters at its ends. In a
  * range join, a build row also goes to each later piece in which some probe row may pass its second
- * bound. So there are no more copies than pairs. */
+ * bound. So there are no more copies than pairs. A row that must be marked cannot be copied, and is
+ * set aside instead. */
 #include "ops/join/range_split.h"
 
 #include <stdlib.h>
 
-#include "ops/join/range_index.h"
+#include "ops/join/probe.h"
 
 enum { BUILD, PROBE, SAMPLES_PER_PIECE = 32, MOST_PIECES = 64 };
 
@@ -21,7 +22,8 @@ typedef struct {
 typedef struct {
     tn_shuffle *shuffle;
     bool has_probe_rows;
-    uint64_t hardest;  /* the greatest ordinal by the second bound among those */
+    uint64_t hardest;        /* the greatest ordinal by the second bound among those */
+    uint64_t hardest_onward; /* of this piece and the later ones */
     tn_buffer closing; /* as-of: the row that wins among those equal to the splitter at its end */
 } piece;
 
@@ -33,12 +35,15 @@ typedef struct {
     tn_buffer page;
     uint64_t seen, stride;
     size_t room; /* for the sample's rows */
+    bool marks;  /* build rows */
     sample *samples;
     size_t sample_count;
     const tn_row *hot; /* a row of the hot key */
-    piece *pieces;     /* one more than the splitters, and then one for the other keys */
+    piece *pieces;     /* one more than the splitters, then for other keys, and spanning rows */
     size_t splitter_count;
-    unsigned classes[2][2]; /* of each side and bound, as sets */
+    uint64_t ordinals[MOST_PIECES]; /* of the splitters, and then UINT64_MAX */
+    unsigned classes_of_splitters;  /* as a set */
+    unsigned classes[2][2];         /* of each side and bound, as sets */
 } splitting;
 
 typedef tn_status row_visitor(splitting *self, tn_row *row);
@@ -111,11 +116,22 @@ static void choose_splitters(splitting *self, size_t wanted) {
             compare_samples(&samples[self->splitter_count - 1], &next, self->index.orders))
             samples[self->splitter_count++] = next;
     }
+    memset(self->ordinals, UINT8_MAX, sizeof self->ordinals);
+    for (size_t i = 0; i < self->splitter_count; i++) {
+        self->ordinals[i] = samples[i].ordinal;
+        self->classes_of_splitters |= 1U << tn_class_of(samples[i].ordinal);
+    }
 }
 
 /* How many splitters are below the value, and those equal to it too if `counts_equal`. */
 static inline size_t rank_of(splitting *self, const sample *value, bool counts_equal) {
     size_t low = 0;
+    for (size_t step = MOST_PIECES / 2; step; step /= 2)
+        low += step & -(size_t)(self->ordinals[low + step - 1] < value->ordinal);
+    if (self->classes_of_splitters == 1U << tn_class_of(value->ordinal) &&
+        self->ordinals[low] != value->ordinal)
+        return low;
+    low = 0;
     for (size_t size = self->splitter_count; size;) {
         const size_t half = size / 2;
         const size_t passes =
@@ -131,6 +147,14 @@ static inline tn_status add_row(const splitting *self, size_t number, size_t sid
                                (tn_rows){row, tn_row_after(row)});
 }
 
+static inline uint64_t second_of_probe(splitting *self, const sample *first) {
+    const tn_join_bound *bounds = self->index.ranges->bounds;
+    if (!tn_bounds_enclose(&bounds[0], &bounds[1]))
+        return read_bound(self, PROBE, 1, first->row).ordinal;
+    self->classes[PROBE][1] = self->classes[PROBE][0];
+    return tn_ordinal_reversed(first->ordinal);
+}
+
 static tn_status deal_probe_row(splitting *self, tn_row *row) {
     if (!has_same_key(self->hot, row))
         return add_row(self, self->splitter_count + 1, PROBE, row);
@@ -139,8 +163,7 @@ static tn_status deal_probe_row(splitting *self, tn_row *row) {
                               ? self->splitter_count
                               : rank_of(self, &first, !self->index.orders->bound.is_strict);
     piece *to = &self->pieces[number];
-    const uint64_t second =
-        self->index.ranges->count == 2 ? read_bound(self, PROBE, 1, row).ordinal : 0;
+    const uint64_t second = self->index.ranges->count == 2 ? second_of_probe(self, &first) : 0;
     if (tn_class_of(first.ordinal) != TN_CLASS_NULL && tn_class_of(second) != TN_CLASS_NULL) {
         to->hardest = tn_max(to->hardest, second);
         to->has_probe_rows = true;
@@ -167,23 +190,26 @@ static tn_status deal_build_row(splitting *self, tn_row *row) {
     if (!has_same_key(self->hot, row))
         return add_row(self, self->splitter_count + 1, BUILD, row);
     const sample first = read_bound(self, BUILD, 0, row);
-    if (tn_class_of(first.ordinal) == TN_CLASS_NULL)
-        return TN_OK;
     if (self->index.ranges->asof)
-        return deal_asof_row(self, &first);
+        return tn_class_of(first.ordinal) == TN_CLASS_NULL ? TN_OK : deal_asof_row(self, &first);
     const uint64_t second =
         self->index.ranges->count == 2 ? read_bound(self, BUILD, 1, row).ordinal : 0;
     const tn_ordinal_class class = tn_class_of(second);
-    if (class == TN_CLASS_NULL)
-        return TN_OK;
+    if (tn_class_of(first.ordinal) == TN_CLASS_NULL || class == TN_CLASS_NULL)
+        return self->marks ? add_row(self, 0, BUILD, row) : TN_OK;
     const bool has_ordinal = (self->classes[PROBE][1] & ~(1U << TN_CLASS_NULL)) == 1U << class;
-    size_t number = tn_class_of(first.ordinal) == TN_CLASS_FAULT ? 0 : rank_of(self, &first, true);
-    for (; number <= self->splitter_count; number++) {
+    size_t home = tn_class_of(first.ordinal) == TN_CLASS_FAULT ? 0 : rank_of(self, &first, true);
+    for (size_t number = home, copies = 0; number <= self->splitter_count; number++) {
         const piece *to = &self->pieces[number];
-        if (to->has_probe_rows && (!has_ordinal || second <= to->hardest))
+        if (has_ordinal && second > to->hardest_onward)
+            break;
+        if (!to->has_probe_rows || (has_ordinal && second > to->hardest))
+            continue;
+        if (!self->marks)
             TN_TRY(add_row(self, number, BUILD, row));
+        home = copies++ ? self->splitter_count + 2 : number;
     }
-    return TN_OK;
+    return self->marks ? add_row(self, home, BUILD, row) : TN_OK;
 }
 
 /* Whether a pair that the split has parted might have raised a fault by its first bound. */
@@ -196,8 +222,8 @@ static bool may_hide_fault(const splitting *self) {
     return false;
 }
 
-static tn_status deal(splitting *self, size_t memory, tn_reduction *result) {
-    const size_t count = self->splitter_count + 2;
+static tn_status deal(splitting *self, size_t memory, tn_range_pieces *result) {
+    const size_t others = self->splitter_count + 1, count = others + 1 + self->marks;
     TN_NEW(self->pieces, self->arena, count);
     for (size_t i = 0; i < count; i++) {
         TN_TRY(tn_partition_piece_new(self->partition, self->arena, memory / count,
@@ -205,6 +231,9 @@ static tn_status deal(splitting *self, size_t memory, tn_reduction *result) {
         TN_TRY(tn_buffer_init_in(&self->pieces[i].closing, self->arena));
     }
     TN_TRY(visit_rows(self, PROBE, deal_probe_row));
+    for (size_t i = others; i--;)
+        self->pieces[i].hardest_onward =
+            tn_max(self->pieces[i].hardest, self->pieces[i + 1].hardest_onward);
     TN_TRY(visit_rows(self, BUILD, deal_build_row));
     for (size_t i = 0; i < count; i++) {
         tn_buffer *closing = &self->pieces[i].closing;
@@ -214,15 +243,18 @@ static tn_status deal(splitting *self, size_t memory, tn_reduction *result) {
         tn_reduction own;
         TN_TRY(tn_shuffle_settle(self->pieces[i].shuffle, 0, &own));
         const tn_partition whole = {.shuffle = self->pieces[i].shuffle};
-        if (tn_partition_tally(&whole, PROBE).rows)
-            TN_APPEND(self->arena, result->partitions, result->count, own.partitions[0]);
+        const tn_partition settled = own.count ? own.partitions[0] : whole;
+        if (i < others)
+            TN_APPEND(self->arena, result->hot.partitions, result->hot.count, settled);
+        else
+            *(i == others ? &result->others : &result->spanning) = settled;
     }
     if (!self->index.ranges->asof && may_hide_fault(self))
-        result->count = 0;
+        result->hot.count = 0;
     return TN_OK;
 }
 
-static tn_status split(splitting *self, size_t wanted, size_t memory, tn_reduction *pieces) {
+static tn_status split(splitting *self, size_t wanted, size_t memory, tn_range_pieces *pieces) {
     TN_TRY(visit_rows(self, BUILD, take_sample));
     choose_splitters(self, wanted);
     return self->hot ? deal(self, memory, pieces) : TN_OK;
@@ -230,7 +262,7 @@ static tn_status split(splitting *self, size_t wanted, size_t memory, tn_reducti
 
 tn_status tn_range_split(const tn_partition *partition, const tn_join_def *def,
                          const tn_column_type *const types[2], size_t wanted, size_t memory,
-                         tn_arena *arena, tn_reduction *pieces) {
+                         tn_arena *arena, tn_range_pieces *pieces) {
     wanted = tn_clamp(wanted, 2, tn_clamp(memory / (TN_MIB / 8), 2, MOST_PIECES));
     const tn_tally build = tn_partition_tally(partition, BUILD);
     const size_t room = memory / 32;
@@ -241,9 +273,10 @@ tn_status tn_range_split(const tn_partition *partition, const tn_join_def *def,
                       tn_range_indexer_for(def->steps, types[BUILD], NULL, arena->cx),
                       arena,
                       .stride = build.rows / (samples + 1) + 1,
-                      .room = room};
+                      .room = room,
+                      .marks = tn_join_sweeps_any(def)};
     tn_buffer_init(&self.page, arena->cx);
-    *pieces = (tn_reduction){0};
+    *pieces = (tn_range_pieces){0};
     const tn_status status = split(&self, wanted, memory / 2, pieces);
     tn_buffer_release(&self.page);
     return status;

@@ -4,7 +4,7 @@
  * 1. The probe rows fit, and are far fewer than the build rows. The sides swap: a role reversal.
  * 2. The build rows of all steps fit, and the probe side passes them once.
  * 3. The partition is split with other bits of the hash, and each piece is tried again.
- * 4. A range join or an as-of join splits its hot key by value, if it marks no build rows.
+ * 4. A range join or an as-of join splits its hot key by value.
  * 5. The steps run one at a time, each on blocks of its build rows, and the probe side is read once
  * for each block. This is for a key too large to split, or a probe side so short that it beats a
  * split.
@@ -151,24 +151,32 @@ static tn_status survey_blocks(joiner *self, const tn_partition *partition, cons
     return TN_OK;
 }
 
-static tn_status run_step_in_blocks(joiner *self, const tn_partition *partition, size_t step,
-                                    const probe_rows *rows, tn_arena *arena) {
+/* `ledger` has the matches of any earlier blocks. */
+static tn_status pass_blocks(joiner *self, const tn_partition *partition, size_t step,
+                             const probe_rows *rows, tn_ledger *ledger) {
     tn_probe *probe = &self->probes[step];
     tn_join_block *block = &self->blocks[step];
-    if (probe->step->fuzzy && probe->step->fuzzy->takes_closest)
-        TN_TRY(survey_blocks(self, partition, rows, arena));
-    tn_ledger ledger;
-    TN_TRY(tn_ledger_init(&ledger, arena, self->run->spill));
     tn_page_walk walk = tn_page_walk_start(partition, step);
     do {
         TN_TRY(tn_join_block_load(block, &walk, block_memory(self), probe));
         probe->has_more_blocks = tn_page_walk_peek(&walk);
-        TN_TRY(pass_probe_side(self, rows, probe, &ledger));
+        TN_TRY(pass_probe_side(self, rows, probe, ledger));
         tn_near_miss_end_block(&probe->near, &probe->table, !probe->has_more_blocks);
         TN_TRY(tn_join_block_sweep(block, probe));
     } while (probe->has_more_blocks);
+    return TN_OK;
+}
+
+static tn_status run_step_in_blocks(joiner *self, const tn_partition *partition, size_t step,
+                                    const probe_rows *rows, tn_arena *arena) {
+    tn_probe *probe = &self->probes[step];
+    if (probe->step->fuzzy && probe->step->fuzzy->takes_closest)
+        TN_TRY(survey_blocks(self, partition, rows, arena));
+    tn_ledger ledger;
+    TN_TRY(tn_ledger_init(&ledger, arena, self->run->spill));
+    TN_TRY(pass_blocks(self, partition, step, rows, &ledger));
     probe->closeness = NULL;
-    tn_join_block_release(block);
+    tn_join_block_release(&self->blocks[step]);
     return TN_OK;
 }
 
@@ -218,34 +226,69 @@ static bool fits(const joiner *self, uint64_t need) {
     return need <= self->memory - self->memory / 8;
 }
 
+/* Joins the pieces of a range join that marks its build rows. The rows that span several pieces
+ * stay in memory with their marks, as the first block of each piece. */
+static tn_status join_beside_spanning_rows(joiner *self, const tn_range_pieces *pieces,
+                                           tn_arena *arena) {
+    tn_probe *probe = self->probes;
+    tn_join_block *spanning;
+    tn_arena *scratch = tn_arena_child(arena);
+    TN_NEW(spanning, arena, 1);
+    TN_TRY(scratch ? tn_join_block_init(spanning, arena) : TN_FAILED);
+    tn_page_walk walk = tn_page_walk_start(&pieces->spanning, 0);
+    TN_TRY(tn_join_block_load(spanning, &walk, SIZE_MAX, probe));
+    const tn_join_table table = probe->table;
+    probe->local.next = self->local;
+    for (size_t i = 0; i < pieces->hot.count; i++) {
+        const probe_rows rows = {pieces->hot.partitions[i], 1};
+        tn_ledger ledger;
+        TN_TRY(tn_ledger_init(&ledger, scratch, self->run->spill));
+        tn_probe_use_table(probe, &table);
+        probe->has_more_blocks = true;
+        TN_TRY(pass_probe_side(self, &rows, probe, &ledger));
+        TN_TRY(pass_blocks(self, &rows.partition, 0, &rows, &ledger));
+        tn_arena_release(scratch);
+    }
+    TN_TRY(tn_join_block_sweep(spanning, probe));
+    tn_join_block_release(spanning);
+    return TN_OK;
+}
+
 /* An as-of join cannot run in blocks, and never has to: a split takes its splitters' rows out of
  * each piece, but for one at each end. If a few rows still do not fit, they are held regardless. */
+static tn_status join_piece(joiner *self, const tn_partition *piece, uint64_t rows_before,
+                            tn_arena *arena) {
+    const tn_join_step *step = self->def->steps;
+    const uint64_t rows = tn_partition_tally(piece, 0).rows;
+    if (!tn_partition_tally(piece, 1).rows && !(rows && tn_join_sweeps_any(self->def)))
+        return TN_OK;
+    if (step->ranges.asof ? rows < rows_before
+                          : rows < rows_before - rows_before / 4 ||
+                                fits(self, tn_join_block_need(piece, 0, step)))
+        return join_partition(self, piece, UINT64_MAX);
+    return step->ranges.asof ? join_at_once(self, piece) : join_in_blocks(self, piece, arena);
+}
+
 static tn_status join_by_value(joiner *self, const tn_partition *partition, uint64_t need,
                                tn_arena *arena) {
-    const tn_join_step *step = self->def->steps;
     const tn_column_type *const types[] = {tn_shuffle_types(self->shuffle, 0),
                                            tn_shuffle_types(self->shuffle, 1)};
-    const tn_tally all = tn_partition_tally(partition, 0);
-    if (!tn_partition_tally(partition, 1).rows)
+    const uint64_t rows = tn_partition_tally(partition, 0).rows;
+    const bool marks = tn_join_sweeps_any(self->def);
+    if (!tn_partition_tally(partition, 1).rows && !marks)
         return TN_OK;
-    tn_reduction pieces;
+    tn_range_pieces pieces;
     release_blocks(self);
     TN_TRY(tn_range_split(partition, self->def, types, 3 * need / self->memory + 1, self->memory,
                           arena, &pieces));
-    if (!pieces.count)
+    if (!pieces.hot.count ||
+        (marks && tn_join_block_need(&pieces.spanning, 0, self->def->steps) > self->memory / 8))
         return join_in_blocks(self, partition, arena);
-    for (const tn_partition *piece = pieces.partitions; piece < pieces.partitions + pieces.count;
-         piece++) {
-        const tn_tally own = tn_partition_tally(piece, 0);
-        if (step->ranges.asof ? own.rows < all.rows
-                              : own.rows < all.rows - all.rows / 4 ||
-                                    fits(self, tn_join_block_need(piece, 0, step)))
-            TN_TRY(join_partition(self, piece, UINT64_MAX));
-        else
-            TN_TRY(step->ranges.asof ? join_at_once(self, piece)
-                                     : join_in_blocks(self, piece, arena));
-    }
-    return TN_OK;
+    if (marks)
+        TN_TRY(join_beside_spanning_rows(self, &pieces, arena));
+    for (size_t i = 0; !marks && i < pieces.hot.count; i++)
+        TN_TRY(join_piece(self, &pieces.hot.partitions[i], rows, arena));
+    return join_piece(self, &pieces.others, rows, arena);
 }
 
 static tn_status join_partition(joiner *self, const tn_partition *partition,
@@ -271,7 +314,8 @@ static tn_status join_partition(joiner *self, const tn_partition *partition,
     const bool may_split =
         bytes && bytes < parent_bytes - parent_bytes / 4 && !self->def->has_one_key;
     const bool is_short = prefers_blocks(self, partition, need);
-    const bool has_order = self->def->steps->ranges.count && !tn_join_sweeps_any(self->def);
+    /* With one bound, most rows span several pieces, so they cannot be set aside to be marked. */
+    const bool has_order = self->def->steps->ranges.count > tn_join_sweeps_any(self->def);
     tn_status status = may_split && !is_short   ? join_in_pieces(self, partition, bytes, &arena)
                        : has_order && !is_short ? join_by_value(self, partition, need, &arena)
                                                 : join_in_blocks(self, partition, &arena);
