@@ -112,6 +112,8 @@ def matches(left, right, test):
 
 
 def closest(left, right, test):
+    """As `--fuzzy` does, it ignores outer spaces."""
+    left, right = ([(*row[:4], row[4] and row[4].strip()) for row in t] for t in (left, right))
     found = []
     for a, near_rows in zip(left, matches(left, right, test), strict=True):
         least = min((edits(a[4], right[j][4]) for j in near_rows), default=0)
@@ -298,3 +300,9 @@ def test_the_functions(tenon):
     calls = "similarity('word', 'two words'), similarity('É-b', 'b é'), similarity('', '!')"
     (row,) = tenon("sql", f"SELECT {calls}, damerau_levenshtein('é語', '語é')").rows
     assert list(map(float, row)) == [4 / 11, 1, 0, 1]
+
+
+def test_the_command_ignores_what_keys_ignore(tenon):
+    tenon.write({"a.csv": "a\nJos\u00e9\n  Ann \n", "b.csv": "b\nJose\u0301\nJosh\nAnn\n"})
+    rows = tenon("join", "a.csv", "b.csv", "--fuzzy=a=b", "--edits=1").rows
+    assert rows == [["Jos\u00e9", "Jose\u0301"], ["  Ann ", "Ann"]]

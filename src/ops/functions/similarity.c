@@ -1,4 +1,5 @@
 /* How alike two texts are, by their code points. */
+#include "base/unicode.h"
 #include "data/edit_distance.h"
 #include "data/real.h"
 #include "data/trigrams.h"
@@ -137,7 +138,17 @@ static tn_value measure(const tn_call *call, const tn_value *x) {
 
 #define MEASURE(kind, which) "tt", kind, measure, .variant = (which), .can_fault = true
 
+/* Without the differences that keys ignore: outer spaces, and normal forms. */
+static tn_value visible_form(const tn_call *call, const tn_value *x) {
+    const tn_bytes text = tn_trim_spaces(tn_value_bytes(x));
+    if (tn_is_surely_nfc(text))
+        return tn_call_text(call, text);
+    tn_value value = tn_value_of_bytes(TN_STRING, tn_to_nfc(text, call->scratch));
+    return tn_value_keep(&value, call->arena) == TN_OK ? value : (tn_value){0};
+}
+
 const tn_function tn_similarity_functions[] = {
+    {"visible form", "t", TN_STRING, .row = visible_form},
     {"levenshtein", "tt", TN_INTEGER, levenshtein, .alias = "editdist3", .can_fault = true},
     {"damerau_levenshtein", "tt", TN_INTEGER, damerau_levenshtein, .can_fault = true},
     {"similarity", "tt", TN_DOUBLE, .row = similarity},

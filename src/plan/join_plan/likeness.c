@@ -11,6 +11,9 @@ static tn_status compare(tn_join_binder *join, const char *option, const char *t
     TN_TRY(tn_join_bind_operands(join, option, text, example, 1, values));
     const bool are_texts =
         tn_kind_is_text(values[0]->type.kind) && tn_kind_is_text(values[1]->type.kind);
+    for (size_t i = 0; i < 2 && join->request->fuzzy; i++)
+        if (values[i]->type.kind != TN_STRING)
+            TN_TRY(tn_planner_call(p, &values[i], "visible form", values[i]));
     for (size_t i = 0; i < 2 && are_texts && join->request->ignore_case; i++)
         TN_TRY(tn_planner_call(p, &values[i], "lower", values[i]));
     return tn_expr_call(&p->builder, function, values, 2, result);
