@@ -11,6 +11,7 @@ from mock_cluster import SHUFFLED, Cluster
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 KINDS = ["inner", "left", "right", "full", "semi", "anti"]
+ASOF_KINDS = ["inner", "left", "inner", "left", "semi", "anti"]
 SPILLING = {"TENON_QUOTA": "1", "TENON_SPLIT_SIZE": "256"}
 RUNS = [
     (["--threads", "1"], {}),
@@ -109,7 +110,9 @@ class Trial:
                 and (not comparison or COMPARE[comparison](a[2], b[2]))
                 and (within is None or abs(a[2] - b[2]) <= within)
             ]
-            if rows or kind == "left":
+            if kind in ("semi", "anti"):
+                pairs += [a[:1]] * (bool(rows) == (kind == "semi"))
+            elif rows or kind == "left":
                 pairs.append((a[0], min(rows, key=lambda b, a=a: rank(a, b))[0] if rows else ""))
         return sorted(pairs)
 
@@ -141,9 +144,10 @@ class Trial:
         return query, self.join(kind, passes)
 
     def asof_query(self):
-        kind, sign = self.random.choice(KINDS[:2]), self.random.choice(list(COMPARE))
+        kind, sign = self.random.choice(ASOF_KINDS), self.random.choice(list(COMPARE))
         on = f"p {sign} x" + " AND l.k = r.k" * self.is_keyed
-        query = f"SELECT a, b, f, g FROM 'l.csv' l ASOF {kind} JOIN 'r.csv' r ON {on}"
+        select = "a, f" if kind in ("semi", "anti") else "a, b, f, g"
+        query = f"SELECT {select} FROM 'l.csv' l ASOF {kind} JOIN 'r.csv' r ON {on}"
         return query, self.asof(kind, sign)
 
     def command(self, kind, *words):
@@ -186,7 +190,7 @@ def test_asof_in_sql(tenon, seed):
 @pytest.mark.parametrize("seed", range(6 * ROUNDS))
 def test_asof_in_the_command(tenon, direction, seed):
     trial = Trial(tenon, f"{direction} {seed}", UNITS)
-    kind, within = trial.random.choice(KINDS[:2]), trial.random.choice([None, 0, 2])
+    kind, within = trial.random.choice(ASOF_KINDS), trial.random.choice([None, 0, 2])
     words = trial.command(kind, "--asof", "p=x", "--direction", direction)
     if within is not None:
         step, unit = UNITS[trial.domain]
@@ -458,3 +462,36 @@ def test_a_cluster_divides_a_join_that_has_no_key(tenon, join):
     assert cluster.shapes == [(True, 3)]
     cluster.counts_agree("rows")
     assert "read by every task" in cluster("sql", query, "--explain", conf=SHUFFLED).out
+
+
+def test_a_split_by_value_marks_each_range_once(tenon):
+    """Some ranges hold nothing, some span the pieces, and some have no end or another key."""
+    rng = random.Random(3)
+    points = [(rng.choice([1] * 30 + [2]), rng.randrange(60000)) for _ in range(20000)]
+    ranges = [
+        (rng.choice([1] * 30 + [2, 3]), n * 3, n * 3 + rng.randrange(5)) for n in range(20000)
+    ]
+    ranges += [(1, 100, 30000), (1, 70000, 80000), (1, 5, "")]
+    files = {"l.csv": ("k,p", points), "r.csv": ("k,x,y", ranges)}
+    tenon.write(
+        {
+            name: lines(head, (",".join(map(str, r)) for r in rows))
+            for name, (head, rows) in files.items()
+        }
+    )
+    words = [
+        "join",
+        "l.csv",
+        "r.csv",
+        "--on=k",
+        "--between=p=x,y",
+        "--how=full",
+        "--stats=stats.json",
+    ]
+    results = []
+    for env in ({}, {"TENON_QUOTA": "1000000"}):
+        rows = sorted(tenon(*words, "--threads=1", env=env).rows)
+        results.append((rows, [side["unmatched"] for side in tenon.stats()["inputs"]]))
+    assert results[0] == results[1]
+    assert all(results[0][1])
+    assert tenon.stats()["spilled_bytes"]

@@ -271,7 +271,7 @@ static tn_status parse_joins(tn_parser *p, tn_from_syntax **from) {
             found++;
         if (found == TN_COUNT(joins))
             return is_natural || is_asof ? tn_parser_unexpected(p, "JOIN") : TN_OK;
-        if (is_asof && joins[found].kind != TN_JOIN_INNER && joins[found].kind != TN_JOIN_LEFT)
+        if (is_asof && tn_join_keeps_unmatched(joins[found].kind, 1))
             return tn_parser_refuse(
                 p, at,
                 "this kind of ASOF JOIN is not supported; write ASOF JOIN or ASOF LEFT JOIN");

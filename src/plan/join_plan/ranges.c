@@ -25,8 +25,8 @@ static tn_status bind_within(tn_arena *arena, const char *text, tn_asof *asof) {
 static tn_status bind_asof(tn_join_binder *join) {
     tn_planner *p = &join->planner;
     const tn_join_request *request = join->request;
-    if (request->kind != TN_JOIN_INNER && request->kind != TN_JOIN_LEFT)
-        return tn_invalid(p->arena->cx, "--asof takes --how inner or --how left");
+    if (tn_join_keeps_unmatched(request->kind, 1))
+        return tn_invalid(p->arena->cx, "--asof takes --how left, inner, semi or anti");
     if (request->between_count)
         return tn_invalid(p->arena->cx, "give --asof or --between, but not both");
     tn_asof *asof;

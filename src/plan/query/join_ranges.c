@@ -131,11 +131,11 @@ static tn_status pick_origin(tn_planner *p, const tn_relation *rows, const tn_ex
 
 tn_status tn_join_make_asof(tn_planner *p, tn_relation **place, const tn_asof *asof) {
     tn_relation *join = *place;
-    const bool is_inner = join->join == TN_JOIN_INNER;
+    const tn_join_kind kind = join->join;
     join->asof = asof;
     join->join = TN_JOIN_MARK;
     TN_TRY(pick_origin(p, join->inputs[1], &join->tie_breaker));
-    if (!is_inner)
+    if (kind == TN_JOIN_LEFT)
         return TN_OK;
     const tn_expr *test = tn_join_inequalities(p, join).items[0].sides[1];
     if (!test || test->kind != TN_EXPR_COLUMN) {
@@ -144,6 +144,7 @@ tn_status tn_join_make_asof(tn_planner *p, tn_relation **place, const tn_asof *a
         TN_TRY(tn_compute_add(p, join->inputs[1], test, "matched", &test));
     }
     TN_TRY(tn_planner_call(p, &test, "is null", test));
-    TN_TRY(tn_planner_call(p, &test, "not", test));
+    if (kind != TN_JOIN_ANTI)
+        TN_TRY(tn_planner_call(p, &test, "not", test));
     return tn_relation_filter(p, place, test);
 }

@@ -34,7 +34,7 @@ tn_inequalities tn_join_inequalities(const tn_planner *p, const tn_relation *joi
  * the closest row fails that, so do all the others. */
 bool tn_is_tolerance(const tn_inequality *asof, const tn_expr *test);
 
-/* Makes `*join`, a left or an inner join that has just one inequality, an as-of join. That is a
+/* Makes `*join`, a left, inner, semi or anti join with one inequality, an as-of join. That is a
  * mark join which gives each left row the closest right row that passes; other conditions then test
- * that pair. An inner join gets a filter above it. `asof` is borrowed. */
+ * that pair. All but a left join get a filter above them. `asof` is borrowed. */
 TN_MUST_USE tn_status tn_join_make_asof(tn_planner *p, tn_relation **join, const tn_asof *asof);
