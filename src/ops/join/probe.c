@@ -176,20 +176,25 @@ static tn_status try_index(tn_probe *probe, size_t i, tn_range_index *index) {
 }
 
 static tn_status find_alike(tn_probe *probe, const tn_row *keyed, const tn_value *text,
-                            uint8_t *closeness, tn_fuzzy_matches *matches) {
+                            tn_closeness *closeness, tn_fuzzy_matches *matches) {
     const size_t most = probe->step->fuzzy->most_edits;
-    *matches = (tn_fuzzy_matches){.edits = most - (closeness ? *closeness : 0)};
-    if (text->kind == TN_NULL)
+    *matches = (tn_fuzzy_matches){.edits = most - (closeness ? closeness->margin : 0)};
+    const uint8_t block = (uint8_t)(1 << probe->block % 8);
+    if (text->kind == TN_NULL ||
+        (closeness && !probe->only_surveys && !(closeness->blocks & block)))
         return TN_OK;
     TN_TRY(tn_fuzzy_find(probe->fuzzy_search, probe->fuzzy_index, keyed, tn_value_bytes(text),
                          matches));
-    if (closeness)
-        *closeness = (uint8_t)(most - matches->edits);
+    if (closeness && matches->count) {
+        const uint8_t margin = (uint8_t)(most - matches->edits);
+        *closeness =
+            (tn_closeness){margin, block | (margin == closeness->margin ? closeness->blocks : 0)};
+    }
     return tn_check(probe->run->cx);
 }
 
 static tn_status try_alike(tn_probe *probe, size_t i, const tn_row *keyed, const tn_value *text,
-                           uint8_t *closeness) {
+                           tn_closeness *closeness) {
     const bool is_whole = probe->step->fuzzy->is_whole;
     const bool needs_all = probe->gives & TN_GIVE_PAIRS || probe->marks_matches;
     size_t tried = 0, next_test = is_whole ? 1 : 8; /* where one match is enough */
@@ -209,11 +214,13 @@ static tn_status try_alike(tn_probe *probe, size_t i, const tn_row *keyed, const
     return TN_OK;
 }
 
-static tn_status list_texts(tn_probe *probe, const tn_value **texts, uint8_t **closeness) {
+static tn_status list_texts(tn_probe *probe, const tn_value **texts, tn_closeness **closeness) {
     const tn_batch *batch = probe->batch;
     tn_arena_reset(probe->fuzzy_texts);
+    uint8_t *bytes = NULL;
     if (probe->closeness)
-        TN_TRY(tn_ledger_next(probe->closeness, batch->rows, closeness));
+        TN_TRY(tn_ledger_next(probe->closeness, batch->rows * sizeof **closeness, &bytes));
+    *closeness = (tn_closeness *)bytes;
     return tn_vector_cells(batch->columns, batch->selection, batch->rows, probe->fuzzy_texts,
                            texts);
 }
@@ -230,7 +237,7 @@ static tn_status test_pairs(tn_probe *probe) {
     const bool is_in_turn = gives_in_turn(probe), is_asof = probe->step->ranges.asof;
     const bool *is_settled = probe->search.is_settled;
     const tn_value *texts = NULL;
-    uint8_t *closeness = NULL;
+    tn_closeness *closeness = NULL;
     if (probe->step->fuzzy)
         TN_TRY(list_texts(probe, &texts, &closeness));
     for (size_t next = 0, count = probe->batch->rows; next < count;) {

@@ -8,6 +8,11 @@
 #include "ops/join/near_miss.h"
 #include "ops/join/range_search.h"
 
+typedef struct tn_closeness {
+    uint8_t margin; /* how far below the most edits the best match is */
+    uint8_t blocks; /* a bit for each block that has such a match, by its number modulo 8 */
+} tn_closeness;
+
 typedef struct tn_probe {
     tn_local_state local; /* takes the probe side */
     tn_join_table table;  /* set by tn_probe_use_table */
@@ -19,10 +24,11 @@ typedef struct tn_probe {
     bool has_more_blocks;
 
     const tn_fuzzy_index *fuzzy_index; /* of the table, if the step is fuzzy */
-    /* For a fuzzy join that takes the closest rows of many blocks: how far below the most edits
-     * each probe row's best match is. A first pass over the blocks only surveys, to fill it in. */
+    /* For a fuzzy join that takes the closest rows of many blocks: a tn_closeness for each probe
+     * row. A first pass over the blocks only surveys, to fill it in. */
     tn_ledger *closeness;
     bool only_surveys;
+    size_t block; /* counts those of this pass */
 
     tn_join_step *step; /* the rest is the probe's own */
     const tn_join_def *join;

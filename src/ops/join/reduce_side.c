@@ -64,6 +64,7 @@ static tn_status pass_probe_side(joiner *self, const probe_rows *rows, tn_probe 
         TN_TRY(tn_push(&probe->local, batch));
     }
     probe->matched_before = NULL;
+    probe->block++;
     if (probe->closeness)
         TN_TRY(tn_ledger_rewind(probe->closeness));
     return ledger ? tn_ledger_rewind(ledger) : TN_OK;
@@ -143,11 +144,13 @@ static tn_status survey_blocks(joiner *self, const tn_partition *partition, cons
     TN_NEW(probe->closeness, arena, 1);
     TN_TRY(tn_ledger_init(probe->closeness, arena, self->run->spill));
     probe->only_surveys = true;
+    probe->block = 0;
     for (tn_page_walk walk = tn_page_walk_start(partition, 0); tn_page_walk_peek(&walk);) {
         TN_TRY(tn_join_block_load(self->blocks, &walk, block_memory(self), probe));
         TN_TRY(pass_probe_side(self, rows, probe, NULL));
     }
     probe->only_surveys = false;
+    probe->block = 0;
     return TN_OK;
 }
 
