@@ -210,7 +210,9 @@ tn_status tn_type_struct(tn_arena *arena, const tn_type_field *fields, size_t co
 tn_status tn_type_keep(tn_type *type, tn_arena *arena) {
     if (!tn_kind_has_fields(type->kind))
         return TN_OK;
+    const uint16_t subtype = type->subtype;
     TN_TRY(with_fields(arena, type->kind, type->fields, type->field_count, type));
+    type->subtype = subtype;
     for (size_t i = 0; i < type->field_count; i++)
         TN_TRY(tn_type_keep((tn_type *)&type->fields[i].type, arena));
     return TN_OK;
