@@ -78,6 +78,10 @@ static inline void tn_job_add_arrow_input(tn_job *job, const tn_arrow_input *inp
  * the stream has ended or was released, tn_job_free waits for its threads. */
 TN_API void tn_job_set_arrow_output(tn_job *job, struct ArrowArrayStream *stream);
 
+/* Call after that, for a reader that has no intervals. Each INTERVAL is then a duration in
+ * microseconds, and one that has months is an error. */
+TN_API void tn_job_give_durations(tn_job *job);
+
 /* Whether the stream's next call would return at once. Waits up to `seconds` for that. */
 TN_API bool tn_job_await_batch(tn_job *job, double seconds);
 

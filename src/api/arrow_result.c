@@ -186,7 +186,7 @@ static tn_status make_result(tn_job *job, struct ArrowArrayStream *stream) {
     tn_arrow_result *self;
     TN_TRY(tn_arrow_streams_mount(&job->arena, &streams));
     TN_NEW(self, &job->arena, 1);
-    *self = (tn_arrow_result){{put},
+    *self = (tn_arrow_result){{.put = put},
                               job,
                               stream,
                               .callbacks_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -205,6 +205,14 @@ static tn_status make_result(tn_job *job, struct ArrowArrayStream *stream) {
 void tn_job_set_arrow_output(tn_job *job, struct ArrowArrayStream *stream) {
     if (job)
         (void)!make_result(job, stream);
+}
+
+void tn_job_give_durations(tn_job *job) {
+    if (job && job->arrow_result && !job->has_started)
+        job->arrow_result->sink.wants_durations = true;
+    else if (job)
+        tn_record_failure(&job->cx, TN_INVALID,
+                          "tn_job_give_durations needs an Arrow output that has not started");
 }
 
 tn_status tn_arrow_result_start(tn_job *job, tn_job_work *work, const void *subject) {

@@ -1,5 +1,6 @@
 #include "engine/output/arrow.h"
 
+#include "data/interval.h"
 #include "format/arrow/export.h"
 
 /* A worker's first batch is small, so that the first rows come soon, and its next ones double. The
@@ -36,7 +37,7 @@ static tn_status give_backlog(arrow_local *self) {
     for (size_t i = 0; i < self->backlog_count; i++) {
         TN_TRY(tn_check(self->worker->run->cx));
         output->has_given = true;
-        TN_TRY(output->sink->put(output->sink, output->schema, &self->backlog[i]));
+        TN_TRY(output->sink->put(output->sink, &output->schema, &self->backlog[i]));
     }
     self->backlog_count = 0;
     return TN_OK;
@@ -97,11 +98,28 @@ static tn_status open_local(tn_stage *stage, tn_worker *worker, tn_local_state *
     if (!self->scratch)
         return TN_FAILED;
     TN_TRY(tn_arena_defer(&worker->arena, release_backlog, self));
-    return tn_arrow_builder_new(&worker->arena, output->schema, &self->builder);
+    return tn_arrow_builder_new(&worker->arena, &output->schema, &self->builder);
+}
+
+/* REQUIRES: the type owns its fields. */
+static void mark_durations(tn_type *type) {
+    if (tn_type_is_interval(*type))
+        type->subtype = TN_FIXED;
+    for (size_t i = 0; i < type->field_count; i++)
+        mark_durations((tn_type *)&type->fields[i].type);
 }
 
 static tn_status set_schema(tn_typed_target *target, const tn_schema *schema) {
-    TN_OWNER(target, tn_arrow_output, target)->schema = schema;
+    tn_arrow_output *self = TN_OWNER(target, tn_arrow_output, target);
+    self->schema = *schema;
+    if (!self->sink->wants_durations)
+        return TN_OK;
+    TN_NEW(self->schema.columns, self->arena, schema->count);
+    for (size_t c = 0; c < schema->count; c++) {
+        self->schema.columns[c] = schema->columns[c];
+        TN_TRY(tn_type_keep(&self->schema.columns[c].type, self->arena));
+        mark_durations(&self->schema.columns[c].type);
+    }
     return TN_OK;
 }
 
@@ -114,6 +132,7 @@ tn_status tn_arrow_output_new(tn_arena *arena, const tn_run *run, bool keeps_ord
     *self = (tn_arrow_output){{.open = open_local, .takes_turns = keeps_order},
                               {set_schema, &self->stage},
                               tn_arrow_streams_of(arena->cx)->sink,
+                              arena,
                               .batch_bytes = bytes,
                               .backlog_room =
                                   tn_clamp(share / bytes / BATCHES_PER_WORKER, 1, MOST_BACKLOG),
@@ -123,5 +142,5 @@ tn_status tn_arrow_output_new(tn_arena *arena, const tn_run *run, bool keeps_ord
 }
 
 tn_status tn_arrow_output_end(tn_arrow_output *output) {
-    return output->sink->put(output->sink, output->schema, NULL);
+    return output->sink->put(output->sink, &output->schema, NULL);
 }

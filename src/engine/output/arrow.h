@@ -9,7 +9,8 @@ typedef struct tn_arrow_output {
     tn_stage stage;
     tn_typed_target target;
     tn_arrow_sink *sink;
-    const tn_schema *schema;
+    tn_arena *arena;
+    tn_schema schema;
     size_t batch_bytes, backlog_room;
     _Atomic uint64_t *rows;
     _Atomic bool has_given; /* the sink anything, so that the run cannot start again */

@@ -201,8 +201,13 @@ static tn_status append_intervals(tn_export_column *column, const tn_vector *vec
         } parts = {(int32_t)months[i].integer, (int32_t)days,
                    (int64_t)(rest % TN_MICROSECONDS_IN_DAY) * 1000};
         const bool is_duration = width != sizeof parts;
+        if (is_duration && months[i].integer)
+            return tn_fail(scratch->cx,
+                           "column %s has an interval of months, which a duration cannot hold; "
+                           "CAST it AS VARCHAR",
+                           tn_show(tn_bytes_of(column->name)).text);
         if (lengths[i].kind > TN_INTEGER || months[i].kind > TN_INTEGER || parts.days != days ||
-            months[i].integer != (is_duration ? 0 : parts.months))
+            months[i].integer != parts.months)
             return refuse_row(column, vector, i, scratch);
         memcpy(to, is_duration ? (const void *)&lengths[i].integer : &parts, width);
     }

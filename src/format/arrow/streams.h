@@ -13,6 +13,7 @@ typedef struct tn_arrow_sink {
     /* Takes over a batch, even if it fails, and may wait for room. All the batches have one schema.
      * The last call of a run has no batch. Safe from any thread. */
     tn_status (*put)(struct tn_arrow_sink *sink, const tn_schema *schema, struct ArrowArray *batch);
+    bool wants_durations; /* for all intervals */
 } tn_arrow_sink;
 
 typedef struct tn_arrow_streams {
