@@ -72,6 +72,11 @@ def pyarrow(query: str, *arguments: str) -> Contender:
     return Contender("PyArrow", lambda _: peer, prints_seconds=True)
 
 
+def calamine(workbook: str) -> Contender:
+    peer = [*python_script("calamine_peer.py"), workbook, OUTPUT]
+    return Contender("calamine", lambda _: peer, prints_seconds=True)
+
+
 def rapidfuzz(left: str, right: str) -> Contender:
     peer = [*python_script("rapidfuzz_peer.py"), left, right, OUTPUT]
     return Contender("RapidFuzz", lambda _: peer, prints_seconds=True)

@@ -22,6 +22,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 TRADES, QUOTES, MONTH_MS = 5_000_000, 2_500_000, 30 * 86_400_000
 SYMBOLS = [(a + b).upper() for a in SYLLABLES[:40] for b in SYLLABLES[:25]]
 VISITS, BLOCKS, ADDRESSES = 5_000_000, 400_000, 2**32
+SHEET_ROWS = 1_000_000
 AVRO_BLOCK_ROWS = 2000  # about the 64 KB at which Avro's own writers end a block
 ROW_GROUP_ROWS = 1 << 17
 LINEITEM = "lineitem.parquet"  # of TPC-H
@@ -290,6 +291,13 @@ def h2o(dice: Dice, keys: int, is_left: bool = False) -> pl.DataFrame:
     return pl.DataFrame(ids).with_columns(**texts).with_columns(value)
 
 
+def sheet_orders(dice: Dice) -> pl.DataFrame:
+    """With a text that is nearly unique, so that the table of shared strings is large."""
+    table = orders(Dice(dice.scale * SHEET_ROWS / ORDERS, dice.seed))
+    dice.start("sheet", SHEET_ROWS)
+    return table.with_columns(contact=dice.words(4))
+
+
 def signups(dice: Dice, step: int = 1) -> pl.DataFrame:
     return people.signups(dice.seed, dice.scaled(people.PEOPLE)).gather_every(step)
 
@@ -335,6 +343,7 @@ TABLES: dict[str, Callable[[Dice], pl.DataFrame]] = {
     "claims/part-0.txt": claims,
     "orders.avro": plain_orders,
     "orders.jsonl": plain_orders,
+    "orders.xlsx": sheet_orders,
     "orders.parquet": lambda dice: orders(halved(dice)),
     "shipments.parquet": lambda dice: shipments(halved(dice), ORDERS),
     "orders.orc": lambda dice: orders(halved(dice)),
@@ -356,6 +365,8 @@ def write(table: pl.DataFrame, path: Path) -> None:
         )
     elif path.suffix == ".orc":
         pyarrow.orc.write_table(table.to_arrow(), path, **ORC_OPTIONS)
+    elif path.suffix == ".xlsx":
+        table.write_excel(path)
     elif path.suffix == ".txt":
         table.write_csv(path, separator="\t", include_header=False)
     else:

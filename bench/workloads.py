@@ -13,6 +13,7 @@ from bench.contenders import (
     OUTPUT,
     Contender,
     built,
+    calamine,
     duckdb,
     hadoop,
     over_and_over,
@@ -525,6 +526,17 @@ PYTHON = {
     ),
 }
 
+SHEETS = {
+    "xlsx": Workload(
+        "a workbook of 1M orders, copied to CSV",
+        ["orders.xlsx"],
+        tenon("sql", "FROM 'orders.xlsx'"),
+        [calamine("orders.xlsx")],
+        has_fractions=True,
+        has_floor=False,
+    ),
+}
+
 GROUPS = {
     "main": MAIN,
     "plain": PLAIN,
@@ -533,6 +545,7 @@ GROUPS = {
     "databases": DATABASES,
     "ranges": RANGES,
     "diffs": DIFFS,
+    "sheets": SHEETS,
     "fuzzy": FUZZY,
     "python": PYTHON,
     "h2o": H2O,

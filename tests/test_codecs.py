@@ -102,7 +102,7 @@ def test_large_windows_take_turns(tenon):
     ("name", "data", "words"),
     [
         ("t.csv.gz", b"k\n1\n", "is not gzip data"),
-        ("t.xlsx", b"PK\x03\x04....", "save it as CSV"),
+        ("t.xls", b"\xd0\xcf\x11\xe0....", "an .xls workbook"),
         ("t.deflate", b"k\n1\n", "the zlib data is corrupt"),
         ("t.snappy", b"k\n1\n", "is not snappy data"),
         ("t.tgz", gzip.compress(b"t.csv".ljust(257, b"\0") + b"ustar\0"), "tar archive"),

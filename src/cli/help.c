@@ -41,13 +41,14 @@ static const struct {
              "      skip_footer=1  comment='#'  widths=6,4  escape='\\'  records=data.items\n"
              "      union_by_name=true  thousands=,  price.nullstr=NA (for one column)\n"
              "      table=NAME  query=SQL (of shop.db, postgresql://... or mysql://...)\n"
+             "      sheet=NAME  range=B3:F90  merged=repeat (of book.xlsx)\n"
              "  A path may be s3://bucket/key, webhdfs://host:port/path or https://...\n"},
     {TN_TAKES_OUTPUT | TN_TAKES_COMMIT, .text = "\nWriting:\n"},
     {TN_TAKES_OUTPUT,
      .text = "  -o PATH              A file (.csv .tsv .jsonl .json .avro, then .gz .zst\n"
-             "                       .bz2 .deflate .snappy .lz4; .parquet .orc .seq .md),\n"
-             "                       a folder if it ends in /, or a database. It may be on\n"
-             "                       s3:// or webhdfs://. Default: standard output\n"
+             "                       .bz2 .deflate .snappy .lz4; .parquet .orc .seq .md\n"
+             "                       .xlsx), a folder if it ends in /, or a database. It may\n"
+             "                       be on s3:// or webhdfs://. Default: standard output\n"
              "  --output PATH        The same as -o\n"
              "  --to FORMAT          Default: by the suffix, or csv; table on a terminal.\n",
      .print_rest = print_formats},
@@ -56,7 +57,7 @@ static const struct {
              "                       shows every row. Default: 40 on a terminal, without --to\n"
              "  --write KEY=VALUE    A write option. Repeatable:\n"
              "      header=false  delim=';'  nullstr=NA  compression=gzip  row_group_size=N\n"
-             "      table=NAME  mode=create|append|replace|upsert|update  key=COLS\n"
+             "      table=NAME  mode=create|append|replace|upsert|update  key=COLS  sheet=NAME\n"
              "  --partition-by COLS  With a folder: col=value/ subfolders\n"},
     {TN_TAKES_COMMIT, .text = "  --overwrite          Replace a folder that exists\n"
                               "  --sync               End only once the output is on disk\n"},

@@ -177,12 +177,18 @@ static tn_status open_columnar_writer(tn_typed_target *target, const tn_schema *
     return TN_OK;
 }
 
+/* A workbook's writer goes by the kind of each value. */
+static tn_status ignore_schema(tn_typed_target *target, const tn_schema *schema) {
+    (void)target, (void)schema;
+    return TN_OK;
+}
+
 /* A partition's folder is named by the text of its value. */
 tn_status tn_output_open_columns(tn_arena *arena, const tn_output_options *options,
                                  const tn_schema *schema, tn_result_types *types) {
     const tn_format *format = tn_output_form_of(options).format;
-    const bool is_typed = format->columnar_writer || format == &tn_database_format ||
-                          tn_is_arrow_output(options->path);
+    const bool is_typed = format->columnar_writer || format->is_workbook ||
+                          format == &tn_database_format || tn_is_arrow_output(options->path);
     const bool keeps_text = tn_write_option_is(&options->write, TN_WRITE_TYPES, "text");
     bool *is_left;
     TN_NEW(is_left, arena, schema->count);
@@ -268,7 +274,12 @@ tn_status tn_output_open(tn_arena *parent, tn_run *run, const tn_output_options 
     TN_TRY(tn_packing_init(&output->packing, arena, writer, output->form.compression));
     if (output->form.is_folder && (writer->is_serial || writer->render))
         return tn_invalid(arena->cx, "--to %s cannot be written to a folder", options->format);
-    return open_files(output, run, options);
+    TN_TRY(open_files(output, run, options));
+    if (!output->form.format->is_workbook || !types->count)
+        return TN_OK;
+    output->target.set_schema = ignore_schema;
+    types->may_guess &= !tn_staged_file_is_direct(output->file);
+    return tn_typing_new(arena, run, types, keeps_order, &output->target, &output->typing);
 }
 
 tn_stage *tn_output_stage(tn_output *output) {

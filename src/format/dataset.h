@@ -82,6 +82,9 @@ const char *tn_dataset_description(const tn_dataset *dataset);
 /* Once the headers are read: whether a TN_TEXT column may hold the JSON kinds. */
 bool tn_dataset_has_json(const tn_dataset *dataset);
 
+/* Whether a TN_TEXT column may hold TN_JSON_NUMBER and its like, as a workbook's may too. */
+bool tn_dataset_has_json_kinds(const tn_dataset *dataset);
+
 /* Once the headers are read: the memory that a scan's decompressors may hold at one time. */
 size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 

@@ -13,6 +13,7 @@
 #include "format/parquet/write/writer.h"
 #include "format/sequence/sequence.h"
 #include "format/table.h"
+#include "format/xlsx/xlsx.h"
 #include "io/codecs.h"
 #include "io/foreign.h"
 
@@ -97,6 +98,14 @@ static const tn_format formats[] = {
      .open_reader = tn_sequence_reader_open,
      .open_writer = tn_sequence_writer_open,
      .has_own_codecs = true},
+    {.name = "xlsx",
+     .suffixes = {".xlsx", ".xlsm"},
+     .has_header = true,
+     .is_binary = true,
+     .is_workbook = true,
+     .open_reader = tn_xlsx_reader_open,
+     .open_writer = tn_xlsx_writer_open,
+     .write_keys = 1U << TN_WRITE_HEADER | 1U << TN_WRITE_TYPES | 1U << TN_WRITE_SHEET},
     {.name = "excel",
      .suffixes = {".csv"},
      .open_writer = tn_excel_writer_open,

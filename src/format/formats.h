@@ -23,6 +23,9 @@ typedef struct tn_format {
     /* Its reader is always given a source whose size is known, for tn_source_read_at. A pipe or a
      * compressed file is first copied to a temporary file. */
     bool is_columnar;
+    /* Its reader needs such a source too, but gives rows in order, which may hold the JSON kinds.
+     * Its writer gets typed columns, and writes one file. */
+    bool is_workbook;
     unsigned write_keys; /* a bit for each tn_write_key that it takes, besides `compression` */
     bool has_own_codecs; /* `compression` is its writer's to apply, within the file */
 } tn_format;

@@ -48,6 +48,9 @@ static const char *read_function(const tn_read_options *options, const char *key
     if (!strcmp(key, "records") || !strcmp(key, "sample_size") ||
         (format && !strncmp(format->name, "json", strlen("json"))))
         return "read_json(";
+    if (options->sheet || options->as_sheet || !strcmp(key, "sheet") ||
+        (format && format->is_workbook && strcmp(key, "format")))
+        return "read_xlsx(";
     if (format && format->is_columnar)
         return strcmp(format->name, "orc") ? "read_parquet(" : "read_orc(";
     return format && !strcmp(format->name, "avro") ? "read_avro(" : "read_csv(";

@@ -6,6 +6,7 @@
 
 #include "data/date_format.h"
 #include "format/formats.h"
+#include "format/xlsx/reference.h"
 
 /* One KEY=VALUE on its way into the options. */
 typedef struct {
@@ -200,6 +201,21 @@ static tn_status set_query(const setting *s) {
     return read_text(s, &s->options->query);
 }
 
+static tn_status set_sheet(const setting *s) {
+    return read_text(s, &s->options->sheet);
+}
+
+static tn_status set_range(const setting *s) {
+    if (!tn_xlsx_parse_range(s->value, &(tn_xlsx_range){0}))
+        return refuse(s, "cells such as B3:F90, B3:F or B:F");
+    return read_text(s, &s->options->range);
+}
+
+static tn_status set_merged(const setting *s) {
+    s->options->merged = is(s->value, "repeat") ? TN_MERGED_REPEAT : TN_MERGED_ONCE;
+    return is(s->value, "repeat") || is(s->value, "once") ? TN_OK : refuse(s, "repeat or once");
+}
+
 static tn_status set_schema(const setting *s) {
     return read_text(s, &s->options->schema);
 }
@@ -328,6 +344,9 @@ static const struct option {
     {"records", {0}, set_records, NULL, false},
     {"table", {0}, set_table, NULL, false},
     {"query", {0}, set_query, NULL, false},
+    {"sheet", {0}, set_sheet, NULL, false},
+    {"range", {0}, set_range, NULL, false},
+    {"merged", {0}, set_merged, NULL, false},
     {"schema", {0}, set_schema, NULL, false},
     {"format", {0}, set_format, NULL, false},
 };

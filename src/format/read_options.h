@@ -28,6 +28,12 @@ typedef struct tn_input_address {
     const char *name; /* optional: the input's number, table name or path */
 } tn_input_address;
 
+/* What a reader with threads or temporary files of its own may use. The dataset sets it. */
+typedef struct tn_reader_resources {
+    size_t threads, memory;
+    const char *temp_dir;
+} tn_reader_resources;
+
 /* Zeroed, these are the defaults. */
 typedef struct tn_read_options {
     tn_input_address address;
@@ -36,6 +42,10 @@ typedef struct tn_read_options {
     const char *schema;  /* the path of an Avro reader schema */
     const char *records; /* the path of the array of records in a JSON document, as `data.items` */
     const char *table, *query; /* of a database */
+    const char *sheet, *range; /* of a workbook */
+    enum { TN_MERGED_UNSET, TN_MERGED_ONCE, TN_MERGED_REPEAT } merged;
+    const struct tn_csv_sheet *as_sheet; /* the text stands for a worksheet */
+    tn_reader_resources resources;
     /* For the library: each Avro record is one TN_BINARY column, encoded by this reader schema. */
     const struct tn_avro_node *whole_records;
     /* If set, it alone says how the files are read: see format/storage.h. */

@@ -130,6 +130,7 @@ typedef struct tn_reader {
      * nothing before its first claim, so that a pipe can still be saved for two passes. */
     tn_status (*sample)(struct tn_reader *reader, tn_census *census, tn_wrapped *wrapped,
                         bool *is_whole);
+    size_t memory;     /* that it holds besides its cursors, out of its tn_reader_resources */
     tn_cutter *cutter; /* NULL if the file can be read only from its start, or is columnar */
 
     /* Only for a columnar format. */

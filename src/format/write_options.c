@@ -37,7 +37,7 @@ static const struct {
     value_reader *read; /* NULL takes any text but an empty one */
     const char *takes, *applies_to;
 } vocabulary[TN_WRITE_KEY_COUNT] = {
-    [TN_WRITE_HEADER] = {"header", {0}, read_flag, "true or false", "csv, tsv and excel"},
+    [TN_WRITE_HEADER] = {"header", {0}, read_flag, "true or false", "csv, tsv, excel and xlsx"},
     [TN_WRITE_DELIM] = {"delim",
                         {"sep", "delimiter"},
                         read_delim,

@@ -12,7 +12,7 @@ const char *tn_backup_suffix(tn_bytes name) {
     for (size_t i = 0; i < TN_COUNT(suffixes); i++)
         if (tn_has_suffix(name, suffixes[i]))
             return suffixes[i];
-    return NULL;
+    return tn_bytes_start_with(name, tn_bytes_of("~$")) ? "~$" : NULL; /* Excel's lock file */
 }
 
 static int by_path(const void *a, const void *b) {

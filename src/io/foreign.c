@@ -24,8 +24,8 @@ static const struct {
     {MAGIC("ARROW1\0\0"), {"an Arrow file", EXPORT}},
     {MAGIC("SQLite format 3\0"),
      {"an SQLite database", "give its own path, with the read option `table` or `query`"}},
-    {MAGIC("PK\x03\x04"), {"a zip archive or an .xlsx workbook", "unzip it, or save it as CSV"}},
-    {MAGIC("\xd0\xcf\x11\xe0"), {"an .xls workbook", "save it as CSV"}},
+    {MAGIC("\xd0\xcf\x11\xe0"),
+     {"an .xls workbook or an encrypted one", "save it as .xlsx with no password, or as CSV"}},
     {MAGIC("7z\xbc\xaf\x27\x1c"), {"a 7z archive", "unpack it"}},
     {MAGIC("RCF\x01"), {"an RCFile", "have Hive copy it to a table that is STORED AS ORC"}},
     {MAGIC("\x02\x21\x4c\x18"), {"compressed with LZ4", "pipe it in from `lz4 -dc`"}},
@@ -49,6 +49,7 @@ static const struct {
     {"Parquet", ".parquet", "PAR1", MAGIC("PAR1\x15"), MAGIC("\0PAR1"), 0},
     {"Parquet", ".parquet", "PARE", MAGIC("PARE\0"), MAGIC("\0PARE"), 0}, /* encrypted */
     {"ORC", ".orc", "ORC", MAGIC("ORC\x0a\x06"), MAGIC("\x03ORC"), 1},
+    {"xlsx", ".xlsx", "PK\x03\x04", MAGIC("PK\x03\x04"), MAGIC(""), 0}, /* or any other zip */
 };
 
 static tn_status ends_with(tn_context *cx, tn_source *source, tn_bytes start, tn_bytes magic,
@@ -85,7 +86,7 @@ tn_status tn_source_detect_columnar(tn_context *cx, tn_source *source, const cha
 
 static tn_status refuse_as_text(tn_context *cx, tn_source *source, const char *format) {
     return tn_fail(cx, "%s is in the %s format, and not text; `tenon sql` can convert it",
-                   tn_source_name(source), format);
+                   tn_source_name(source), strcmp(format, "xlsx") ? format : "zip or xlsx");
 }
 
 tn_status tn_source_refuse_columnar(tn_context *cx, tn_source *source) {

@@ -9,7 +9,7 @@ static const struct {
     {"read_csv", "csv"},         {"read_csv_auto", "csv"},    {"read_json", "json"},
     {"read_json_auto", "json"},  {"read_ndjson", "json"},     {"read_avro", "avro"},
     {"read_parquet", "parquet"}, {"parquet_scan", "parquet"}, {"read_orc", "orc"},
-    {"read_db", NULL},
+    {"read_xlsx", "xlsx"},       {"read_db", NULL},
 };
 
 /* DuckDB's options for what tenon does in any case. NULL stands for any value. */
@@ -113,7 +113,7 @@ tn_status tn_parse_read_function(tn_parser *p, tn_from_syntax *from) {
         return tn_parser_refuse(
             p, from->at,
             "the table function %s is not supported; there are read_csv, "
-            "read_json, read_avro, read_parquet, read_orc, read_db, unnest, range and "
+            "read_json, read_avro, read_parquet, read_orc, read_xlsx, read_db, unnest, range and "
             "generate_series",
             tn_show(p->token.text).text);
     TN_TRY(tn_parser_expect(p, "("));

@@ -8,16 +8,17 @@
 #include "format/arrow/table.h"
 #include "format/database.h"
 #include "format/storage.h"
+#include "format/xlsx/xlsx.h"
 #include "io/hadoop_codecs.h"
 #include "io/paths.h"
 #include "io/staging.h"
 
 /* Formats and codecs that tenon does not write. Whoever names such a file expects no CSV in it. */
 static const char *const foreign_formats[] = {
-    ".parq",   ".pq",  ".arrow", ".arrows", ".feather", ".ipc",     ".xlsx", ".xlsm", ".xlsb",
-    ".xls",    ".ods", ".db",    ".sqlite", ".sqlite3", ".duckdb",  ".sql",  ".dbf",  ".xml",
-    ".html",   ".htm", ".yaml",  ".yml",    ".toml",    ".geojson", ".pdf",  ".docx", ".pkl",
-    ".pickle", ".npy", ".h5",    ".hdf5",   ".sav",     ".dta",     ".rds",  NULL};
+    ".parq", ".pq",   ".arrow",  ".arrows",  ".feather", ".ipc", ".xlsm", ".xlsb", ".xls",
+    ".ods",  ".db",   ".sqlite", ".sqlite3", ".duckdb",  ".sql", ".dbf",  ".xml",  ".html",
+    ".htm",  ".yaml", ".yml",    ".toml",    ".geojson", ".pdf", ".docx", ".pkl",  ".pickle",
+    ".npy",  ".h5",   ".hdf5",   ".sav",     ".dta",     ".rds", NULL};
 static const char *const foreign_codecs[] = {".zip", ".7z",   ".rar",   ".tar", ".tgz",
                                              ".lzo", ".lzma", ".lz",    ".sz",  ".br",
                                              ".z",   ".zlib", ".bzip2", NULL};
@@ -192,6 +193,15 @@ static tn_status check_columnar(tn_context *cx, const tn_output_options *options
                       names.text, tn_show(tn_bytes_of(tn_write_codec_name(&options->write))).text);
 }
 
+static tn_status check_workbook(tn_context *cx, const tn_output_options *options,
+                                const tn_output_form *form) {
+    if (form->is_folder)
+        return tn_invalid(cx, "a workbook is one file, and cannot be written to a folder");
+    if (options->overwrite || !options->path || !tn_path_is_local(cx, options->path))
+        return TN_OK;
+    return tn_xlsx_check_replaceable(cx, options->path, &options->write);
+}
+
 static tn_status check_database(tn_context *cx, const tn_output_options *options) {
     if (options->format || options->partition_count)
         return tn_invalid(cx, "%s is a database, which takes neither --to nor --partition-by",
@@ -231,13 +241,15 @@ tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
                           options->path);
     TN_TRY(tn_write_options_check(&options->write, cx, form.format->name,
                                   form.format->write_keys | 1U << TN_WRITE_COMPRESSION));
+    if (form.format->is_workbook)
+        TN_TRY(check_workbook(cx, options, &form));
     return (form.format->columnar_writer ? check_columnar : check_compression)(cx, options, &form);
 }
 
 size_t tn_output_writers(const tn_output_options *options) {
     const tn_format *format = tn_output_form_of(options).format;
     return (options->partition_count > 0) + (format == &tn_arrow_stream_format) +
-           (format && format->columnar_writer);
+           (format && (format->columnar_writer || format->is_workbook));
 }
 
 bool tn_output_is_binary(const tn_output_options *options) {

@@ -3,6 +3,7 @@
 
 #include "format/csv/footer.h"
 #include "format/csv/index.h"
+#include "format/csv/sheet.h"
 
 typedef struct tn_csv_file {
     tn_reader reader;

@@ -4,6 +4,7 @@
 
 #include "format/csv/advice.h"
 #include "format/csv/cells.h"
+#include "format/csv/sheet.h"
 #include "format/csv/sniffer.h"
 
 static tn_status skip_titles(tn_csv_sniffer *s, size_t *count) {
@@ -127,6 +128,12 @@ static tn_status read_name(const tn_csv_sniffer *s, tn_arena *arena, tn_csv_fiel
     if (sample->dialect.is_padded)
         raw = tn_csv_unpad(&sample->dialect, raw);
     TN_TRY(tn_csv_field_text(&sample->dialect, raw, arena, &text));
+    const tn_csv_sheet *sheet = s->options->as_sheet;
+    if (sheet && text.size) {
+        tn_value value = tn_value_of_bytes(TN_TEXT, text);
+        TN_TRY(sheet->decode(sheet, raw, 0, column, arena, &value));
+        text = tn_value_bytes(&value);
+    }
     if (tn_bytes_trim(text).size)
         *name = tn_arena_copy(arena, text);
     return *name ? TN_OK : TN_FAILED;

@@ -20,9 +20,13 @@ static tn_status decode(tn_csv_cursor *cursor, const tn_csv_record *record, size
     if (dialect->is_padded)
         raw = tn_csv_unpad(dialect, raw);
     TN_TRY(tn_csv_field_text(dialect, raw, cursor->batch_arena, &text));
-    if (!is_null(cursor->file, raw, text))
-        *value = tn_value_of_bytes(TN_TEXT, text);
-    return TN_OK;
+    if (is_null(cursor->file, raw, text))
+        return TN_OK;
+    *value = tn_value_of_bytes(TN_TEXT, text);
+    const tn_csv_sheet *sheet = cursor->file->options->as_sheet;
+    return sheet ? sheet->decode(sheet, raw, cursor->first_line + record->line, field,
+                                 cursor->batch_arena, value)
+                 : TN_OK;
 }
 
 /* As in Hive, an empty field is NULL in a column of any type but text. */
@@ -67,7 +71,7 @@ static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records
     const tn_csv_dialect *dialect = &cursor->file->head.dialect;
     const char quote = dialect->quote;
     if (options->null_padding || options->nullstr_count || dialect->is_spaced ||
-        dialect->is_padded) {
+        dialect->is_padded || options->as_sheet) {
         for (size_t i = 0; i < count; i++)
             TN_TRY(decode(cursor, &records[i], field, &values[i]));
         if (options->is_verbatim)

@@ -142,6 +142,12 @@ static bool ends_plainly(const tn_ending *ending, tn_bytes text) {
     return tn_csv_ends_plainly(&file->head, file->options, text);
 }
 
+void tn_csv_table_lines(const tn_reader *reader, uint64_t *top, uint64_t *first_row) {
+    const tn_csv_head *head = &((const tn_csv_file *)reader)->head;
+    *first_row = head->first_line;
+    *top = head->first_line - (head->header.size > 0) - (head->rule.size > 0);
+}
+
 tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_options *options,
                              tn_reader **reader) {
     tn_csv_file *file;

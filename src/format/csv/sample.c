@@ -125,6 +125,8 @@ void tn_csv_sample_cut(tn_csv_sample *sample, tn_csv_dialect dialect) {
             break;
         if (is_ignored(sample, &line))
             continue;
+        if (options->as_sheet) /* its separators say nothing but where its cells are */
+            line.is_spaced = line.ends_in_separator = false;
         line.follows_gap = gap;
         gap = !line.filled && line.is_sound && !options->is_verbatim;
         if (!gap)

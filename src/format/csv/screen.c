@@ -80,6 +80,11 @@ static bool find_fault(const tn_csv_cursor *cursor, const tn_csv_record *record,
     if (record->fields <= columns ||
         holds_only_empty_fields(&file->head.dialect, surplus_of(cursor, record)))
         return false;
+    const tn_csv_sheet *sheet = file->options->as_sheet;
+    if (sheet) {
+        sheet->explain(sheet, surplus_of(cursor, record), reason, room);
+        return true;
+    }
     char remedy[2 * sizeof(tn_shown)];
     if (columns == 1 && !file->options->width_count)
         snprintf(remedy, sizeof remedy, "use %s if each line is one value",
@@ -109,7 +114,7 @@ static void suggest_cause(const tn_csv_cursor *cursor, const tn_csv_record *reco
     room -= used;
     if (*text.data == '#')
         snprintf(reason, room, "; if it is a comment, use %s", advise(cursor, "comment", "#").text);
-    else if (!file->options->escape &&
+    else if (!file->options->escape && !file->options->as_sheet &&
              (memmem(text.data, text.size, escaped_cut, 2) || tn_has_suffix(text, "\\")))
         snprintf(reason, room, "; if this is a dump with escapes, use %s",
                  advise(cursor, "escape", "\\").text);

@@ -160,6 +160,8 @@ static tn_status check_empty(const tn_dataset *dataset, const tn_open_file *file
         return TN_OK;
     if (format->is_binary && file->reader)
         return TN_OK; /* it has a header, which lists no columns */
+    if (format->is_workbook)
+        return tn_fail(dataset->arena->cx, "%s is empty: there are no cells to read", name);
     if (format->is_binary)
         return tn_fail(dataset->arena->cx, "%s is empty: it lacks even the header of %s", name,
                        format->name);
@@ -173,6 +175,8 @@ static tn_status check_empty(const tn_dataset *dataset, const tn_open_file *file
 tn_status tn_dataset_stack(tn_dataset *dataset, tn_open_file *file) {
     const tn_reader *reader = file->reader;
     dataset->window = tn_max(dataset->window, tn_source_codec_memory(file->source));
+    dataset->window = tn_max(dataset->window, reader ? reader->memory : 0);
+    dataset->has_workbook |= dataset->members[file->number].format->is_workbook;
     dataset->is_columnar |= tn_member_is_columnar(&dataset->members[file->number]);
     if (!reader || (!reader->sample && !reader->schema.count))
         return check_empty(dataset, file);

@@ -63,6 +63,8 @@ void tn_dataset_allow(tn_dataset *dataset, size_t threads, const char *temp_dir)
     size_t affordable = dataset->arena->cx->memory / MEMORY_FOR_A_THREAD;
     dataset->threads = tn_clamp(threads ? threads : tn_machine_cores(), 1, affordable);
     dataset->temp_dir = tn_machine_temp_dir(temp_dir);
+    dataset->options.resources =
+        (tn_reader_resources){dataset->threads, dataset->arena->cx->memory / 8, dataset->temp_dir};
 }
 
 void tn_dataset_ignore_errors(tn_dataset *dataset) {
@@ -163,6 +165,10 @@ bool tn_dataset_has_json(const tn_dataset *dataset) {
     return dataset->has_json;
 }
 
+bool tn_dataset_has_json_kinds(const tn_dataset *dataset) {
+    return dataset->has_json || dataset->has_workbook;
+}
+
 bool tn_dataset_is_columnar(const tn_dataset *dataset) {
     return dataset->is_columnar;
 }
@@ -256,8 +262,15 @@ tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin) {
     const tn_dataset_member *member = member_at(dataset, origin);
     const char *path = is_standard_input(member->listed) ? "standard input" : member->name;
     size_t cut = strlen(path) - tn_min(strlen(path), MOST_PATH);
+    const bool is_workbook = member->format && member->format->is_workbook;
+    const char *sheet = is_workbook ? dataset->options.sheet : NULL;
     tn_shown shown;
-    snprintf(shown.text, sizeof shown.text, "%s%.*s, %s %" PRIu64, cut ? "..." : "", MOST_PATH,
-             path + cut, is_binary(member) ? "record" : "line", tn_dataset_origin_line(origin));
+    snprintf(shown.text, sizeof shown.text, "%s%.*s%s%.20s, %s %" PRIu64, cut ? "..." : "",
+             MOST_PATH, path + cut, sheet ? ", sheet " : "",
+             sheet ? tn_show(tn_bytes_of(sheet)).text : "",
+             is_workbook         ? "row"
+             : is_binary(member) ? "record"
+                                 : "line",
+             tn_dataset_origin_line(origin));
     return shown;
 }

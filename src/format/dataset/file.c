@@ -97,7 +97,7 @@ static tn_status open_reader(tn_dataset *dataset, _Atomic uint64_t *progress, tn
     /* An empty text still has columns if `names` gives them. */
     if (!start.size && (member->format->is_binary || !dataset->options.name_count))
         return TN_OK;
-    if (member->format->is_columnar)
+    if (member->format->is_columnar || member->format->is_workbook)
         TN_TRY(tn_source_make_seekable(&file->arena, dataset->temp_dir, &file->source));
     if (dataset->options.declared)
         return tn_declared_open_reader(dataset, file);

@@ -157,6 +157,7 @@ tn_status tn_dataset_learn(tn_dataset *dataset, tn_lesson *lesson, size_t first,
     TN_KEEP(journal, dataset->has_header);
     TN_KEEP(journal, dataset->has_unseen_fields);
     TN_KEEP(journal, dataset->has_json);
+    TN_KEEP(journal, dataset->has_workbook);
     TN_KEEP(journal, dataset->is_columnar);
     TN_KEEP(journal, dataset->window);
     TN_KEEP(journal, dataset->span_columns);

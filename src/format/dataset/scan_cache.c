@@ -352,7 +352,7 @@ static tn_status add_names(tn_scan_cache *cache, const tn_planned_scan *scan) {
 /* The room that the cache would need, or 0 if it would not pay. */
 static uint64_t room_needed(const tn_scan_cache *cache, const tn_dataset *dataset, size_t scans) {
     const size_t fields = tn_max(dataset->schema.count, 1);
-    const bool is_slow = dataset->has_json || dataset->members->is_compressed;
+    const bool is_slow = tn_dataset_has_json_kinds(dataset) || dataset->members->is_compressed;
     if ((scans - 1) * fields * (is_slow ? COST_OF_SLOW_FIELD : 1) <
         COST_TO_KEEP * (cache->count + 1))
         return 0;

@@ -71,7 +71,7 @@ struct tn_dataset {
     bool has_read_headers;
     bool has_header;        /* some file is not empty */
     bool has_unseen_fields; /* perhaps */
-    bool has_json, is_columnar;
+    bool has_json, has_workbook, is_columnar;
     tn_wrapped *wrapped;           /* of the first JSON file, */
     const tn_listed_file *wrapper; /* which is this one */
     size_t unread_count; /* the last members, which were pruned before the headers were read */

@@ -168,6 +168,6 @@ tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick, con
     p->columns[(*column)->column].pick = pick;
     p->columns[(*column)->column].is_origin = is_origin;
     p->columns[(*column)->column].is_plain_text =
-        ref.column.type.kind == TN_TEXT && !tn_dataset_has_json(scan->dataset);
+        ref.column.type.kind == TN_TEXT && !tn_dataset_has_json_kinds(scan->dataset);
     return TN_OK;
 }
