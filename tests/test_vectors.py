@@ -159,3 +159,18 @@ def test_constants_between_and_beyond_the_units_of_a_column(tenon):
     for table in tables:
         (counts,) = tenon("sql", f"SELECT {items} FROM {table}").rows
         assert dict(zip(expected, map(int, counts), strict=True)) == expected, table
+
+
+def test_numbers_as_text_and_differences_of_dates_from_typed_arrays(tenon):
+    (tenon.folder / "in.csv").write_text(
+        "n,v,a,b\n-9223372036854775807,-0.05,2024-03-01,2024-02-28\n,,,2024-01-01\n"
+        "0,1234567890123456.70,1969-12-31,1970-01-01\n"
+    )
+    typed = "SELECT n::BIGINT n, v::DECIMAL(18,2) v, a::DATE a, b::DATE b FROM 'in.csv'"
+    tenon("sql", typed, "-o", "in.parquet")
+    query = "SELECT n::VARCHAR, v::VARCHAR, a - b, date_diff('day', a, b) FROM 'in.parquet'"
+    assert tenon("sql", query).rows == [
+        ["-9223372036854775807", "-0.05", "2", "-2"],
+        ["", "", "", ""],
+        ["0", "1234567890123456.70", "-1", "1"],
+    ]

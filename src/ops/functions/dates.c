@@ -274,6 +274,25 @@ static tn_value difference(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, (tn_decimal){count_units(end, u) - count_units(start, u), 0});
 }
 
+static bool subtract_dates(const tn_call *call, tn_vector *result) {
+    tn_vector start, end;
+    if (!tn_call_has_arrays(call) || !tn_call_operand(call, 1, &start) ||
+        !tn_call_operand(call, call->expr->count == 3 ? 2 : 0, &end) ||
+        !tn_call_result(call, &start, &end, result))
+        return false;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) /* a NULL row holds any number */
+        result->integers[row] =
+            (int64_t)((uint64_t)end.integers[row] - (uint64_t)start.integers[row]);
+    return true;
+}
+
+static tn_kernel *choose_difference(const tn_expr *call) {
+    return unit_of(call) == DAY && call->arguments[1]->type.kind == TN_DATE &&
+                   call->arguments[call->count == 3 ? 2 : 0]->type.kind == TN_DATE
+               ? subtract_dates
+               : NULL;
+}
+
 static tn_status bind_difference(tn_call_draft *draft) {
     bool has_unit = draft->call.count == 3;
     TN_TRY(tn_expr_coerce(draft->builder, "date_diff", has_unit ? 'c' : 'm', &draft->arguments[0]));
@@ -406,8 +425,10 @@ const tn_function tn_date_functions[] = {
     {"date_sub", "aa|a", .bind = bind_subtract},
     {"datesub", "cmm", TN_INTEGER, count_whole_units, .bind = bind_whole_units},
     {"time_bucket", "icm|ac", .row = find_bucket, .bind = bind_bucket, .can_fault = true},
-    {"date_diff", "cmm", TN_INTEGER, difference, .bind = bind_difference},
-    {"datediff", "am|m", TN_INTEGER, difference, .bind = bind_difference, .variant = DAY},
+    {"date_diff", "cmm", TN_INTEGER, difference, .bind = bind_difference,
+     .kernel = choose_difference},
+    {"datediff", "am|m", TN_INTEGER, difference, .bind = bind_difference,
+     .kernel = choose_difference, .variant = DAY},
     {"months_between", "mm", TN_DOUBLE, .row = months_between},
     {"next_day", "mt", TN_DATE, next_day, .can_fault = true},
     {"last_day", "m", TN_DATE, last_day, .can_fault = true},

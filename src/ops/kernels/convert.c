@@ -1,6 +1,7 @@
 /* The conversions to typed arrays that need no rounding of digits. */
 #include "data/calendar.h"
 #include "data/cell_columns.h"
+#include "data/print.h"
 #include "ops/expr/build.h"
 #include "ops/kernels/kernels.h"
 
@@ -46,6 +47,30 @@ static TN_VECTORIZED void multiply(int64_t *words, size_t count, int64_t factor)
         words[i] *= factor;
 }
 
+/* Integers and decimals, as tn_short_decimal_spell writes them. */
+static bool exact_to_text(const tn_call *call, tn_vector *result) {
+    enum { MOST_BYTES = 22 }; /* a sign, a zero, a point and 19 digits */
+    tn_vector x;
+    if (!tn_call_has_arrays(call) || !tn_call_operand(call, 0, &x) ||
+        x.type.scale > TN_MOST_SHORT_DIGITS)
+        return false;
+    tn_value *cells = tn_arena_alloc(call->arrays, x.count * sizeof *cells);
+    char *text = tn_arena_alloc(call->arena, x.count * MOST_BYTES + TN_SCALAR_ROOM);
+    if (!cells || !text)
+        return false;
+    for (size_t row = 0; row < x.count; row++) {
+        const tn_value number = {
+            .integer = x.integers[row], .scale = (uint16_t)x.type.scale, .kind = TN_DECIMAL};
+        char *end = tn_short_decimal_spell(&number, text);
+        cells[row] = tn_is_valid(x.validity, row)
+                         ? tn_value_of_bytes(TN_STRING, (tn_bytes){text, (size_t)(end - text)})
+                         : (tn_value){0};
+        text = end;
+    }
+    *result = tn_vector_of_cells(cells, x.count);
+    return true;
+}
+
 /* A date that is only compared may become its midnight. */
 static bool text_to_date(const tn_call *call, tn_vector *result) {
     const tn_vector *x = call->vectors;
@@ -69,6 +94,9 @@ tn_kernel *tn_conversion_kernel(const tn_expr *call) {
     tn_type from = call->arguments[0]->type, to = call->type;
     if (tn_kind_is_exact(from.kind) && tn_kind_is_exact(to.kind))
         return to.scale == TN_UNKNOWN_SCALE ? NULL : rescale;
+    if (tn_kind_is_exact(from.kind) && to.kind == TN_STRING && !to.precision &&
+        to.subtype == TN_PLAIN)
+        return exact_to_text;
     if (to.kind == TN_DOUBLE)
         return tn_kind_is_exact(from.kind)  ? exact_to_double
                : tn_kind_is_real(from.kind) ? relabel
