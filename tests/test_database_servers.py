@@ -168,6 +168,19 @@ def test_the_types_of_mysql(tenon, mariadb):
     }
 
 
+def test_dates_of_mysql_at_their_limits(tenon, mariadb):
+    mariadb.sql(
+        """CREATE TABLE limits (d DATE, t DATETIME(6), odd DATE);
+        INSERT INTO limits VALUES ('1000-01-01', '1969-12-31 23:59:59.000001', NULL),
+            ('9999-12-31', '9999-12-31 23:59:59.999999', '2024-00-00');"""
+    )
+    assert tenon("sql", f"SELECT d, t FROM {table(mariadb, 'limits')}").rows == [
+        ["1000-01-01", "1969-12-31T23:59:59.000001"],
+        ["9999-12-31", "9999-12-31T23:59:59.999999"],
+    ]
+    assert "'2024-00-00'" in tenon("sql", f"FROM {table(mariadb, 'limits')}", status=1).err
+
+
 def test_a_value_that_no_type_holds_can_be_read_as_text(tenon, server):
     value, text = {
         "postgresql": ("'infinity'::date", "infinity"),
@@ -399,3 +412,63 @@ def test_a_pipeline_reads_a_server_each_time_and_appends_once_for_each_run(tenon
     said += tenon("run", "p.sql").err
     assert len(tenon.read("out.csv").splitlines()) == 1 + 2 * len(PAID)
     assert PASSWORD not in said + tenon.read(".p.sql.state") + tenon.read("stats.json")
+
+
+def test_an_input_connects_once(tenon, server):
+    server.sql(PAY)
+    with relay(server.port, 10 * MB) as (port, sockets):
+        pay = table(server, "pay", port=port)
+        assert tenon("sql", f"SELECT sum(v) FROM {pay}").rows == [["11"]]
+        assert len(sockets) // 2 == 1
+        query = f"SELECT count(*) FROM {pay} a JOIN {pay} b ON a.id = b.v - 4"
+        assert tenon("sql", query).rows == [["2"]]
+        assert len(sockets) // 2 <= 3
+        before = len(sockets)
+        url = f"jdbc:{server.scheme}://127.0.0.1:{port}/shop"
+        login = ["--connect", url, "--username", "ann", "--password", PASSWORD]
+        tenon("sqoop", "import", *login, "--table", "pay", "--target-dir", "pay")
+        assert (len(sockets) - before) // 2 == 1
+
+
+def test_a_connection_that_was_closed_while_idle_is_replaced(tenon, postgres):
+    postgres.sql(PAY)
+    url = postgres.url() + "?application_name=idler"
+    others = "FROM pg_stat_activity WHERE application_name = ''idler''"
+    ending = f"SELECT count(pg_terminate_backend(pid, 10000)) AS n {others}"
+    query = f"""SELECT sum(v) FROM read_db('{url}', table='pay')
+        WHERE id <= (SELECT n + 2 FROM read_db('{postgres.url()}', query='{ending}'))"""
+    assert tenon("sql", query).rows == [["11"]]
+
+
+def test_an_input_that_is_never_scanned_holds_no_lock(tenon, server):
+    server.sql(PAY)
+    write(tenon, server.url(), f"FROM {table(server, 'pay')} LIMIT 0", "table=pay", "mode=replace")
+    assert server.sql("SELECT count(*) FROM pay;") == [["0"]]
+
+
+def test_rows_of_each_length_arrive_whole(tenon, postgres):
+    sizes = [*range(4050, 4110), *range(8170, 8200), 200_000, 3_000_000, 0, 3_000_000, 1]
+    postgres.sql(
+        f"""CREATE TABLE lengths AS SELECT n, repeat('x', n) AS s, -n AS m
+            FROM unnest(ARRAY{sizes}) n;"""
+    )
+    result = tenon("sql", f"SELECT n, length(s), m FROM {table(postgres, 'lengths')}")
+    assert result.rows == [[str(n), str(n), str(-n)] for n in sizes]
+
+
+def test_an_error_within_a_result_is_reported(tenon, postgres):
+    query = "SELECT 1 / (50000 - n) AS n FROM generate_series(1, 60000) n"
+    result = tenon("sql", f"FROM read_db('{postgres.url()}', query='{query}')", status=1)
+    assert "division by zero" in result.err
+
+
+@pytest.mark.parametrize("scale", [0, 1, 2, 4, 5, 9])
+def test_numerics_with_a_declared_scale(tenon, postgres, scale):
+    postgres.sql(
+        f"""DROP TABLE IF EXISTS scaled; CREATE TABLE scaled (v numeric(30, {scale}));
+        INSERT INTO scaled SELECT (n % 3 - 1) * nullif(n % 97, 5) * 103
+            * 10::numeric ^ (n / 700 - 9)
+        FROM generate_series(0, 16000) n;"""
+    )
+    query = f"SELECT coalesce(v::VARCHAR, 'NULL'), 1 FROM {table(postgres, 'scaled')}"
+    assert tenon("sql", query).rows == postgres.sql("SELECT v, 1 FROM scaled;")

@@ -131,6 +131,29 @@ def test_each_row_arrives_once_after_a_kill_before_any_rename(shop, job, target)
     assert found == list(range(1, 2 * n + 4))
 
 
+def test_the_next_append_undoes_one_that_was_killed(shop):
+    words = ["sqoop", *IMPORT.split(), "-m", "3", "--append", "--target-dir"]
+    was_cut = False
+    for n in itertools.count(1):
+        shop.tenon(*words, f"p{n}")
+        argv = [BUILD / "tests/faults/faulty_tenon", *words, f"p{n}"]
+        if shop.tenon.program(argv, status=None, env={"FAULT": f"kill {n}"}).status == 0:
+            break
+        was_cut |= 3 < len(ids(shop, f"p{n}")) < 6
+        shop.tenon(*words, f"p{n}")
+        assert ids(shop, f"p{n}") == [1, 1, 2, 2, 3, 3]
+        assert not list((shop.tenon.folder / f"p{n}").glob(".sqoop*"))
+    assert was_cut
+
+
+def test_appends_side_by_side_leave_each_other_alone(shop):
+    words = ["sqoop", *IMPORT.split(), "-m", "3", "--append"]
+    shop.tenon(*words)
+    children = [shop.tenon.start([TENON, *words]) for _ in range(6)]
+    assert [(child.communicate(), child.returncode)[1] for child in children] == [0] * 6
+    assert ids(shop) == sorted([1, 2, 3] * 7)
+
+
 def test_runs_side_by_side_import_each_row_once(shop, job):
     job(f"--create j -- {INCREMENT}")
     children = [shop.tenon.start([TENON, "sqoop", "job", "--exec", "j"]) for _ in range(4)]

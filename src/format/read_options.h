@@ -50,8 +50,9 @@ typedef struct tn_read_options {
     const struct tn_avro_node *whole_records;
     /* If set, it alone says how the files are read: see format/storage.h. */
     const struct tn_declared_table *declared;
-    tn_profiler *profiler;              /* of the plan that reads the input; may be NULL */
-    struct tn_pipe_copies *pipe_copies; /* if set, a pipe is read from its copy there */
+    tn_profiler *profiler;                  /* of the plan that reads the input; may be NULL */
+    struct tn_pipe_copies *pipe_copies;     /* if set, a pipe is read from its copy there */
+    struct tn_connection_pool *connections; /* the plan's, to database servers; may be NULL */
     /* Each of these three overrides `delim`. */
     const char *long_delim;
     size_t *widths, width_count;

@@ -4,6 +4,7 @@
 #include "engine/executor.h"
 #include "engine/output/form.h"
 #include "engine/shared_scans.h"
+#include "format/database/pool.h"
 #include "format/distributed.h"
 #include "plan/join_audit.h"
 
@@ -52,6 +53,9 @@ tn_status tn_plan_open_dataset(tn_plan *plan, const char *path, const tn_read_op
         TN_TRY(
             tn_output_check_input(plan->arena->cx, &plan->options.output, options->more_paths[i]));
     tn_read_options own = *options;
+    if (!plan->connections)
+        TN_TRY(tn_connection_pool_new(plan->arena, &plan->connections));
+    own.connections = plan->connections;
     own.profiler = plan->profiler;
     own.pipe_copies = plan->options.pipe_copies;
     TN_TRY(tn_dataset_open(plan->arena, path, &own, dataset));

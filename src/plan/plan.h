@@ -46,6 +46,7 @@ typedef struct tn_plan_output {
 typedef struct tn_plan {
     tn_arena *arena; /* holds the plan */
     tn_plan_options options;
+    struct tn_connection_pool *connections;
 
     const tn_operator *root;     /* gives the rows to write */
     tn_stage *local;             /* if set, it takes them in place of the output */

@@ -132,5 +132,5 @@ tn_status tn_sqoop_export(tn_sqoop_job *job) {
                             : c->update_mode && !strcasecmp(c->update_mode, "allowinsert")
                                 ? "upsert"
                                 : "update";
-    return tn_sqoop_launch(job, &store);
+    return tn_sqoop_launch(job, &store, false);
 }

@@ -238,7 +238,7 @@ static tn_status insert_rows(destination *d, const tn_result *rows) {
     for (size_t c = d->keys.count; c < table->partition_columns.count; c++)
         TN_TRY(pair_column(job, rows, &table->partition_columns.items[c], true, &values));
     TN_TRY(tn_table_write_store(&d->write, &job->planner, rows->relation, &values, &store));
-    return tn_sqoop_launch(job, &store);
+    return tn_sqoop_launch(job, &store, false);
 }
 
 /* The types that Sqoop's Avro or Parquet would give the columns. */

@@ -9,7 +9,7 @@
 #include "io/file_tools.h"
 #include "io/paths.h"
 #include "plan/query/set_operations.h"
-#include "sqoop/job.h"
+#include "sqoop/append.h"
 #include "sqoop/saved_job.h"
 
 #define SPLIT_COLUMN "sqoop.split"
@@ -112,7 +112,7 @@ tn_status tn_sqoop_write_parts(tn_sqoop_job *job, const tn_sqoop_source *source,
     TN_TRY(tn_check(job->arena->cx));
     if (has_splits)
         TN_TRY(tn_sqoop_add_column(job, &store.result, SPLIT_COLUMN, source->split));
-    TN_TRY(tn_sqoop_launch(job, &store));
+    TN_TRY(tn_sqoop_launch(job, &store, source->takes_any_order));
     TN_TRY(tn_files_make_folder(job->arena, parts->folder));
     return has_splits ? gather_splits(job, written, source->split_count, parts)
                       : gather_files(job, written, parts);
@@ -206,36 +206,6 @@ static tn_status find_next_number(tn_arena *arena, const char *folder, size_t *n
     return TN_OK;
 }
 
-/* Another import may have taken the file's number meanwhile. */
-static tn_status append_file(tn_arena *arena, const char *file, const char *target,
-                             const char **path) {
-    const char *name = tn_files_name(file);
-    const int prefix = (int)strcspn(name, "0123456789");
-    char *suffix;
-    bool is_moved = false;
-    for (size_t number = strtoul(name + prefix, &suffix, 10); !is_moved; number++) {
-        *path = tn_arena_printf(arena, "%s/%.*s%05zu%s", target, prefix, name, number, suffix);
-        TN_TRY(*path ? tn_files_move(arena, file, *path, &is_moved) : TN_FAILED);
-    }
-    return TN_OK;
-}
-
-/* A failure takes back the local files that had arrived. */
-static tn_status append_files(tn_arena *arena, const tn_sqoop_list *files, const char *target) {
-    const char **paths;
-    size_t count = 0;
-    TN_NEW(paths, arena, files->count + 1);
-    while (count < files->count &&
-           append_file(arena, files->items[count], target, &paths[count]) == TN_OK)
-        count++;
-    if (count == files->count)
-        return TN_OK;
-    while (count--)
-        if (!tn_path_is_uri(paths[count]))
-            remove(paths[count]);
-    return tn_check(arena->cx);
-}
-
 static tn_status import_to_folder(tn_sqoop_job *job, tn_sqoop_source *source) {
     const tn_sqoop_command *c = job->command;
     tn_arena *arena = job->arena;
@@ -255,6 +225,8 @@ static tn_status import_to_folder(tn_sqoop_job *job, tn_sqoop_source *source) {
     if (exists && !merges && !appends && !c->deletes_target)
         return tn_fail(arena->cx, "the folder %s already exists; use --append or %s", target,
                        c->incremental ? "--merge-key" : "--delete-target-dir");
+    if (exists && (appends || merges))
+        TN_TRY(tn_sqoop_undo_appends(arena, target));
     if (exists && !appends)
         TN_TRY(check_may_go(job, catalog, target));
     tn_sqoop_parts parts = {exists && appends ? target : tn_path_parent(arena, target),
@@ -262,6 +234,7 @@ static tn_status import_to_folder(tn_sqoop_job *job, tn_sqoop_source *source) {
     TN_TRY(parts.place ? tn_sqoop_shape(job, &source->rows, &table) : TN_FAILED);
     if (merges) {
         source->split = NULL;
+        source->takes_any_order = false;
         TN_TRY(merge(job, target, table, &source->rows));
     }
     if (appends)
@@ -270,7 +243,7 @@ static tn_status import_to_folder(tn_sqoop_job *job, tn_sqoop_source *source) {
     if (!merges) /* a merge may be repeated */
         TN_TRY(tn_sqoop_note_pending(arena, c, source->next_value, parts.folder, target, NULL));
     if (exists && appends)
-        return append_files(arena, &parts.files, target);
+        return tn_sqoop_append(arena, &parts, target, !c->saved || !source->next_value);
     const char *mark = tn_arena_printf(arena, "%s/_SUCCESS", parts.folder);
     TN_TRY(mark ? tn_files_write(arena, mark, tn_bytes_of("")) : TN_FAILED);
     return exists ? replace_folder(arena, parts.folder, target)

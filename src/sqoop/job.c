@@ -118,7 +118,8 @@ tn_status tn_sqoop_declare(tn_sqoop_job *job, const tn_schema *columns, tn_decla
     return TN_OK;
 }
 
-tn_status tn_sqoop_launch(tn_sqoop_job *job, tn_store *store) {
+tn_status tn_sqoop_launch(tn_sqoop_job *job, tn_store *store, bool takes_any_order) {
     TN_TRY(tn_planner_finish_stores(&job->planner, store, 1));
+    job->planner.plan->outputs->keeps_order &= !takes_any_order;
     return job->host->launch(job->host->state, job->planner.plan);
 }

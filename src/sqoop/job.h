@@ -12,7 +12,7 @@ typedef struct tn_sqoop_job {
     const tn_sqoop_host *host;
     tn_sqoop_settings settings;
     tn_sqoop_database database;
-    tn_connection *connection; /* for questions; the plan has its own */
+    tn_connection *connection; /* for questions, until the plan runs and takes it */
 
     const char *table_name;  /* as typed; NULL for a query */
     tn_database_table table; /* zeroed for a query */
@@ -60,7 +60,7 @@ TN_MUST_USE tn_status tn_sqoop_declare(tn_sqoop_job *job, const tn_schema *colum
                                        tn_declared_table **table);
 
 /* Finishes the plan and runs it. */
-TN_MUST_USE tn_status tn_sqoop_launch(tn_sqoop_job *job, tn_store *store);
+TN_MUST_USE tn_status tn_sqoop_launch(tn_sqoop_job *job, tn_store *store, bool takes_any_order);
 
 /* source.c */
 
@@ -70,6 +70,7 @@ typedef struct tn_sqoop_source {
     bool is_up_to_date;     /* an incremental import has no new rows, and `rows` is unset */
     const tn_expr *split;   /* the number of each row's file; NULL if any file will do */
     size_t split_count;
+    bool takes_any_order; /* so each thread may write a file of its own */
 } tn_sqoop_source;
 
 /* Plans the rows that are to be imported. */

@@ -108,8 +108,10 @@ static const char *const ignored[] = {
 static const struct {
     const char *prefix, *advice;
 } lacking[] = {
-    {"as-sequencefile", "its records are of a Java class that Sqoop generates, and only Java can "
-                        "read them; use --as-avrodatafile or --as-parquetfile"},
+    {"as-sequencefile",
+     "each record is an object of a Java class that Sqoop generates and compiles for the table, "
+     "and no reader can open the file without that class; use --as-avrodatafile or "
+     "--as-parquetfile"},
     {"hbase-", "tenon has no HBase"},
     {"column-family", "tenon has no HBase"},
     {"accumulo-", "tenon has no Accumulo"},

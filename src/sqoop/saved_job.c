@@ -9,10 +9,10 @@
 #include "base/redact.h"
 #include "catalog/catalog.h"
 #include "io/file_tools.h"
-#include "io/listing.h"
 #include "io/lock_file.h"
 #include "io/paths.h"
 #include "io/remote.h"
+#include "sqoop/arrivals.h"
 
 #define SUFFIX ".json"
 enum { FORMAT_VERSION = 1 };
@@ -176,20 +176,6 @@ static tn_status finish(tn_arena *arena, const saved_job *job, const char *last_
     return store(arena, job);
 }
 
-/* A rename keeps a file's size and time. An object store copies instead, so there the name counts,
- * less what Hive's commit adds to it. */
-static bool is_same_file(tn_context *cx, const tn_listed_file *file, json_t *noted) {
-    json_int_t size, modified;
-    const char *name;
-    return json_unpack(noted, "{s:s, s:I, s:I}", "name", &name, "size", &size, "modified",
-                       &modified) == 0 &&
-           (uint64_t)size == file->size &&
-           (tn_path_is_remote(cx, file->path)
-                ? file->modified >= modified &&
-                      !strncmp(tn_files_name(file->path), name, strcspn(name, "."))
-                : file->modified == modified);
-}
-
 /* Settles an import that stopped while it was committing. */
 static tn_status recover(tn_arena *arena, const saved_job *job) {
     json_t *pending = json_object_get(job->root, "pending"), *files;
@@ -204,17 +190,8 @@ static tn_status recover(tn_arena *arena, const saved_job *job) {
         TN_TRY(tn_catalog_open(arena, NULL, NULL, &catalog));
         TN_TRY(tn_catalog_find_table(catalog, arena, database, table, &(tn_catalog_table *){0}));
     }
-    tn_listing present;
     tn_sqoop_list arrived = {0};
-    TN_TRY(tn_list_stored_files(arena, folder, false, &present));
-    for (size_t f = 0; f < present.count; f++) {
-        size_t i = 0;
-        while (i < json_array_size(files) &&
-               !is_same_file(arena->cx, &present.files[f], json_array_get(files, i)))
-            i++;
-        if (json_array_remove(files, i) == 0)
-            TN_APPEND(arena, arrived.items, arrived.count, present.files[f].path);
-    }
+    TN_TRY(tn_sqoop_find_arrived(arena, folder, files, &arrived));
     const bool is_whole = !json_array_size(files);
     for (size_t i = 0; !is_whole && i < arrived.count; i++)
         TN_TRY(tn_files_remove(arena, arrived.items[i]));
@@ -336,16 +313,10 @@ tn_status tn_sqoop_note_pending(tn_arena *arena, const tn_sqoop_command *command
                                 const char *last_value, const char *staged, const char *folder,
                                 const tn_catalog_table *table) {
     const saved_job *job = command->saved;
-    tn_listing listing;
+    json_t *files;
     if (!job || !last_value)
         return TN_OK;
-    TN_TRY(tn_list_stored_files(arena, staged, false, &listing));
-    json_t *files = json_array();
-    for (const tn_listed_file *f = listing.files; f < listing.files + listing.count; f++)
-        if (f->size)
-            json_array_append_new(
-                files, json_pack("{s:s, s:I, s:I}", "name", tn_files_name(f->path), "size",
-                                 (json_int_t)f->size, "modified", (json_int_t)f->modified));
+    TN_TRY(tn_sqoop_note_files(arena, staged, &files));
     TN_TRY(put(arena->cx, job->root, "pending",
                json_pack("{s:s, s:s, s:o, s:s*, s:s*}", "last-value", last_value, "folder", folder,
                          "files", files, "database", table ? table->database : NULL, "table",

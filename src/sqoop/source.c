@@ -285,8 +285,11 @@ tn_status tn_sqoop_read(tn_sqoop_job *job, tn_sqoop_source *source) {
         TN_TRY(tn_sqoop_find_column(job, &all.names, "--columns", names.items[i], &found));
         TN_TRY(tn_sqoop_add_column(job, &source->rows, names.items[i], all.values.items[found]));
     }
-    if (key == TN_NO_COLUMN)
+    if (key == TN_NO_COLUMN) {
+        source->takes_any_order = job->connection->driver->splitter && !query && !r.condition &&
+                                  job->settings.mappers > 1;
         return TN_OK;
+    }
     TN_TRY(
         tn_sqoop_find_column(job, &all.names, "--split-by", r.columns.columns[key].name, &found));
     return split(&r, &r.columns.columns[key], all.values.items[found], source);

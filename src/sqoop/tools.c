@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "format/database/pool.h"
 #include "format/distributed.h"
 #include "io/file_tools.h"
 #include "sqoop/job.h"
@@ -40,13 +41,15 @@ static tn_status transfer_within(tn_sqoop_job *job) {
     if (!exports &&
         job->settings.mappers < (options.run.threads ? options.run.threads : tn_machine_cores()))
         options.run.threads = job->settings.mappers;
-    TN_TRY(tn_connection_open(job->arena, job->database.path, false, &job->connection));
+    TN_TRY(tn_planner_init(&job->planner, job->arena, &options));
+    tn_plan *plan = job->planner.plan;
+    TN_TRY(tn_connection_pool_new(job->arena, &plan->connections));
+    TN_TRY(tn_connection_pool_add(plan->connections, job->database.path, &job->connection));
     if (job->table_name)
         TN_TRY(tn_connection_find_table(job->connection, job->table_name, &job->table));
     if (job->table_name && !job->table.exists)
         return tn_fail(job->arena->cx, "%s has no table %s; `tenon sqoop list-tables` lists them",
                        job->connection->name, tn_show(tn_bytes_of(job->table_name)).text);
-    TN_TRY(tn_planner_init(&job->planner, job->arena, &options));
     return exports ? tn_sqoop_export(job) : tn_sqoop_import(job);
 }
 

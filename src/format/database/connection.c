@@ -127,6 +127,7 @@ static tn_status open_connection(tn_arena *arena, const char *path, bool writes,
                          .watchdog.socket = -1};
     TN_TRY(tn_arena_defer(arena, close_connection, c));
     TN_TRY(driver->connect(c));
+    c->is_optional = false;
     return start_watchdog(c);
 }
 
@@ -148,7 +149,8 @@ void tn_connection_record_failure(const tn_connection *c, const char *message) {
     size_t size = strlen(message);
     while (size && message[size - 1] == '\n')
         size--;
-    tn_record_failure(c->arena->cx, TN_FAILED, "%s: %.*s", c->name, (int)size, message);
+    if (!c->is_optional)
+        tn_record_failure(c->arena->cx, TN_FAILED, "%s: %.*s", c->name, (int)size, message);
 }
 
 tn_status tn_connection_run(tn_connection *c, const char *format, ...) {
@@ -172,17 +174,21 @@ void tn_fetched_record_refusal(const tn_connection *c, const tn_fetched *field, 
         is_sqoop ? setting.text : tn_read_options_advice(c->options, "types", setting.text).text);
 }
 
+tn_status tn_fetched_admit(const tn_connection *c, const tn_fetched *field, size_t size) {
+    tn_context *cx = c->arena->cx;
+    if (size > tn_record_limit(cx))
+        return tn_fail(cx, "%s: column %s has a value of %s, over the limit of %s; raise --memory",
+                       c->name, tn_show(tn_bytes_of(field->column->column.name)).text,
+                       tn_show_size(size).text, tn_show_size(tn_record_limit(cx)).text);
+    tn_note_giant_record(cx, size);
+    return TN_OK;
+}
+
 tn_status tn_fetched_set(const tn_connection *c, const tn_fetched *field, size_t row,
                          tn_bytes bytes, tn_arena *arena) {
     const tn_type type = field->column->column.type;
-    if (TN_UNLIKELY(bytes.size >= TN_GIANT_RECORD)) {
-        if (bytes.size > tn_record_limit(arena->cx))
-            return tn_fail(
-                arena->cx, "%s: column %s has a value of %s, over the limit of %s; raise --memory",
-                c->name, tn_show(tn_bytes_of(field->column->column.name)).text,
-                tn_show_size(bytes.size).text, tn_show_size(tn_record_limit(arena->cx)).text);
-        tn_note_giant_record(arena->cx, bytes.size);
-    }
+    if (TN_UNLIKELY(bytes.size >= TN_GIANT_RECORD))
+        TN_TRY(tn_fetched_admit(c, field, bytes.size));
     if (!(bytes.data = tn_arena_copy(arena, bytes)))
         return TN_FAILED;
     tn_value *cell = &field->cells[row];
@@ -207,10 +213,10 @@ static tn_status visit_rows(tn_connection *c, const char *sql, tn_result_columns
     TN_NEW(fetch, c->arena, 1);
     for (size_t i = 0; i < columns.count; i++) {
         c->driver->as_text(&columns.items[i]);
-        fields[i] = (tn_fetched){&columns.items[i], i, &cells[i]};
+        fields[i] = (tn_fetched){&columns.items[i], i, .cells = &cells[i]};
         texts[i] = columns.items[i].column.name;
     }
-    *fetch = (tn_fetch){fields, columns.count, columns.count, tn_arena_child(c->arena)};
+    *fetch = (tn_fetch){fields, columns.count, columns.count, .arena = tn_arena_child(c->arena)};
     TN_TRY(fetch->arena ? c->driver->start(c, sql, fetch) : TN_FAILED);
     for (bool found = true, are_names = true; found; are_names = false) {
         TN_TRY(visit(state, texts, columns.count, are_names));

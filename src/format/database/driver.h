@@ -24,7 +24,8 @@ typedef struct tn_result_columns {
 typedef struct tn_fetched {
     const tn_result_column *column;
     size_t position;
-    tn_value *cells;
+    tn_value *cells;   /* with room for a batch */
+    tn_vector *vector; /* for `fetch_batch`, which may point it at `cells` */
 } tn_fetched;
 
 typedef struct tn_fetch {
@@ -32,7 +33,11 @@ typedef struct tn_fetch {
     size_t count;
     size_t width;    /* of the whole result */
     tn_arena *arena; /* for the bytes of values */
+    tn_buffer *wire; /* for `fetch_batch`: the rows as they arrived, which values point into */
 } tn_fetch;
+
+/* A batch ends at the first row that takes its bytes past this. */
+#define TN_FETCH_BYTES (128 * TN_KIB)
 
 /* Reads one table over several connections, all of which see the same snapshot. */
 typedef struct tn_table_splitter {
@@ -68,6 +73,8 @@ typedef struct tn_driver {
     /* Borrows `fetch`. The result must be read to its end before the next statement. */
     tn_status (*start)(tn_connection *c, const char *sql, const tn_fetch *fetch);
     tn_status (*fetch)(tn_connection *c, size_t row, bool *found);
+    /* Instead of `fetch`, in a driver that has `evaluate`. `*rows` is first the most to fetch. */
+    tn_status (*fetch_batch)(tn_connection *c, size_t *rows, bool *has_ended);
     /* Optional. A guess for the user's query, or else of the quoted table. It may leave `*rows`. */
     tn_status (*estimate)(tn_connection *c, const char *query, const char *table, double *rows);
     const tn_table_splitter *splitter; /* may be NULL */
@@ -108,7 +115,8 @@ struct tn_connection {
     const char *name;               /* for messages: no password, and no options */
     const tn_read_options *options; /* for advice; may be NULL */
     bool writes;
-    bool is_optional; /* if the server refuses it, `connect` fails and records nothing */
+    bool is_optional; /* while set, what the server refuses fails and records nothing */
+    bool has_read;    /* it has begun a scan, and may be within a result */
     int socket;       /* or -1 */
 
     struct {
@@ -122,6 +130,10 @@ struct tn_connection {
 /* Records what the library or the server said, without its final line break. */
 #define tn_connection_fail(c, message) (tn_connection_record_failure(c, message), TN_FAILED)
 void tn_connection_record_failure(const tn_connection *c, const char *message);
+
+/* Call for a value of TN_GIANT_RECORD or more. Fails if it is over the limit. */
+TN_MUST_USE tn_status tn_fetched_admit(const tn_connection *c, const tn_fetched *field,
+                                       size_t size);
 
 /* Sets a cell from bytes that the library owns. Text is parsed as the column's type. */
 TN_MUST_USE tn_status tn_fetched_set(const tn_connection *c, const tn_fetched *field, size_t row,

@@ -1,12 +1,14 @@
 /* MySQL and MariaDB, through MariaDB's connector. Rows travel by prepared statements, whose binary
  * protocol keeps every digit of a float, and which never splice a value into SQL. */
 #include <mysql.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/socket.h>
 
 #include "base/dynamic_library.h"
 #include "data/batch.h"
+#include "data/calendar.h"
 #include "data/decimal.h"
 #include "data/print.h"
 #include "format/database/connection.h"
@@ -23,13 +25,14 @@
 // clang-format on
 TN_DYNAMIC_LIBRARY(lib, "libmariadb.so.3", "libmariadb3", FUNCTIONS);
 
-typedef enum { AS_BYTES, AS_INTEGER, AS_DOUBLE, AS_BIT } wire;
+typedef enum { AS_BYTES, AS_INTEGER, AS_DOUBLE, AS_BIT, AS_MOMENT } wire;
 
 /* Where the library puts one column of a row. A longer value takes a second call. */
 typedef struct {
     union {
         int64_t integer;
         double real;
+        MYSQL_TIME time;
         char bytes[256];
     };
     unsigned long size;
@@ -263,6 +266,7 @@ static tn_status describe(tn_connection *c, const char *sql, tn_result_columns *
             .wire = tn_kind_is_real(type.kind)                            ? AS_DOUBLE
                     : field->type == MYSQL_TYPE_BIT && field->length == 1 ? AS_BIT
                     : type.kind <= TN_INTEGER                             ? AS_INTEGER
+                    : may_be_zero_date(type.kind)                         ? AS_MOMENT
                                                                           : AS_BYTES,
             .compares_alike = (tn_kind_is_exact(type.kind) && !is_year) || type.kind == TN_DATE,
             .has_same_nulls = !may_be_zero_date(type.kind)};
@@ -278,7 +282,8 @@ static void as_text(tn_result_column *column) {
 
 static tn_status start(tn_connection *c, const char *sql, const tn_fetch *fetch) {
     static const enum enum_field_types types[] = {MYSQL_TYPE_STRING, MYSQL_TYPE_LONGLONG,
-                                                  MYSQL_TYPE_DOUBLE, MYSQL_TYPE_STRING};
+                                                  MYSQL_TYPE_DOUBLE, MYSQL_TYPE_STRING,
+                                                  MYSQL_TYPE_DATETIME};
     mysql_connection *self = own(c);
     self->fetch = fetch;
     TN_TRY(prepare(self, sql));
@@ -310,6 +315,27 @@ static tn_status fetch_long_value(mysql_connection *self, size_t position, tn_by
     return check(self, lib.mysql_stmt_fetch_column(self->statement, &bind, (unsigned)position, 0));
 }
 
+/* The zero date stays NULL. A date with only some parts zero is refused. */
+static tn_status set_moment(mysql_connection *self, const tn_fetched *field, const MYSQL_TIME *t,
+                            tn_value *cell) {
+    const tn_date date = {t->year, (int)t->month, (int)t->day};
+    const tn_type type = field->column->column.type;
+    if (!t->year && !t->month && !t->day)
+        return TN_OK;
+    if (!tn_date_is_valid(date)) {
+        tn_shown shown;
+        snprintf(shown.text, sizeof shown.text, "'%04u-%02u-%02u'", t->year, t->month, t->day);
+        return tn_fetched_refuse(&self->base, field, shown);
+    }
+    const int64_t days = tn_days_of_date(date);
+    const int64_t seconds = ((days * 24 + t->hour) * 60 + t->minute) * 60 + t->second;
+    *cell = (tn_value){
+        .integer = type.kind == TN_DATE ? days : seconds * 1000000 + (int64_t)t->second_part,
+        .kind = type.kind,
+        .scale = (uint16_t)type.scale};
+    return TN_OK;
+}
+
 static tn_status set_cell(mysql_connection *self, const tn_fetched *field, size_t row) {
     const slot *given = &self->slots[field->position];
     const tn_kind kind = field->column->column.type.kind;
@@ -317,9 +343,10 @@ static tn_status set_cell(mysql_connection *self, const tn_fetched *field, size_
     tn_value *cell = &field->cells[row];
     tn_bytes bytes = {given->bytes, given->size};
     *cell = (tn_value){0};
-    if (given->is_null ||
-        (may_be_zero_date(kind) && tn_bytes_start_with(bytes, tn_bytes_of("0000-00-00"))))
+    if (given->is_null)
         return TN_OK;
+    if (form == AS_MOMENT)
+        return set_moment(self, field, &given->time, cell);
     if (form == AS_INTEGER || form == AS_DOUBLE) {
         *cell = (tn_value){.integer = given->integer, .kind = kind};
         return kind != TN_BOOLEAN || (uint64_t)given->integer <= 1

@@ -4,9 +4,11 @@
 #include <inttypes.h>
 #include <libpq-fe.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/dynamic_library.h"
 #include "format/database/connection.h"
+#include "format/database/postgres_text.h"
 #include "format/database/postgres_values.h"
 #include "format/database/url.h"
 
@@ -16,7 +18,8 @@
     X(PQsetNoticeProcessor) X(PQexec) X(PQexecParams) X(PQprepare) X(PQdescribePrepared)           \
     X(PQgetResult) X(PQresultStatus) X(PQresultErrorField) X(PQclear) X(PQcmdTuples) X(PQntuples)  \
     X(PQnfields) X(PQfname) X(PQftype) X(PQfmod) X(PQgetvalue) X(PQgetCopyData) X(PQputCopyData)   \
-    X(PQputCopyEnd) X(PQfreemem) X(PQsendQuery) X(PQsetSingleRowMode) X(PQgetisnull)
+    X(PQputCopyEnd) X(PQfreemem) X(PQsendQuery) X(PQsetSingleRowMode) X(PQgetisnull)            \
+    X(PQgetlineAsync) X(PQconsumeInput)
 // clang-format on
 TN_DYNAMIC_LIBRARY(lib, "libpq.so.5", "libpq5", FUNCTIONS);
 
@@ -24,7 +27,7 @@ typedef struct {
     tn_connection base;
     PGconn *server;
     const tn_fetch *fetch;
-    bool awaits_header;
+    uint64_t received; /* bytes of the COPY in hand */
     tn_buffer out;
     size_t count; /* of the columns that are being loaded */
 
@@ -53,7 +56,7 @@ static tn_status check(postgres_connection *self, PGresult *result) {
     const char *message = error_field(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *detail = error_field(result, PG_DIAG_MESSAGE_DETAIL);
     const char *place = error_field(result, PG_DIAG_CONTEXT);
-    if (*message)
+    if (*message && !self->base.is_optional)
         tn_record_failure(self->base.arena->cx, TN_FAILED, "%s: %s%s%s%s%s", self->base.name,
                           message, *detail ? "; " : "", detail, *place ? "; in " : "", place);
     else
@@ -157,7 +160,7 @@ static tn_status connect_to_server(tn_connection *c) {
     keys[count] = "client_encoding", values[count] = "UTF8";
     self->server = lib.PQconnectdbParams(keys, values, 1);
     if (lib.PQstatus(self->server) != CONNECTION_OK)
-        return c->is_optional ? TN_FAILED : fail(self);
+        return fail(self);
     lib.PQsetNoticeProcessor(self->server, ignore_notice, NULL);
     c->socket = lib.PQsocket(self->server);
     /* So that the server gives up a long statement once this side has gone. One that is older than
@@ -203,7 +206,7 @@ static tn_status start(tn_connection *c, const char *sql, const tn_fetch *fetch)
     postgres_connection *self = own(c);
     tn_buffer *copy = &self->out;
     self->fetch = fetch;
-    self->awaits_header = true;
+    self->received = 0;
     copy->size = 0;
     tn_buffer_printf(copy, "COPY (SELECT ");
     for (size_t i = 0; i < fetch->count; i++) {
@@ -224,23 +227,79 @@ static tn_status end_copy(postgres_connection *self) {
     return TN_OK;
 }
 
-/* The server sends a message for each row, and the file's header with the first. */
-static tn_status fetch_row(tn_connection *c, size_t row, bool *found) {
-    enum { HEADER_SIZE = 19 };
-    postgres_connection *self = own(c);
-    for (*found = false; !*found;) {
-        char *data;
-        const int size = lib.PQgetCopyData(self->server, &data, 0);
-        if (size < 0)
-            return size == -1 ? end_copy(self) : fail(self);
-        const size_t skipped = self->awaits_header ? tn_min(HEADER_SIZE, (size_t)size) : 0;
-        self->awaits_header = false;
-        const tn_status status = tn_postgres_decode(
-            c, tn_bytes_after((tn_bytes){data, (size_t)size}, skipped), self->fetch, row, found);
-        lib.PQfreemem(data);
-        TN_TRY(status);
+/* After the trailer, or after the error that came in its place. */
+static tn_status end_rows(postgres_connection *self, bool has_trailer) {
+    char *data = NULL;
+    const int size = has_trailer ? lib.PQgetCopyData(self->server, &data, 0) : -1;
+    lib.PQfreemem(data);
+    return size == -1 ? end_copy(self)
+           : size < 0 ? fail(self)
+                      : tn_connection_fail(&self->base, "the server sent rows after the last");
+}
+
+/* Appends the next message to the wire, or nothing at the end of the COPY.
+ *
+ * The server flushes every 8 KB. A reader that blocked as soon as it had caught up would be woken
+ * for each flush, which costs both sides more than the rows do, so in a long result it first sleeps
+ * while some gather. */
+static tn_status await_message(postgres_connection *self, tn_buffer *wire) {
+    static const struct timespec pause = {.tv_nsec = 2000000};
+    if (self->received >= TN_FETCH_BYTES)
+        nanosleep(&pause, NULL);
+    char *data;
+    const int size = lib.PQgetCopyData(self->server, &data, 0);
+    if (size < 0)
+        return size == -1 ? TN_OK : fail(self);
+    tn_buffer_append(wire, data, (size_t)size);
+    lib.PQfreemem(data);
+    return tn_check(wire->cx);
+}
+
+/* The same. Unlike PQgetCopyData, PQgetlineAsync allocates nothing, but it gives only the part of a
+ * message that fits. The row starts at `start`. */
+static inline tn_status receive_message(postgres_connection *self, tn_buffer *wire, size_t start) {
+    enum { LEAST_ROOM = 4096 };
+    for (size_t missing = 1; missing;) {
+        const int room = (int)tn_min(missing + LEAST_ROOM, INT32_MAX);
+        char *to = tn_buffer_room(wire, (size_t)room);
+        if (!to)
+            return TN_FAILED;
+        int size = lib.PQgetlineAsync(self->server, to, room);
+        if (!size && !lib.PQconsumeInput(self->server))
+            return fail(self);
+        if (!size && !(size = lib.PQgetlineAsync(self->server, to, room)))
+            return await_message(self, wire);
+        wire->size += size < 0 ? 0 : (size_t)size;
+        missing = size < room
+                      ? 0
+                      : tn_postgres_missing_bytes(tn_bytes_after(tn_buffer_view(wire), start));
     }
     return TN_OK;
+}
+
+/* The server sends a message for each row, and the file's header with the first. */
+static tn_status fetch_batch(tn_connection *c, size_t *rows, bool *has_ended) {
+    enum { HEADER_SIZE = 19 };
+    postgres_connection *self = own(c);
+    tn_buffer *wire = self->fetch->wire;
+    size_t *bounds = tn_arena_alloc(self->fetch->arena, (*rows + 1) * sizeof *bounds), count = 0;
+    if (!bounds)
+        return TN_FAILED;
+    if (wire->capacity > TN_GIANT_RECORD)
+        tn_buffer_release(wire);
+    wire->size = 0;
+    bounds[0] = self->received ? 0 : HEADER_SIZE;
+    for (*has_ended = false; !*has_ended && count < *rows && wire->size < TN_FETCH_BYTES;) {
+        const size_t start = bounds[count];
+        TN_TRY(receive_message(self, wire, start));
+        *has_ended = wire->size <= start || wire->data[start] == '\xff'; /* the trailer is -1 */
+        if (!*has_ended)
+            bounds[++count] = wire->size;
+    }
+    self->received += wire->size;
+    if (*has_ended)
+        TN_TRY(end_rows(self, wire->size > bounds[count]));
+    return tn_postgres_decode(c, self->fetch, bounds, *rows = count);
 }
 
 /* It names no column of a table, since the user may be allowed only some. */
@@ -250,7 +309,13 @@ static tn_status estimate(tn_connection *c, const char *query, const char *table
                      : tn_arena_printf(c->arena, "EXPLAIN SELECT 1 FROM %s", table);
     if (!sql)
         return TN_FAILED;
+    /* Even a plan that is only explained would have the server load its compiler. */
+    const bool has_jit = lib.PQserverVersion(own(c)->server) >= 110000;
+    if (has_jit)
+        TN_TRY(run(c, "SET LOCAL jit = off", NULL));
     TN_TRY(ask(own(c), sql, NULL, &plan));
+    if (has_jit)
+        TN_TRY(run(c, "SET LOCAL jit TO DEFAULT", NULL));
     if ((plan = strstr(plan, " rows=")))
         *rows = (double)strtoll(plan + strlen(" rows="), NULL, 10);
     return TN_OK;
@@ -258,7 +323,7 @@ static tn_status estimate(tn_connection *c, const char *query, const char *table
 
 /* Scans of a range of pages came with version 14. A table that others inherit from is not split. */
 static tn_status count_splits(tn_connection *c, const char *table, size_t *count) {
-    enum { PAGES_OF_A_SPLIT = 512, MOST_SPLITS = 255 };
+    enum { PAGES_OF_A_SPLIT = 1024, MOST_SPLITS = 255 };
     postgres_connection *self = own(c);
     const char *pages;
     if (!is_version_14(self))
@@ -270,16 +335,25 @@ static tn_status count_splits(tn_connection *c, const char *table, size_t *count
                "AND pg_catalog.has_table_privilege(c.oid, 'SELECT')",
                table, &pages));
     self->pages = strtoull(pages, NULL, 10);
-    *count = tn_clamp(self->pages / PAGES_OF_A_SPLIT, 1, MOST_SPLITS);
-    return *count > 1 ? ask(self, "SELECT pg_catalog.pg_export_snapshot()", NULL, &self->snapshot)
-                      : TN_OK;
+    if (self->pages < PAGES_OF_A_SPLIT)
+        return TN_OK;
+    /* A table of middle size gets smaller splits, so that each thread has some. */
+    *count = tn_clamp(self->pages / PAGES_OF_A_SPLIT,
+                      tn_min(4 * self->pages / PAGES_OF_A_SPLIT, 32), MOST_SPLITS);
+    return ask(self, "SELECT pg_catalog.pg_export_snapshot()", NULL, &self->snapshot);
+}
+
+/* As in guided self-scheduling, the splits shrink toward the end, so the connections finish
+ * together. */
+static uint64_t first_page(uint64_t pages, size_t split, size_t count) {
+    return pages - pages * (count - split) * (count - split) / (count * count);
 }
 
 static void put_page_range(const tn_connection *leader, size_t split, size_t count,
                            tn_buffer *sql) {
     const uint64_t pages = own(leader)->pages;
     tn_buffer_printf(sql, " AND ctid >= '(%" PRIu64 ",0)' AND ctid < '(%" PRIu64 ",0)'",
-                     pages * split / count, pages * (split + 1) / count);
+                     first_page(pages, split, count), first_page(pages, split + 1, count));
 }
 
 /* Another program's wish for an exclusive lock would put this behind itself, while the leader holds
@@ -327,7 +401,7 @@ const tn_driver tn_postgres_driver = {
     .describe = describe,
     .as_text = tn_postgres_as_text,
     .start = start,
-    .fetch = fetch_row,
+    .fetch_batch = fetch_batch,
     .estimate = estimate,
     .splitter = &(const tn_table_splitter){count_splits, put_page_range, join_snapshot},
     .start_load = start_load,

@@ -1,10 +1,10 @@
+/* A batch of rows is decoded a column at a time, so that each loop has one type, and the rows'
+ * chains of lengths are followed side by side. Texts stay where they arrived. */
 #include "format/database/postgres_values.h"
 
 #include <endian.h>
 
 #include "data/decimal.h"
-#include "data/json/escapes.h"
-#include "data/print.h"
 
 typedef enum {
     AS_TEXT,
@@ -105,30 +105,42 @@ TN_ALWAYS_INLINE int64_t load_signed(const char *at, size_t size) {
     return (int8_t)*at;
 }
 
-/* A count of groups, the power of 10,000 of the first, a sign, a scale, and groups of four digits.
- */
+/* A numeric is a count of groups, the power of 10,000 of the first, a sign, a scale, and groups of
+ * four digits. */
+enum { NUMERIC_HEADER = 8, NEGATIVE = 0x4000 };
+
+/* For one of this scale and at most three groups, with no branch on how many. */
+TN_ALWAYS_INLINE bool read_short_numeric(tn_bytes bytes, int scale, int64_t *digits) {
+    const uint64_t header = be64toh(tn_load64(bytes.data)), count = header >> 48;
+    const int64_t last_exponent = 4 * ((int16_t)(header >> 32) + 1 - (int64_t)count) + scale;
+    if (count > 3 || bytes.size != NUMERIC_HEADER + 2 * count ||
+        ((uint32_t)header & ~((uint32_t)NEGATIVE << 16)) != (uint32_t)scale ||
+        last_exponent <= -4 || last_exponent > 15 - 4 * (int64_t)count)
+        return false;
+    const uint64_t groups =
+        be64toh(tn_load64(bytes.data + NUMERIC_HEADER)) >> 16 >> 16 * (3 - count);
+    const uint64_t whole =
+        (groups >> 32) * 100000000 + (groups >> 16 & 0xffff) * 10000 + (groups & 0xffff);
+    const int64_t size = (int64_t)(whole * (uint64_t)tn_powers_of_ten[last_exponent + 3] / 1000);
+    *digits = header >> 16 & NEGATIVE ? -size : size;
+    return true;
+}
+
 static bool read_numeric(tn_bytes bytes, tn_decimal *number) {
-    enum { HEADER = 8, NEGATIVE = 0x4000 };
-    if (bytes.size < HEADER)
+    if (bytes.size < NUMERIC_HEADER)
         return false;
     const int64_t count = load_signed(bytes.data, 2), weight = load_signed(bytes.data + 2, 2);
     const int64_t sign = load_signed(bytes.data + 4, 2), scale = load_signed(bytes.data + 6, 2);
-    if (count < 0 || bytes.size != HEADER + 2 * (size_t)count || (sign && sign != NEGATIVE) ||
-        scale < 0 || scale > TN_MOST_DIGITS)
+    if (count < 0 || bytes.size != NUMERIC_HEADER + 2 * (size_t)count ||
+        (sign && sign != NEGATIVE) || scale < 0 || scale > TN_MOST_DIGITS)
         return false;
-    *number = (tn_decimal){0, (int)scale};
-    /* Most numbers have few groups, and are put together within 64 bits. */
-    const int64_t last_exponent = 4 * (weight + 1 - count) + scale;
-    if (count <= 3 && last_exponent > -4 && last_exponent <= 2) {
-        int64_t digits = 0;
-        for (int64_t i = 0; i < count; i++)
-            digits = digits * 10000 + load_signed(bytes.data + HEADER + 2 * i, 2);
-        digits = digits * tn_powers_of_ten[last_exponent + 3] / 1000;
-        number->digits = sign ? -digits : digits;
+    int64_t digits = 0;
+    const bool is_short = read_short_numeric(bytes, (int)scale, &digits);
+    *number = (tn_decimal){digits, (int)scale};
+    if (is_short)
         return true;
-    }
     for (int64_t i = 0; i < count; i++) {
-        const int64_t group = load_signed(bytes.data + HEADER + 2 * i, 2);
+        const int64_t group = load_signed(bytes.data + NUMERIC_HEADER + 2 * i, 2);
         const int64_t exponent = 4 * (weight - i) + scale;
         tn_int128 part = exponent < 0 && exponent > -4 ? group / tn_powers_of_ten[-exponent] : 0;
         if (exponent >= TN_MOST_DIGITS ||
@@ -140,72 +152,161 @@ static bool read_numeric(tn_bytes bytes, tn_decimal *number) {
     return tn_decimal_fits(*number, TN_MOST_DIGITS);
 }
 
-static tn_value read_float(tn_bytes bytes) {
-    const int64_t bits = load_signed(bytes.data, bytes.size);
-    tn_value value = {.integer = bits, .kind = TN_DOUBLE};
-    if (bytes.size == sizeof(float)) {
-        float narrow;
-        memcpy(&narrow, &(int32_t){(int32_t)bits}, sizeof narrow);
-        value = (tn_value){.real = narrow, .kind = TN_FLOAT};
-    }
-    return value;
-}
-
 static tn_status refuse_message(const tn_connection *c) {
     return tn_connection_fail(c, "the server sent a row that tenon cannot read");
 }
 
-static tn_status decode_field(const tn_connection *c, const tn_fetched *field, size_t row,
-                              tn_bytes bytes, tn_arena *arena) {
-    const wire form = (wire)field->column->wire;
-    const tn_type *type = &field->column->column.type;
-    tn_value *cell = &field->cells[row];
-    tn_decimal number;
-    if (form <= AS_BYTES)
-        return tn_fetched_set(c, field, row, bytes, arena);
-    if (form == AS_NUMERIC)
-        return read_numeric(bytes, &number)
-                   ? tn_decimal_value(number, arena, cell)
-                   : tn_fetched_refuse(c, field, (tn_shown){"NaN, an infinity or over 38 digits"});
-    if (bytes.size - 1 >= sizeof(int64_t))
-        return refuse_message(c);
-    if (form == AS_FLOAT) {
-        *cell = read_float(bytes);
-        return TN_OK;
+size_t tn_postgres_missing_bytes(tn_bytes start) {
+    size_t end = 2;
+    for (int64_t left = start.size < end ? 0 : load_signed(start.data, 2); left > 0; left--) {
+        if ((end += 4) > start.size)
+            break;
+        const int64_t size = load_signed(start.data + end - 4, 4);
+        end += size < 0 ? 0 : (size_t)size;
     }
-    const int64_t stored = load_signed(bytes.data, bytes.size);
-    const int64_t greatest = form == AS_DATE ? INT32_MAX : INT64_MAX;
-    const int64_t epoch = form == AS_DATE     ? DAYS_TO_2000
-                          : form == AS_MOMENT ? DAYS_TO_2000 * MICROS_OF_A_DAY
-                                              : 0;
-    if (epoch && (stored > greatest - epoch || stored < -greatest))
-        return tn_fetched_refuse(c, field, (tn_shown){"an infinity"});
-    if (type->kind == TN_TIME && stored == MICROS_OF_A_DAY)
-        return tn_fetched_refuse(c, field, (tn_shown){"'24:00:00'"});
-    *cell =
-        (tn_value){.integer = stored + epoch, .kind = type->kind, .scale = (uint16_t)type->scale};
+    return end - tn_min(end, start.size);
+}
+
+typedef struct {
+    const tn_connection *connection;
+    const tn_fetch *fetch;
+    size_t rows;
+    size_t *positions; /* in the wire, of each row's next field */
+    const size_t *ends;
+    bool has_nulls; /* the column in hand */
+} decoder;
+
+/* Points the cells at the bytes of each row's next field. */
+static tn_status cut_column(decoder *d, const tn_fetched *field, tn_kind kind) {
+    const char *data = d->fetch->wire->data;
+    size_t *positions = d->positions, sizes = 0;
+    const size_t *ends = d->ends;
+    tn_value *cells = field->cells;
+    bool has_nulls = false;
+    for (size_t row = 0, rows = d->rows; row < rows; row++) {
+        const int64_t stated = load_signed(data + positions[row], 4);
+        const size_t start = positions[row] + 4, size = stated < 0 ? 0 : (size_t)stated;
+        if (TN_UNLIKELY((positions[row] = start + size) > ends[row]))
+            return refuse_message(d->connection);
+        cells[row] =
+            stated < 0 ? (tn_value){0} : tn_value_of_bytes(kind, (tn_bytes){data + start, size});
+        has_nulls |= stated < 0;
+        sizes |= size;
+    }
+    d->has_nulls = has_nulls;
+    for (size_t row = 0; sizes >= TN_GIANT_RECORD && row < d->rows; row++)
+        if (cells[row].size >= TN_GIANT_RECORD)
+            TN_TRY(tn_fetched_admit(d->connection, field, cells[row].size));
     return TN_OK;
 }
 
-tn_status tn_postgres_decode(const tn_connection *c, tn_bytes message, const tn_fetch *fetch,
-                             size_t row, bool *found) {
-    const int64_t count = message.size < 2 ? -2 : load_signed(message.data, 2);
-    if (!(*found = count != -1))
-        return TN_OK;
-    if (count != (int64_t)fetch->count)
-        return refuse_message(c);
-    message = tn_bytes_after(message, 2);
-    for (const tn_fetched *field = fetch->fields; field < fetch->fields + count; field++) {
-        const int64_t size = message.size < 4 ? INT64_MAX : load_signed(message.data, 4);
-        if (size > (int64_t)message.size - 4)
-            return refuse_message(c);
-        const tn_bytes bytes = {message.data + 4, size < 0 ? 0 : (size_t)size};
-        if (size < 0)
-            field->cells[row] = (tn_value){0};
-        else
-            TN_TRY(decode_field(c, field, row, bytes, fetch->arena));
-        message = tn_bytes_after(message, 4 + bytes.size);
+/* A flat vector to fill, with the NULLs of the cells. */
+static tn_status make_flat(const decoder *d, const tn_fetched *field, tn_vector *flat) {
+    TN_TRY(tn_vector_init(flat, d->fetch->arena, field->column->column.type, d->rows));
+    if (d->has_nulls)
+        TN_TRY(tn_vector_own_validity(flat, d->fetch->arena));
+    for (size_t row = 0; d->has_nulls && row < d->rows; row++)
+        flat->validity[row / 64] &= ~((uint64_t)!field->cells[row].kind << row % 64);
+    return TN_OK;
+}
+
+/* They stay cells unless all are short, and have the type's scale. */
+static tn_status decode_numerics(const decoder *d, const tn_fetched *field) {
+    const tn_type type = field->column->column.type;
+    tn_value *cells = field->cells;
+    if (tn_layout_of(type)) {
+        tn_vector flat;
+        TN_TRY(make_flat(d, field, &flat));
+        size_t row = 0;
+        for (const size_t rows = d->rows; row < rows; row++) {
+            int64_t digits = 0;
+            if (cells[row].kind &&
+                !read_short_numeric(tn_value_bytes(&cells[row]), type.scale, &digits))
+                break;
+            flat.integers[row] = digits;
+        }
+        if (row == d->rows) {
+            *field->vector = flat;
+            return TN_OK;
+        }
     }
+    for (tn_value *cell = cells; cell < cells + d->rows; cell++) {
+        tn_decimal number;
+        if (cell->kind)
+            TN_TRY(read_numeric(tn_value_bytes(cell), &number)
+                       ? tn_decimal_value(number, d->fetch->arena, cell)
+                       : tn_fetched_refuse(d->connection, field,
+                                           (tn_shown){"NaN, an infinity or over 38 digits"}));
+    }
+    return TN_OK;
+}
+
+static double read_float(tn_bytes bytes) {
+    const int64_t bits = load_signed(bytes.data, bytes.size);
+    float narrow;
+    memcpy(&narrow, &(int32_t){(int32_t)bits}, sizeof narrow);
+    return bytes.size == sizeof narrow ? narrow : (tn_value){.integer = bits}.real;
+}
+
+/* Integers, dates and times. */
+static tn_status decode_integers(const decoder *d, const tn_fetched *field) {
+    const wire form = (wire)field->column->wire;
+    const bool is_time = field->vector->type.kind == TN_TIME;
+    const int64_t epoch = form == AS_DATE     ? DAYS_TO_2000
+                          : form == AS_MOMENT ? DAYS_TO_2000 * MICROS_OF_A_DAY
+                                              : 0;
+    const int64_t infinity = form == AS_DATE ? INT32_MAX : INT64_MAX;
+    const int64_t least = epoch ? -infinity : INT64_MIN;
+    const int64_t greatest = is_time ? MICROS_OF_A_DAY - 1 : infinity - epoch;
+    const tn_value *cells = field->cells;
+    int64_t *integers = field->vector->integers;
+    for (size_t row = 0, rows = d->rows; row < rows; row++) {
+        const int64_t stored = cells[row].kind ? load_signed(cells[row].data, cells[row].size) : 0;
+        if (TN_UNLIKELY(stored < least || stored > greatest))
+            return tn_fetched_refuse(d->connection, field,
+                                     is_time ? (tn_shown){"'24:00:00'"}
+                                             : (tn_shown){"an infinity"});
+        integers[row] = stored + epoch;
+    }
+    return TN_OK;
+}
+
+static tn_status decode_column(decoder *d, const tn_fetched *field) {
+    const wire form = (wire)field->column->wire;
+    const tn_kind kind = field->column->column.type.kind;
+    const tn_value *cells = field->cells;
+    tn_vector *vector = field->vector;
+    TN_TRY(cut_column(d, field, form <= AS_BYTES ? kind : TN_BINARY));
+    *vector = tn_vector_of_cells(cells, d->rows);
+    if (form <= AS_BYTES)
+        return TN_OK;
+    if (form == AS_NUMERIC)
+        return decode_numerics(d, field);
+    TN_TRY(make_flat(d, field, vector));
+    if (form == AS_FLOAT)
+        for (size_t row = 0; row < d->rows; row++)
+            vector->reals[row] = cells[row].kind ? read_float(tn_value_bytes(&cells[row])) : 0;
+    else if (kind == TN_BOOLEAN)
+        for (size_t row = 0; row < d->rows; row++)
+            vector->booleans[row] = cells[row].kind && *cells[row].data;
+    else
+        return decode_integers(d, field);
+    return TN_OK;
+}
+
+tn_status tn_postgres_decode(const tn_connection *c, const tn_fetch *fetch, const size_t *bounds,
+                             size_t rows) {
+    decoder d = {c, fetch, rows, tn_arena_alloc(fetch->arena, rows * sizeof *bounds),
+                 .ends = bounds + 1};
+    if (!d.positions)
+        return TN_FAILED;
+    for (size_t row = 0; row < rows; row++) {
+        if (load_signed(fetch->wire->data + bounds[row], 2) != (int64_t)fetch->count)
+            return refuse_message(c);
+        d.positions[row] = bounds[row] + 2;
+    }
+    for (size_t i = 0; i < fetch->count; i++)
+        TN_TRY(decode_column(&d, &fetch->fields[i]));
     return TN_OK;
 }
 
@@ -233,79 +334,4 @@ void tn_postgres_put_type(tn_type type, bool is_key, tn_buffer *sql) {
                                                   : "text");
     if (type.kind == TN_DECIMAL && type.precision)
         tn_buffer_printf(sql, "(%d,%d)", type.precision, type.scale);
-}
-
-/* The size of the string or the object that `json` starts with. */
-static size_t measure_item(const char *json) {
-    size_t size = 0, depth = 0;
-    bool is_quoted = false;
-    do {
-        const char byte = json[size++];
-        size += byte == '\\';
-        is_quoted ^= byte == '"';
-        depth += is_quoted ? 0 : (size_t)((byte == '{') - (byte == '}'));
-    } while (is_quoted || depth);
-    return size;
-}
-
-/* A string or an object becomes an element in quotes, and an inner list a further dimension. */
-void tn_postgres_put_array(tn_bytes list, tn_buffer *text) {
-    for (const char *at = list.data, *end = at + list.size; at < end;) {
-        if (*at != '"' && *at != '{') {
-            tn_buffer_put(text, (char)(*at == '[' ? '{' : *at == ']' ? '}' : *at));
-            at++;
-            continue;
-        }
-        tn_bytes item = {at, measure_item(at)};
-        char *out = tn_buffer_room(text, 3 * item.size + 2);
-        if (!out)
-            return;
-        at += item.size;
-        if (*item.data == '"') { /* it is unescaped beyond the room that its copy can need */
-            char *plain = out + 2 * item.size + 2;
-            item = (tn_bytes){plain,
-                              tn_json_unescape((tn_bytes){item.data + 1, item.size - 2}, plain)};
-        }
-        *out++ = '"';
-        for (size_t i = 0; i < item.size; *out++ = item.data[i++])
-            if (item.data[i] == '"' || item.data[i] == '\\')
-                *out++ = '\\';
-        *out++ = '"';
-        text->size = (size_t)(out - text->data);
-    }
-}
-
-static char *put_escaped(char *out, tn_bytes text) {
-    for (size_t i = 0; i < text.size; i++) {
-        const char byte = text.data[i];
-        if (TN_UNLIKELY(byte == '\\' || byte == '\t' || byte == '\n' || byte == '\r'))
-            *out++ = '\\';
-        *out++ = (char)(byte == '\t' ? 't' : byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte);
-    }
-    return out;
-}
-
-static char *put_hex(char *out, tn_bytes bytes) {
-    out = stpcpy(out, "\\\\x");
-    for (size_t i = 0; i < bytes.size; i++) {
-        *out++ = "0123456789abcdef"[(uint8_t)bytes.data[i] >> 4];
-        *out++ = "0123456789abcdef"[bytes.data[i] & 15];
-    }
-    return out;
-}
-
-tn_status tn_postgres_encode(const tn_value *row, size_t count, tn_buffer *out) {
-    for (const tn_value *value = row; value < row + count; value++) {
-        const size_t size = tn_kind_has_bytes(value->kind) ? value->size : 0;
-        char *end = tn_buffer_room(out, 2 * size + TN_SCALAR_ROOM);
-        if (!end)
-            return TN_FAILED;
-        end = value->kind == TN_NULL     ? stpcpy(end, "\\N")
-              : value->kind == TN_BINARY ? put_hex(end, tn_value_bytes(value))
-              : value->kind == TN_STRING ? put_escaped(end, tn_value_bytes(value))
-                                         : tn_scalar_spell(value, end);
-        *end++ = value + 1 < row + count ? '\t' : '\n';
-        out->size = (size_t)(end - out->data);
-    }
-    return TN_OK;
 }

@@ -16,13 +16,12 @@ void tn_postgres_keep_form(tn_result_column *column, unsigned oid);
 /* Appends the expression that selects it, given its number in the subquery `t`. */
 void tn_postgres_put_selection(const tn_fetched *field, tn_buffer *sql);
 
-/* Decodes one row, which is all that `message` holds. `*found` is false for the trailer. */
-TN_MUST_USE tn_status tn_postgres_decode(const tn_connection *c, tn_bytes message,
-                                         const tn_fetch *fetch, size_t row, bool *found);
+/* The bytes that a row, or the trailer, is known to lack after `start`. 0 if it is whole. */
+size_t tn_postgres_missing_bytes(tn_bytes start);
+
+/* Sets the fetch's vectors from rows in its `wire`. Row i is the bytes from bounds[i] up to
+ * bounds[i + 1]. */
+TN_MUST_USE tn_status tn_postgres_decode(const tn_connection *c, const tn_fetch *fetch,
+                                         const size_t *bounds, size_t rows);
 
 void tn_postgres_put_type(tn_type type, bool is_key, tn_buffer *sql);
-
-void tn_postgres_put_array(tn_bytes list, tn_buffer *text);
-
-/* Appends a row of a text COPY. */
-TN_MUST_USE tn_status tn_postgres_encode(const tn_value *row, size_t count, tn_buffer *out);

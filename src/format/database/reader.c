@@ -5,11 +5,9 @@
 
 #include "format/database.h"
 #include "format/database/condition.h"
+#include "format/database/pool.h"
 
 enum { MOST_CONNECTIONS = 8, GUESSED_ROWS = 1000000, GUESSED_TEXT_BYTES = 24 };
-
-/* A batch ends at the first row that takes its texts past this. */
-#define BATCH_BYTES (256 * TN_KIB)
 
 typedef struct {
     tn_reader base;
@@ -38,23 +36,28 @@ typedef struct {
     const tn_request *request;
     tn_batch batch;
     tn_fetch fetch;
-    tn_buffer sql;
+    tn_buffer sql, wire;
     size_t common_size;        /* of `sql`, without a split's condition */
     tn_connection *connection; /* while it reads a split of its own */
     uint64_t next_row;
     bool has_batch;
 } database_cursor;
 
-static tn_status fetch_batch(database_cursor *self, tn_connection *c, bool *has_ended) {
-    tn_arena *arena = self->fetch.arena;
-    tn_arena_reset(arena);
-    size_t rows = 0;
+static tn_status fetch_rows(tn_connection *c, const tn_arena *arena, size_t *rows,
+                            bool *has_ended) {
+    const size_t most = *rows;
     bool found = true;
-    while (found && rows < self->request->batch_rows && arena->held < BATCH_BYTES) {
-        TN_TRY(c->driver->fetch(c, rows, &found));
-        rows += found;
-    }
+    for (*rows = 0; found && *rows < most && arena->held < 2 * TN_FETCH_BYTES; *rows += found)
+        TN_TRY(c->driver->fetch(c, *rows, &found));
     *has_ended = !found;
+    return TN_OK;
+}
+
+static tn_status fetch_batch(database_cursor *self, tn_connection *c, bool *has_ended) {
+    size_t rows = self->request->batch_rows;
+    tn_arena_reset(self->fetch.arena);
+    TN_TRY(c->driver->fetch_batch ? c->driver->fetch_batch(c, &rows, has_ended)
+                                  : fetch_rows(c, self->fetch.arena, &rows, has_ended));
     self->batch.rows = rows;
     for (size_t p = 0; p < self->batch.width; p++) {
         tn_vector *column = &self->batch.columns[p];
@@ -148,6 +151,7 @@ static tn_status claim(tn_cursor *base, bool *found) {
     const tn_table_splitter *splitter = reader->leader->driver->splitter;
     if (!reader->split_count) {
         reader->split_count = 1;
+        reader->leader->has_read = true;
         if (splitter && !reader->query && self->request->threads > 1)
             TN_TRY(splitter->count(reader->leader, reader->table.quoted, &reader->split_count));
     }
@@ -197,15 +201,17 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *self = (database_cursor){{.claim = claim, .next = next},
                               reader,
                               request,
-                              .fetch = {fields, .arena = tn_arena_child(arena)}};
+                              .fetch = {fields, .arena = tn_arena_child(arena), &self->wire}};
     *opened = &self->base;
     TN_TRY(tn_buffer_init_in(&self->sql, arena));
+    TN_TRY(tn_buffer_init_in(&self->wire, arena));
     TN_TRY(tn_batch_init(&self->batch, arena, request->pick_count, request->batch_rows));
     for (size_t p = 0; p < request->pick_count; p++) {
         const size_t column = request->picks[p].column;
         if (request->picks[p].kind == TN_PICK_COLUMN)
             fields[self->fetch.count++] =
-                (tn_fetched){&reader->columns.items[column], column, self->batch.columns[p].cells};
+                (tn_fetched){&reader->columns.items[column], column, self->batch.columns[p].cells,
+                             &self->batch.columns[p]};
     }
     TN_TRY(write_select(self, fields));
     return tn_arena_defer(arena, release_cursor, self);
@@ -294,16 +300,12 @@ tn_status tn_database_reader_open(tn_arena *arena, const char *path, const tn_re
     *reader = (database_reader){.base.open_cursor = open_cursor, .arena = arena};
     *opened = &reader->base;
     tn_monitor_init(&reader->pool, arena->cx);
-    tn_arena *own = tn_arena_child(arena);
-    if (!own)
-        return TN_FAILED;
-    TN_TRY(tn_connection_open(own, path, false, &reader->leader));
+    TN_TRY(tn_connection_borrow(options->connections, arena, path, &reader->leader));
     tn_connection *c = reader->idle[0] = reader->leader;
     reader->idle_count = reader->live_count = 1;
     reader->most_live = MOST_CONNECTIONS;
     reader->options = *options;
     c->options = &reader->options;
-    TN_TRY(tn_connection_run(c, "%s", c->driver->begin_reading));
     TN_TRY(describe(reader));
     reader->options.table = reader->table.name; /* so that advice is about a database */
     double rows = reader->table.rows > 0 ? reader->table.rows : GUESSED_ROWS;
