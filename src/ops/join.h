@@ -83,6 +83,12 @@ typedef struct tn_join_ranges {
     const tn_asof *asof; /* may be NULL */
 } tn_join_ranges;
 
+/* Columns of the probe side, and the column of the build side that each is compared with. */
+typedef struct tn_join_counterparts {
+    size_t *columns[2];
+    size_t count;
+} tn_join_counterparts;
+
 typedef struct tn_join_step {
     unsigned gives;
     size_t width;            /* of the build side, without its key */
@@ -95,6 +101,8 @@ typedef struct tn_join_step {
      * matches and that either repeats. REQUIRES: it gives unmatched build rows, and has no
      * condition. */
     const char *unique_sides[2];
+    /* If there are any, it need not give a pair in which all of them are identical. */
+    tn_join_counterparts counterparts;
     tn_build_watch *watch; /* may be NULL */
 } tn_join_step;
 

@@ -40,9 +40,24 @@ static tn_status join_sides(tn_diff_binder *diff, differing_rows *found) {
     return tn_planner_call(p, &found->lacks_one, "or", found->lacks[0], found->lacks[1]);
 }
 
+/* Typed columns are decoded and compared as arrays, which is as quick. */
+static tn_status pair_untyped(const tn_diff_binder *diff, tn_planner *p, tn_relation *join) {
+    tn_exprs columns[2] = {0};
+    for (size_t c = 0; c < diff->compared_count; c++) {
+        for (size_t side = 0; side < 2; side++) {
+            if (diff->compared[c].values[side]->type.kind != TN_TEXT)
+                return TN_OK;
+            TN_TRY(tn_exprs_add(p, &columns[side], diff->compared[c].values[side]));
+        }
+    }
+    memcpy(join->counterparts, columns, sizeof columns);
+    return TN_OK;
+}
+
 static tn_status keep_differing(const tn_diff_binder *diff, tn_planner *p, differing_rows *found) {
     tn_exprs tests = {0};
     const tn_expr *any;
+    TN_TRY(pair_untyped(diff, p, found->rows));
     TN_TRY(tn_exprs_add(p, &tests, found->lacks_one));
     for (size_t c = 0; c < diff->compared_count; c++)
         TN_TRY(tn_exprs_add(p, &tests, diff->compared[c].differs));

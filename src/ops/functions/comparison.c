@@ -93,9 +93,11 @@ static void compare(const tn_call *call, tn_value *results) {
                              needs_no_care(call->expr->arguments[1]);
     for (size_t row = 0; row < call->rows; row++) {
         const tn_value *a = &call->arguments[0][row], *b = &call->arguments[1][row];
-        if (is_by_bytes && a->kind == TN_TEXT && b->kind == TN_TEXT && !(a->scale | b->scale)) {
-            results[row] = tn_value_of_boolean(
-                wanted & outcome_of(!have_same_bytes(tn_value_bytes(a), tn_value_bytes(b))));
+        const bool are_plain =
+            equality && a->kind == TN_TEXT && b->kind == TN_TEXT && !(a->scale | b->scale);
+        const bool are_same = are_plain && have_same_bytes(tn_value_bytes(a), tn_value_bytes(b));
+        if (are_same || (are_plain && is_by_bytes)) {
+            results[row] = tn_value_of_boolean(wanted & outcome_of(!are_same));
         } else if (!tn_is_null_or_fault(a) && !tn_is_null_or_fault(b)) {
             results[row] =
                 equality ? tn_value_of_boolean(

@@ -1,5 +1,7 @@
 #include "ops/join/probe.h"
 
+#include "ops/join/identical.h"
+
 size_t tn_join_width_before(const tn_join_def *join, size_t step) {
     size_t width = join->probe_width;
     while (step--)
@@ -327,6 +329,8 @@ static tn_status give_probe_rows(tn_probe *probe) {
     const uint8_t *before = probe->matched_before;
     if (!gives_pairs || (!probe->has_twins && !before)) {
         list_single_rows(probe, gives_pairs || gives & TN_GIVE_MATCHED_PROBE, gives_unmatched);
+        if (probe->step->counterparts.count)
+            TN_TRY(tn_probe_drop_identical(probe));
         return give_pending(probe);
     }
     for (size_t i = 0, count = probe->batch->rows; i < count; i++) {
@@ -456,6 +460,7 @@ static size_t collect(tn_probe *probe, tn_rows *rows, bool is_marked) {
     tn_row *row = rows->first;
     size_t count = 0;
     for (; row < rows->end && count < probe->run->batch_rows; row = tn_row_after(row)) {
+        __builtin_prefetch((const char *)row + 2048);
         probe->build_rows[count] = row;
         count += tn_row_is_marked(row) == is_marked;
     }

@@ -199,6 +199,7 @@ tn_status tn_hash_join_operator(tn_arena *arena, tn_join_chain *chain, const tn_
             .width = chain->sides[number].width,
             .ranges = chain->ranges,
             .fuzzy = chain->fuzzy,
+            .counterparts = chain->counterparts,
             .findings = {.key_parts = chain->key_parts, .lock = PTHREAD_MUTEX_INITIALIZER}};
         for (size_t is_build = 0; chain->is_one_to_one && is_build < 2; is_build++)
             chain->steps[step].unique_sides[is_build] =

@@ -48,9 +48,10 @@ typedef struct tn_join_chain {
     tn_join_side *sides;
     size_t count;
     size_t key_parts;
-    bool has_binary_key;        /* in which letters and zeros mean nothing */
-    bool seeks_all_near_misses; /* as in tn_join_def */
-    bool is_one_to_one;         /* of two sides; as in tn_join_step */
+    bool has_binary_key;               /* in which letters and zeros mean nothing */
+    bool seeks_all_near_misses;        /* as in tn_join_def */
+    bool is_one_to_one;                /* of two sides; as in tn_join_step */
+    tn_join_counterparts counterparts; /* likewise, once it is arranged */
     tn_strategy strategy;
     tn_join_observer *observer; /* may be NULL */
     tn_join_ranges ranges;      /* of a chain of two sides, once it is arranged */

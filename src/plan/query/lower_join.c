@@ -250,6 +250,30 @@ static tn_status place_ranges(const joining *j) {
     return tn_check(j->planner->arena->cx);
 }
 
+static size_t position_in(const tn_exprs *list, const tn_expr *expr) {
+    size_t at = 0;
+    while (at < list->count && !tn_expr_equal(list->items[at], expr))
+        at++;
+    return at;
+}
+
+/* They only spare work, so there are none unless the join carries all of them. */
+static tn_status place_counterparts(const joining *j) {
+    tn_join_counterparts placed = {.count = j->join->counterparts->count};
+    for (size_t side = 0; placed.count && side < 2; side++) {
+        size_t *columns;
+        TN_NEW(columns, j->planner->arena, placed.count);
+        placed.columns[side != j->physical->probe] = columns;
+        for (size_t i = 0; i < placed.count; i++) {
+            columns[i] = position_in(&j->kept[side], j->join->counterparts[side].items[i]);
+            if (columns[i] == j->kept[side].count)
+                return TN_OK;
+        }
+    }
+    j->physical->counterparts = placed;
+    return TN_OK;
+}
+
 /* Says so if a join has nothing to search by, and more than one row on each side. */
 static tn_status count_pairs(const joining *j) {
     tn_planner *p = j->planner;
@@ -278,6 +302,7 @@ static tn_status arrange(const joining *j, tn_join_audit *audit) {
     j->chain->by_key = chain->by_key;
     tn_join_chain_arrange(chain, choose_probe_side(j));
     TN_TRY(place_ranges(j));
+    TN_TRY(place_counterparts(j));
     if (tn_is_on_cluster(p->arena->cx) && !(audit && tn_join_audit_validates(audit)))
         tn_join_chain_may_broadcast(chain, p->plan->options.broadcast_size);
     return audit ? tn_join_audit_attach(audit, p->arena, chain) : TN_OK;

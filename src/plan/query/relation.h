@@ -116,6 +116,8 @@ struct tn_relation {
     /* In place of equalities among the conditions. If only the right side has one, the left is a
      * join, whose rows go on with the key of the sides that they have. */
     tn_join_key keys[2];
+    /* Columns of each side, in pairs. A filter above drops the rows in which all are identical. */
+    tn_exprs counterparts[2];
     const tn_asof *asof;         /* of a mark join, or NULL; see join_ranges.h */
     const tn_expr *tie_breaker;  /* a column of its right side, or NULL */
     struct tn_join_audit *audit; /* of the chain that ends in this join; may be NULL */
