@@ -49,8 +49,9 @@ tn_status tn_run_init(tn_run *run, tn_arena *arena, const tn_run_options *option
     size_t threads = tn_clamp(most_threads, 1, for_threads / per_thread);
 
     size_t spool_room = demand.has_spools ? cx->memory / 16 : 0;
-    size_t set_aside = cx->allocated + spool_room + demand.codecs + demand.scan_caches +
-                       threads * per_thread + less(GIANT_COPIES * tn_record_limit(cx), GIANT_GRACE);
+    size_t set_aside = cx->allocated + TN_SPILL_MEMORY + spool_room + demand.codecs +
+                       demand.scan_caches + threads * per_thread +
+                       less(GIANT_COPIES * tn_record_limit(cx), GIANT_GRACE);
     size_t for_rows = tn_max(less(cx->memory, set_aside), cx->memory / 16);
     size_t sharers = tn_min(demand.reducers, MOST_SHARES_OF_POOL) + demand.writers;
     size_t writer_memory = for_rows / tn_max(sharers, 1);

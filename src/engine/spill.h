@@ -11,6 +11,9 @@ typedef struct tn_extent {
     uint64_t address, size, checksum;
 } tn_extent;
 
+/* The most memory that it takes, once it is written to. */
+enum { TN_SPILL_MEMORY = TN_MIB };
+
 /* Opens no file until one is needed. */
 TN_MUST_USE tn_status tn_spill_new(tn_arena *arena, const char *folder, tn_spill **spill);
 
