@@ -54,71 +54,76 @@ static size_t memory_2(const char *folder) {
     return tn_min(read_number(folder, "memory.max", 0), read_number(folder, "memory.high", 0));
 }
 
-/* Cuts up the comma list. */
-static bool lists(char *list, const char *wanted) {
-    for (const char *item; (item = strsep(&list, ",\n"));)
-        if (strcmp(item, wanted) == 0)
+static bool lists(const char *list, const char *wanted) {
+    for (const char *item = list;; item++) {
+        const size_t size = strcspn(item, ",:\n");
+        if (size == strlen(wanted) && strncmp(item, wanted, size) == 0)
             return true;
-    return false;
-}
-
-/* A line is NUMBER:CONTROLLERS:GROUP. Version 2 lists no controllers, and is asked for by "". */
-static bool find_group(const char *root, const char *controller, char group[PATH_MAX]) {
-    FILE *file = open_in(root, "proc/self/cgroup");
-    if (!file)
-        return false;
-    bool is_found = false;
-    for (char line[PATH_MAX]; !is_found && fgets(line, sizeof line, file);) {
-        char *rest = line;
-        strsep(&rest, ":");
-        char *controllers = strsep(&rest, ":");
-        if ((is_found = rest && lists(controllers, controller)))
-            snprintf(group, PATH_MAX, "%s", strsep(&rest, "\n"));
+        if (*(item += size) != ',')
+            return false;
     }
-    fclose(file);
-    return is_found;
 }
 
-/* A line is ID PARENT DEVICE TOP MOUNT-POINT ... - TYPE SOURCE OPTIONS. Gives the limit of the
- * groups that this mount shows. */
-static size_t limit_in_mount(const char *root, char *line, const char *controller,
-                             const char *group, limit_reader *read_limit) {
-    char *type = strstr(line, *controller ? " - cgroup " : " - cgroup2 ");
-    if (!type || (*controller && !lists(strrchr(type, ' ') + 1, controller)))
-        return SIZE_MAX;
-    for (int field = 0; field < 3; field++)
-        strsep(&line, " ");
-    const char *top = strsep(&line, " "), *point = strsep(&line, " ");
-    size_t hidden = point && strcmp(top, "/") != 0 ? strlen(top) : 0;
-    if (!point || strncmp(group, top, hidden) != 0 || (group[hidden] && group[hidden] != '/'))
-        return SIZE_MAX;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%s%s", root, point, group + hidden);
-    size_t limit = read_limit(folder), base = strlen(root) + strlen(point);
-    for (char *slash; (slash = strrchr(folder, '/')) && slash >= folder + base;) {
-        *slash = '\0';
-        limit = tn_min(limit, read_limit(folder));
+/* Where a limit may be set. Version 2 has no controllers in its lines. */
+typedef struct {
+    const char *controller;
+    limit_reader *read_limit;
+    size_t *limit;
+    char *group; /* of this process, or NULL */
+} hierarchy;
+
+/* A line is NUMBER:CONTROLLERS:GROUP. */
+static void note_group(const char *line, hierarchy *own) {
+    const char *controllers = strchr(line, ':');
+    const char *group = controllers ? strchr(++controllers, ':') : NULL;
+    if (group && !own->group && lists(controllers, own->controller))
+        own->group = strndup(group + 1, strcspn(group + 1, "\n"));
+}
+
+/* A line is ID PARENT DEVICE TOP MOUNT-POINT ... - TYPE SOURCE OPTIONS. Lowers the limit to those
+ * of the groups that this mount shows. */
+static void note_mount(const char *root, const char *line, const hierarchy *own) {
+    const char *type = strstr(line, *own->controller ? " - cgroup " : " - cgroup2 ");
+    if (!type || !own->group ||
+        (*own->controller && !lists(strrchr(type, ' ') + 1, own->controller)))
+        return;
+    char top[PATH_MAX], point[PATH_MAX], folder[PATH_MAX];
+    if (sscanf(line, "%*s %*s %*s %4095s %4095s", top, point) != 2)
+        return;
+    const size_t hidden = strcmp(top, "/") != 0 ? strlen(top) : 0;
+    const char *group = own->group;
+    if (strncmp(group, top, hidden) != 0 || (group[hidden] && group[hidden] != '/'))
+        return;
+    const char *below = strcmp(group + hidden, "/") != 0 ? group + hidden : "";
+    if ((size_t)snprintf(folder, sizeof folder, "%s%s%s", root, point, below) >= sizeof folder)
+        return;
+    const char *base = folder + strlen(root) + strlen(point);
+    for (char *end = strchr(base, '\0'); end && end >= base; end = strrchr(folder, '/')) {
+        *end = '\0';
+        *own->limit = tn_min(*own->limit, own->read_limit(folder));
     }
-    return limit;
 }
 
-static size_t tightest(const char *root, const char *controller, limit_reader *read_limit) {
-    char group[PATH_MAX];
-    FILE *mounts =
-        find_group(root, controller, group) ? open_in(root, "proc/self/mountinfo") : NULL;
-    size_t limit = SIZE_MAX;
-    if (!mounts)
-        return limit;
-    for (char line[PATH_MAX]; fgets(line, sizeof line, mounts);)
-        limit = tn_min(limit, limit_in_mount(root, line, controller, group, read_limit));
-    fclose(mounts);
-    return limit;
-}
-
-size_t tn_cgroup_memory(const char *root) {
-    return tn_min(tightest(root, "memory", memory_1), tightest(root, "", memory_2));
-}
-
-size_t tn_cgroup_cores(const char *root) {
-    return tn_min(tightest(root, "cpu", cores_1), tightest(root, "", cores_2));
+tn_cgroup_limits tn_cgroup_read(const char *root) {
+    tn_cgroup_limits limits = {SIZE_MAX, SIZE_MAX};
+    hierarchy all[] = {{"memory", memory_1, &limits.memory, NULL},
+                       {"", memory_2, &limits.memory, NULL},
+                       {"cpu", cores_1, &limits.cores, NULL},
+                       {"", cores_2, &limits.cores, NULL}};
+    char line[PATH_MAX];
+    FILE *groups = open_in(root, "proc/self/cgroup"),
+         *mounts = open_in(root, "proc/self/mountinfo");
+    while (groups && fgets(line, sizeof line, groups))
+        for (size_t i = 0; i < TN_COUNT(all); i++)
+            note_group(line, &all[i]);
+    while (mounts && fgets(line, sizeof line, mounts))
+        for (size_t i = 0; i < TN_COUNT(all); i++)
+            note_mount(root, line, &all[i]);
+    for (size_t i = 0; i < TN_COUNT(all); i++)
+        free(all[i].group);
+    if (groups)
+        fclose(groups);
+    if (mounts)
+        fclose(mounts);
+    return limits;
 }

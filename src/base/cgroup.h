@@ -3,7 +3,10 @@
 
 #include <stddef.h>
 
-/* Each is the tightest from the process's own group upwards, or SIZE_MAX. /proc and the mounts are
- * looked for under `root`, which is "" outside tests. */
-size_t tn_cgroup_memory(const char *root);
-size_t tn_cgroup_cores(const char *root);
+/* Each is the tightest from the process's own group upwards, or SIZE_MAX. */
+typedef struct tn_cgroup_limits {
+    size_t memory, cores;
+} tn_cgroup_limits;
+
+/* /proc and the mounts are looked for under `root`, which is "" outside tests. */
+tn_cgroup_limits tn_cgroup_read(const char *root);

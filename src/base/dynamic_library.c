@@ -1,6 +1,7 @@
 #include "base/dynamic_library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 
 static bool load(const tn_dynamic_library *library) {
@@ -17,8 +18,11 @@ static bool load(const tn_dynamic_library *library) {
 tn_status tn_library_load(tn_context *cx, tn_dynamic_library *library) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
+    errno = 0;
     const bool is_loaded = library->is_loaded = library->is_loaded || load(library);
     pthread_mutex_unlock(&lock);
+    if (!is_loaded && errno == ENOMEM)
+        return tn_fail(cx, "out of memory: cannot load %s", library->file);
     return is_loaded ? TN_OK
                      : tn_fail(cx, "cannot load %s; on Debian, install the package %s", dlerror(),
                                library->package);

@@ -11,25 +11,29 @@
 #include "base/cgroup.h"
 #include "base/context.h"
 
-static size_t cgroup_cores;
+static tn_cgroup_limits limits;
 
-static void read_cgroup_cores(void) {
-    cgroup_cores = tn_cgroup_cores("");
+static void read_limits(void) {
+    limits = tn_cgroup_read("");
 }
 
-/* A query asks for each of its tables, and the quota takes a dozen files to find. */
-size_t tn_machine_cores(void) {
+/* They take a dozen files to find, so a process finds them once. */
+static tn_cgroup_limits cgroup_limits(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_cgroup_cores);
+    pthread_once(&once, read_limits);
+    return limits;
+}
+
+size_t tn_machine_cores(void) {
     cpu_set_t usable;
     long cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable)
                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
-    return tn_clamp((size_t)cores, 1, cgroup_cores);
+    return tn_clamp((size_t)cores, 1, cgroup_limits().cores);
 }
 
 size_t tn_machine_memory(void) {
     size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return tn_min(ram, tn_cgroup_memory(""));
+    return tn_min(ram, cgroup_limits().memory);
 }
 
 size_t tn_machine_descriptors(void) {

@@ -202,11 +202,11 @@ void *tn_alloc(tn_context *cx, size_t size) {
 }
 
 void *tn_alloc_unzeroed(tn_context *cx, size_t size) {
-    if (size < LEAST_MAPPED || size > LARGEST_SPARE)
-        return tn_alloc(cx, size);
     if (tn_charge(cx, size) != TN_OK)
         return NULL;
-    void *memory = take_spare(&cx->spare, mapped_size(size));
+    if (size < LEAST_MAPPED)
+        return settle(cx, malloc(size + TN_SLACK), size);
+    void *memory = size <= LARGEST_SPARE ? take_spare(&cx->spare, mapped_size(size)) : NULL;
     return settle(cx, memory ? memory : map_block(cx, mapped_size(size)), size);
 }
 

@@ -15,6 +15,14 @@ tn_status tn_batch_init(tn_batch *batch, tn_arena *arena, size_t width, size_t c
     return TN_OK;
 }
 
+tn_status tn_batch_init_unset(tn_batch *batch, tn_arena *arena, size_t width, size_t capacity) {
+    TN_TRY(tn_batch_init(batch, arena, width, 0));
+    for (size_t c = 0; c < width; c++)
+        if (!(batch->columns[c].cells = tn_arena_alloc(arena, capacity * sizeof(tn_value))))
+            return TN_FAILED;
+    return TN_OK;
+}
+
 static bool is_in_form(const tn_batch *batch, tn_batch_form form) {
     if (batch->selection)
         return form == TN_ANY_FORM;

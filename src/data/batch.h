@@ -25,6 +25,10 @@ typedef enum tn_batch_form {
 TN_MUST_USE tn_status tn_batch_init(tn_batch *batch, tn_arena *arena, size_t width,
                                     size_t capacity);
 
+/* The same with its cells not set, so that a few rows touch little memory. */
+TN_MUST_USE tn_status tn_batch_init_unset(tn_batch *batch, tn_arena *arena, size_t width,
+                                          size_t capacity);
+
 /* The same rows in that form: `from` itself, with its counts set, or else a copy in `arena`. */
 TN_MUST_USE tn_status tn_batch_in_form(const tn_batch *from, tn_batch_form form, tn_arena *arena,
                                        const tn_batch **to);

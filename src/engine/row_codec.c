@@ -142,7 +142,8 @@ tn_status tn_row_decoder_init(tn_row_decoder *self, tn_arena *arena, size_t most
     *self = (tn_row_decoder){.capacity = capacity};
     TN_NEW(self->arrays, arena, most_width + 1);
     for (size_t c = 0; c <= most_width; c++)
-        TN_NEW(self->arrays[c], arena, capacity);
+        if (!(self->arrays[c] = tn_arena_alloc(arena, capacity * sizeof(tn_value))))
+            return TN_FAILED;
     TN_NEW(self->validity, arena, (most_width + 1) * tn_bitmap_words(capacity));
     TN_NEW(self->nulls, arena, most_width + 1);
     return TN_OK;

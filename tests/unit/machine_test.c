@@ -42,7 +42,7 @@ static void put(const char *name, const char *text) {
 
 static void version_1_takes_the_tightest_of_nested_groups(void **state) {
     (void)state;
-    assert_int_equal(tn_cgroup_memory(root), SIZE_MAX);
+    assert_int_equal(tn_cgroup_read(root).memory, SIZE_MAX);
     put("proc/self/cgroup", "5:cpuset:/other\n4:memory:/jobs/7\n3:cpu,cpuacct:/jobs/7\n0::/\n");
     put("proc/self/mountinfo", MOUNT("/", "/c/set", "cgroup cgroup rw,cpuset")
                                    MOUNT("/", "/c/memory", "cgroup cgroup rw,memory")
@@ -52,11 +52,11 @@ static void version_1_takes_the_tightest_of_nested_groups(void **state) {
     put("c/memory/jobs/7/memory.limit_in_bytes", "9000\n");
     put("c/both/jobs/cpu.cfs_quota_us", "-1\n");
     put("c/both/jobs/cpu.cfs_period_us", "100000\n");
-    assert_int_equal(tn_cgroup_memory(root), 5000);
-    assert_int_equal(tn_cgroup_cores(root), SIZE_MAX);
+    assert_int_equal(tn_cgroup_read(root).memory, 5000);
+    assert_int_equal(tn_cgroup_read(root).cores, SIZE_MAX);
     put("c/both/jobs/7/cpu.cfs_quota_us", "250000\n");
     put("c/both/jobs/7/cpu.cfs_period_us", "100000\n");
-    assert_int_equal(tn_cgroup_cores(root), 3);
+    assert_int_equal(tn_cgroup_read(root).cores, 3);
 }
 
 static void a_container_sees_its_group_at_the_mount_point(void **state) {
@@ -66,9 +66,9 @@ static void a_container_sees_its_group_at_the_mount_point(void **state) {
                                    MOUNT("/docker/ab", "/c", "cgroup cgroup rw,memory"));
     put("other/memory.limit_in_bytes", "1\n");
     put("c/memory.limit_in_bytes", "7000\n");
-    assert_int_equal(tn_cgroup_memory(root), 7000);
+    assert_int_equal(tn_cgroup_read(root).memory, 7000);
     put("c/inner/memory.limit_in_bytes", "6000\n");
-    assert_int_equal(tn_cgroup_memory(root), 6000);
+    assert_int_equal(tn_cgroup_read(root).memory, 6000);
 }
 
 static void version_2_counts_the_high_mark(void **state) {
@@ -78,12 +78,12 @@ static void version_2_counts_the_high_mark(void **state) {
     put("c/a/b/memory.max", "8000\n");
     put("c/a/b/memory.high", "max\n");
     put("c/a/b/cpu.max", "max 100000\n");
-    assert_int_equal(tn_cgroup_memory(root), 8000);
-    assert_int_equal(tn_cgroup_cores(root), SIZE_MAX);
+    assert_int_equal(tn_cgroup_read(root).memory, 8000);
+    assert_int_equal(tn_cgroup_read(root).cores, SIZE_MAX);
     put("c/a/memory.high", "4000\n");
     put("c/a/cpu.max", "50000 100000\n");
-    assert_int_equal(tn_cgroup_memory(root), 4000);
-    assert_int_equal(tn_cgroup_cores(root), 1);
+    assert_int_equal(tn_cgroup_read(root).memory, 4000);
+    assert_int_equal(tn_cgroup_read(root).cores, 1);
 }
 
 static void spills_avoid_a_folder_in_memory(void **state) {

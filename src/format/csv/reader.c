@@ -127,7 +127,9 @@ static tn_status open_cursor(tn_reader *reader, tn_arena *arena, const tn_reques
                              request->batch_rows));
     for (size_t p = 0; p < request->pick_count; p++)
         cursor->index.finds_needless |= request->picks[p].kind == TN_PICK_SPAN;
-    return tn_batch_init(&cursor->batch, arena, request->pick_count, request->batch_rows);
+    /* Late fields are never set in the rows that a filter drops. */
+    return (request->is_late ? tn_batch_init : tn_batch_init_unset)(
+        &cursor->batch, arena, request->pick_count, request->batch_rows);
 }
 
 /* A span is worth having only where most records are already spelt as the output wants them. */

@@ -64,6 +64,11 @@ static bool gzip_has_magic(tn_bytes start) {
 #ifndef TN_STANDALONE
 #include <isa-l/igzip_lib.h>
 
+#include "base/dynamic_library.h"
+
+#define FUNCTIONS(X) X(isal_inflate_init) X(isal_read_gzip_header) X(isal_inflate)
+TN_DYNAMIC_LIBRARY(isal, "libisal.so.2", "libisal2", FUNCTIONS);
+
 typedef struct {
     struct inflate_state inflater;
     struct isal_gzip_header header;
@@ -71,13 +76,14 @@ typedef struct {
 } gzip_state;
 
 static tn_status gzip_open(tn_decoding *d) {
+    TN_TRY(tn_library_load(d->arena->cx, &isal_library));
     d->state = tn_arena_alloc(d->arena, sizeof(gzip_state));
     return d->state ? TN_OK : TN_FAILED;
 }
 
 static tn_decoded gzip_begin(tn_decoding *d) {
     gzip_state *gzip = d->state;
-    isal_inflate_init(&gzip->inflater);
+    isal.isal_inflate_init(&gzip->inflater);
     gzip->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
     gzip->header = (struct isal_gzip_header){0};
     gzip->has_header = false;
@@ -86,7 +92,7 @@ static tn_decoded gzip_begin(tn_decoding *d) {
 
 static tn_decoded raw_begin(tn_decoding *d) {
     gzip_state *gzip = d->state;
-    isal_inflate_init(&gzip->inflater);
+    isal.isal_inflate_init(&gzip->inflater);
     gzip->has_header = true;
     return TN_DECODED_SOME;
 }
@@ -100,10 +106,10 @@ static tn_decoded gzip_step(tn_decoding *d) {
     z->avail_in = (uint32_t)d->in.size;
     z->next_out = (uint8_t *)d->out;
     z->avail_out = (uint32_t)d->out_size;
-    int result = gzip->has_header ? ISAL_DECOMP_OK : isal_read_gzip_header(z, &gzip->header);
+    int result = gzip->has_header ? ISAL_DECOMP_OK : isal.isal_read_gzip_header(z, &gzip->header);
     gzip->has_header = result == ISAL_DECOMP_OK;
     if (gzip->has_header)
-        result = isal_inflate(z);
+        result = isal.isal_inflate(z);
     tn_decoding_advance(d, z->avail_in, z->avail_out);
     if (result < 0)
         return result == ISAL_INCORRECT_CHECKSUM ? TN_DECODED_BAD_CHECKSUM : TN_DECODED_CORRUPT;
