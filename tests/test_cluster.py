@@ -320,7 +320,7 @@ def test_joins_beyond_equality_and_diff(cluster):
     assert cluster.rows("out") == expected
     cluster.assert_several_tasks_ran()
 
-    cluster.settings["tenon.broadcast.size"] = "1M"  # so that no job is needed to sort the changes
+    cluster.settings["tenon.broadcast.size"] = "1M"  # which saves a job in sorting the changes
     names, options = ["orders.csv", "new.csv"], ["--on", "order_id"]
     expected = merged([cluster("diff", *names, *options).stdout])
     assert {row[0] for row in expected[1]} == {"added", "changed"}

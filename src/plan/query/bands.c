@@ -136,10 +136,11 @@ static tn_status find_band(tn_planner *p, const tn_relation *relation, const tn_
     if (!has_numbers || b.gap->kind != TN_EXPR_CALL)
         return TN_OK;
     TN_TRY(as_double(p, &b.limit));
-    for (const tn_expr *inner = b.gap; inner;) {
+    const tn_expr *inner = b.gap;
+    do {
         b.gap = inner;
         TN_TRY(peel(p, &b, &inner));
-    }
+    } while (inner);
     if (find_ends(&b) && find_join(p, relation, &b) &&
         (tn_relation_covers(p, b.join->inputs[0], b.limit) ||
          tn_relation_covers(p, b.join->inputs[1], b.limit)))
