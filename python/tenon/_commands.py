@@ -125,7 +125,7 @@ def join(
     /,
     *others: Input,
     on: Keys | None = None,
-    how: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner",
+    how: Literal["inner", "left", "right", "full", "outer", "semi", "anti"] = "inner",
     asof: str | None = None,
     direction: Literal["backward", "forward", "nearest"] | None = None,
     within: str | int | float | Decimal | timedelta | None = None,
@@ -157,6 +157,7 @@ def join(
 
     Args:
         on: `"id"`; `"id=customer_id"` or `{"id": "customer_id"}`; a list for a composite key.
+        how: `"outer"`, as in pandas, is `"full"`.
         asof: `"at=since"` pairs each row with the latest at or before it; see `direction`.
         between: `"address=low,high"` pairs each row with each range that holds it.
         any: Keys, of which one must agree.
@@ -174,7 +175,7 @@ def join(
         min_match = f"{min_match * 100:.7f}".rstrip("0").rstrip(".") + "%"
     options: dict[str, object] = {
         "keys": keys(on),
-        "how": text(how),
+        "how": text("full" if how == "outer" else how),
         "asof": text(asof),
         "direction": text(direction),
         "within": text(within),

@@ -5,6 +5,15 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+# What to write in Python, where the library's message advises the command's way.
+ADVICE = {
+    "give --set": 'In Python, give params={"name": value}.',
+    "a parameter without braces": "Write ${name}.",
+    "a parameter written ?": 'Write ${name}, and give params={"name": value}.',
+    "-t NAME=PATH": "In Python, a keyword names a table: sql(query, name=frame).",
+    "EXPLAIN is only": "In Python, call sql(query).explain().",
+}
+
 
 class Error(Exception):
     """A file, the data or the run failed. A part of the place that is not known is None."""

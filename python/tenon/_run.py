@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from tenon import _native
 from tenon._progress import Bar, Progress, is_watched
-from tenon._reports import Audit, Error, UsageError, decode, warn
+from tenon._reports import ADVICE, Audit, Error, UsageError, decode, warn
 
 if TYPE_CHECKING:
     from tenon._native import Call
@@ -49,6 +49,9 @@ def error_of(job: _native.Job, status: int) -> Error:
     error.line = line or None
     error.column = decode(column) if column else character or None
     error.audit = Reports(job).audit
+    for words, advice in ADVICE.items():
+        if words in str(error):
+            error.add_note(advice)
     return error
 
 
