@@ -203,6 +203,19 @@ def test_pandas_gets_exact_integers_beside_nulls():
     assert frame["a"].tolist() == [9007199254740993, pd.NA]
 
 
+def test_pandas_gets_the_largest_unsigned_integer_beside_a_null():
+    table = pa.table({"n": pa.array([2**64 - 1, None], pa.uint64())})
+    assert tenon.sql("FROM t", t=table).to_pandas()["n"].tolist() == [2**64 - 1, pd.NA]
+
+
+def test_frames_get_intervals_as_durations():
+    result = tenon.sql("SELECT TIMESTAMP '2024-01-03 01:00' - TIMESTAMP '2024-01-01' AS d")
+    assert result.to_polars()["d"][0] == result.to_pandas()["d"][0] == timedelta(hours=49)
+    with pytest.raises(tenon.Error, match="CAST"):
+        tenon.sql("SELECT INTERVAL 1 MONTH").to_polars()
+    assert tenon.sql("SELECT CAST(INTERVAL 1 MONTH AS VARCHAR)").to_polars().item() == "1 month"
+
+
 def test_statistics_audit_and_plan():
     result = tenon.join("people.csv", "pay.csv", on="id", count_unmatched=True)
     assert [(i["path"], i["rows"], i["unmatched"]) for i in result.stats["inputs"]] == [

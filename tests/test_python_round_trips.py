@@ -6,7 +6,7 @@ read past their ends.
 
 import ctypes
 import weakref
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pandas as pd
@@ -71,6 +71,7 @@ VALUES = {
     pa.timestamp("us"): MOMENTS,
     pa.timestamp("ns"): MOMENTS,
     pa.timestamp("ms", "Asia/Tokyo"): SECONDS.map(lambda moment: moment.replace(tzinfo=UTC)),
+    pa.duration("us"): st.timedeltas(timedelta(days=-9999), timedelta(days=9999)),
     pa.list_(pa.int32()): st.lists(SHORT_INTEGERS, max_size=4),
     pa.large_list(pa.list_(pa.string())): st.lists(
         nullable(st.lists(st.text(max_size=3), max_size=2)), max_size=3

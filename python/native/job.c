@@ -94,12 +94,15 @@ typedef struct {
     tn_join_options join;
     tn_diff_options diff;
     tn_query_options query;
+    bool gives_durations;
 } all_options;
 
 static tn_status perform(job_object *self, const char *call, bool streams, const all_options *o) {
     tn_job_set_extra_options(self->job, &o->extra);
     if (streams)
         tn_job_set_arrow_output(self->job, &self->result);
+    if (o->gives_durations)
+        tn_job_give_durations(self->job);
     return !strcmp(call, "join")    ? tn_job_join(self->job, &o->join)
            : !strcmp(call, "diff")  ? tn_job_diff(self->job, &o->diff)
            : !strcmp(call, "query") ? tn_job_query(self->job, &o->query)
@@ -113,7 +116,7 @@ static PyObject *run(job_object *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "sO!p", &call, &PyDict_Type, &dict, &streams) ||
         !(held = PyList_New(0)))
         return NULL;
-    all_options o = {0};
+    all_options o = {.gives_durations = PyDict_GetItemString(dict, "durations") == Py_True};
     const bool is_filled = fill_struct(extra_fields, dict, held, &o.extra) &&
                            fill_struct(join_fields, dict, held, &o.join) &&
                            fill_struct(diff_fields, dict, held, &o.diff) &&

@@ -11,7 +11,10 @@ class Job:
     def __new__(cls, settings: dict[str, object], /) -> Job: ...
     def add_input(self, path: str, capsule: object, is_in_memory: bool, /) -> None: ...
     def run(self, call: Call, options: dict[str, object], streams: bool, /) -> int:
-        """Gives a tn_status. With `streams`, it returns once the job is planned."""
+        """Gives a tn_status. With `streams`, it returns once the job is planned.
+
+        The option `durations` calls tn_job_give_durations.
+        """
     def await_batch(self, seconds: float, /) -> bool: ...
     def get_schema(self, address: int, /) -> bool:
         """Fills an ArrowSchema, or with 0 only tells whether there is one."""

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# pandas' types that have a NULL, by the names of Arrow's.
+NULLABLE_DTYPES = {"bool": "boolean"} | {
+    name.lower(): name for bits in (8, 16, 32, 64) for name in (f"Int{bits}", f"UInt{bits}")
+}
+
 
 class _Capsule:
     def __init__(self, run: Run) -> None:
@@ -35,6 +40,12 @@ def _import(module: str, method: str) -> Any:
         return __import__(module)
     except ImportError as error:
         raise ImportError(f"{method} needs {module}: pip install {module}", name=module) from error
+
+
+def _read_table(rows: _Capsule) -> "pyarrow.Table":
+    import pyarrow
+
+    return pyarrow.RecordBatchReader.from_stream(rows).read_all()
 
 
 class Result:
@@ -83,13 +94,13 @@ class Result:
         )
 
     def to_arrow(self) -> "pyarrow.Table":
-        pyarrow = _import("pyarrow", "to_arrow")
-        return self._convert(lambda rows: pyarrow.RecordBatchReader.from_stream(rows).read_all())
+        _import("pyarrow", "to_arrow")
+        return self._convert(_read_table)
 
     def to_polars(self) -> "polars.DataFrame":
         """It does not need pyarrow."""
-        frame: polars.DataFrame = self._convert(_import("polars", "to_polars").DataFrame)
-        return frame
+        read: type[polars.DataFrame] = _import("polars", "to_polars").DataFrame
+        return self._convert(read, durations=True)
 
     def to_pandas(self, **options: Any) -> "pandas.DataFrame":
         """`options` go to pyarrow's `Table.to_pandas`.
@@ -97,15 +108,15 @@ class Result:
         An integer or boolean column with NULLs gets pandas' nullable type, and never turns into
         floats, which would round large keys.
         """
-        pandas, pyarrow = _import("pandas", "to_pandas"), _import("pyarrow", "to_pandas")
-        table = self.to_arrow()
+        pandas = _import("pandas", "to_pandas")
+        _import("pyarrow", "to_pandas")
+        table = self._convert(_read_table, durations=True)
         frame = table.to_pandas(**options)
-        nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
         for place, column in enumerate(table.columns if "types_mapper" not in options else ()):
-            if column.null_count and pyarrow.types.is_integer(column.type):
-                frame.isetitem(place, nullable[pyarrow.int64()].__from_arrow__(column))
-            elif column.null_count and column.type in nullable:
-                frame.isetitem(place, nullable[column.type].__from_arrow__(column))
+            name = str(column.type)
+            if column.null_count and name in NULLABLE_DTYPES:
+                dtype = pandas.api.types.pandas_dtype(NULLABLE_DTYPES[name])
+                frame.isetitem(place, dtype.__from_arrow__(column))
         return frame
 
     def batches(self) -> Iterator["pyarrow.RecordBatch"]:
@@ -192,8 +203,8 @@ class Result:
         assert self._reports
         return self._reports
 
-    def _convert(self, read: Callable[[_Capsule], T]) -> T:
-        with closing(self._start(self._progress, streams=True)) as run:
+    def _convert(self, read: Callable[[_Capsule], T], **options: object) -> T:
+        with closing(self._start(self._progress, streams=True, **options)) as run:
             try:
                 converted = read(_Capsule(run))
             except Exception:
