@@ -44,6 +44,11 @@ def joiner(peer: str, key: str) -> Callable[[Any, Any], Any]:
         return lambda left, right: (
             db.register("l", left).register("r", right).sql(query).to_arrow_table()
         )
+    if peer == "ClickHouse":
+        import chdb
+
+        of_variables = f"SELECT * FROM Python(left) AS l JOIN Python(right) AS r USING ({key})"
+        return lambda left, right: chdb.query(of_variables, "ArrowTable")
     import datafusion
 
     def in_datafusion(left: Any, right: Any) -> Any:

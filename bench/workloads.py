@@ -519,7 +519,7 @@ PYTHON = {
         "big, from Arrow tables in memory to another",
         BIG.inputs,
         on_frames("tenon"),
-        [on_frames(name) for name in ("DuckDB", "Polars", "DataFusion", "PyArrow")],
+        [on_frames(name) for name in ("DuckDB", "Polars", "DataFusion", "ClickHouse", "PyArrow")],
         scale=BIG.scale,
         has_fractions=True,
         has_floor=False,

@@ -6,7 +6,12 @@ import pytest
 from conftest import BUILD, ROOT
 
 HAS_ASAN = "TENON_SANITIZE:STRING=address" in (BUILD / "CMakeCache.txt").read_text()
-FILES = ["test_python.py", "test_python_round_trips.py"]
+FILES = [
+    "test_python.py",
+    "test_python_round_trips.py",
+    "test_arrow_types.py",
+    "test_arrow_streams.py",
+]
 
 
 @pytest.mark.skipif(not HAS_ASAN, reason="the build has no AddressSanitizer")
