@@ -141,3 +141,17 @@ def test_streams_keep_to_the_memory(here):
     count, growth = map(int, here.program([sys.executable, "-c", STREAMS_THROUGH]).out.split())
     assert count == 20_000_000
     assert growth < 48 * MB
+
+
+def test_a_wrong_estimate_restarts_no_job_whose_rows_have_left():
+    numbers = np.arange(400_000)
+    passes = " AND ".join(f"abs(v) - v + {i} = {i}" for i in range(4))
+    query = f"""SELECT -1 UNION ALL SELECT k FROM t JOIN u USING (k) WHERE {passes}
+        UNION ALL SELECT k FROM unread WHERE k * k = 7"""
+    result = tenon.sql(
+        query,
+        t=pa.table({"k": numbers, "v": numbers}),
+        u=pa.table({"k": numbers[:1000]}),
+        unread=pa.table({"k": np.zeros(4_000_000, np.int8)}),
+    )
+    assert sorted(rows(result)) == [(k,) for k in range(-1, 1000)]

@@ -23,9 +23,18 @@ size_t tn_feedback_probe_side(const tn_planner *p) {
     return TN_LARGEST_SIDE;
 }
 
+/* An earlier arm of a union may have given rows to a pipe or a stream. */
+static bool can_take_back_rows(const tn_plan *plan) {
+    for (size_t i = 0; i < plan->output_count; i++)
+        if (plan->outputs[i].open && !tn_output_can_be_withdrawn(plan->outputs[i].open))
+            return false;
+    return true;
+}
+
 static tn_status overrun(tn_build_watch *watch) {
     side_watch *self = TN_OWNER(watch, side_watch, watch);
-    if (!tn_plan_is_early(self->plan) || tn_profiler_is_trial(self->plan->profiler))
+    if (!tn_plan_is_early(self->plan) || tn_profiler_is_trial(self->plan->profiler) ||
+        !can_take_back_rows(self->plan))
         return TN_OK;
     self->plan->feedback = &self->feedback;
     return tn_fail(self->plan->arena->cx, "a join's build side is far larger than its estimate");
