@@ -42,6 +42,7 @@ def test_every_type_that_openpyxl_writes(tenon, is_1904, is_iso):
         (time(9, 30), "09:30:00"),
         (timedelta(hours=36, seconds=5), "36:00:05"),
         ("007", "007"),
+        ("+0", "+0"),
         (' a,"b"\n\\n é ', ' a,"b"\n\\n é '),
         ("#DIV/0!", "#DIV/0!"),
         (None, ""),
@@ -203,6 +204,9 @@ def test_totals_and_headers_follow_the_rules_of_csv(tenon):
     result = read(tenon, book_of([*PAY, ["Total", None, 37.75]]), status=1)
     assert "sheet 'Data', line 5" in result.err
     assert follow(tenon, result)[0] == PAID
+    result = read(tenon, book_of([*PAY, ["Total", None, "=SUM(C2:C4)"]]), status=1)
+    assert "read_xlsx('b.xlsx', skip_footer=1)" in result.err
+    assert tenon("sql", "FROM read_xlsx('b.xlsx', skip_footer=1)").out == PAID
     result = read(tenon, book_of(PAY[1:]), status=1)
     assert follow(tenon, result)[0] == PAID.replace("id,who,pay", "c1,c2,c3")
     assert read(tenon, book_of([["a", None], ["x", 1], ["y", 2]])).out == "a,c2\nx,1\ny,2\n"

@@ -131,8 +131,8 @@ static tn_status read_name(const tn_csv_sniffer *s, tn_arena *arena, tn_csv_fiel
     const tn_csv_sheet *sheet = s->options->as_sheet;
     if (sheet && text.size) {
         tn_value value = tn_value_of_bytes(TN_TEXT, text);
-        TN_TRY(sheet->decode(sheet, raw, 0, column, arena, &value));
-        text = tn_value_bytes(&value);
+        TN_TRY(sheet->decode(sheet, raw, sample->first_line, column, arena, &value));
+        text = value.kind ? tn_value_bytes(&value) : tn_bytes_of("");
     }
     if (tn_bytes_trim(text).size)
         *name = tn_arena_copy(arena, text);

@@ -5,7 +5,7 @@
 #include "format/reader.h"
 
 typedef struct tn_csv_sheet {
-    /* Completes a value that holds the text of the field `raw`. `line` is 0 for a column's name. */
+    /* Completes a value that holds the text of the field `raw`. */
     tn_status (*decode)(const struct tn_csv_sheet *sheet, tn_bytes raw, uint64_t line,
                         size_t column, tn_arena *arena, tn_value *value);
     /* Says what is wrong with a row that has these fields after its last column. */

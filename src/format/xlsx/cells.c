@@ -26,10 +26,10 @@ typedef struct {
     bool is_relative;
 
     /* The cell in hand. */
-    bool is_in_cell, has_value, has_formula;
+    bool is_in_cell, is_in_value, has_value, has_formula;
     cell_type type;
     size_t style;
-    tn_buffer value, formula, *open;
+    tn_buffer value;
     tn_xlsx_string string;
     char apart[128]; /* from the next piece, which another thread writes */
 } piece;
@@ -119,7 +119,7 @@ static void start_cell(piece *p, const char **attributes) {
     p->is_in_cell = true;
     p->has_value = p->has_formula = false;
     p->type = NUMBER;
-    p->style = p->value.size = p->formula.size = p->string.text.size = p->string.run_start = 0;
+    p->style = p->value.size = p->string.text.size = p->string.run_start = 0;
     for (; *attributes; attributes += 2) {
         const char letter = attributes[0][1] ? '\0' : attributes[0][0];
         if (letter == 'r')
@@ -171,7 +171,7 @@ static void end_cell(piece *p) {
     entry_kind kind = FIELD;
     bool is_valid = true;
     if (p->has_formula && lacks_result(p, value)) {
-        tn_xlsx_put_formula(&p->entries, tn_buffer_view(&p->formula));
+        tn_buffer_append(&p->entries, TN_XLSX_UNCALCULATED, strlen(TN_XLSX_UNCALCULATED));
     } else if (p->string.text.size) {
         tn_xlsx_put_text(&p->entries, tn_buffer_view(&p->string.text));
     } else if (p->type == STRING || p->type == INLINE_STRING) {
@@ -212,11 +212,9 @@ static void on_start(tn_xml_handler *handler, const char *name, const char **att
         else if (strcmp(name, "mergeCell") == 0)
             add_merge(p, tn_xml_find_attribute(attributes, "ref"));
     } else if (letter == 'v') {
-        p->has_value = true;
-        p->open = &p->value;
+        p->has_value = p->is_in_value = true;
     } else if (letter == 'f') {
         p->has_formula = true;
-        p->open = &p->formula;
     } else {
         tn_xlsx_string_start(&p->string, name);
     }
@@ -224,8 +222,8 @@ static void on_start(tn_xml_handler *handler, const char *name, const char **att
 
 static void on_end(tn_xml_handler *handler, const char *name) {
     piece *p = TN_OWNER(handler, piece, handler);
-    if (p->open)
-        p->open = NULL;
+    if (p->is_in_value)
+        p->is_in_value = false;
     else if (p->is_in_cell && name[0] == 'c' && !name[1])
         end_cell(p);
     else if (p->is_in_cell)
@@ -234,8 +232,8 @@ static void on_end(tn_xml_handler *handler, const char *name) {
 
 static void on_text(tn_xml_handler *handler, tn_bytes text) {
     piece *p = TN_OWNER(handler, piece, handler);
-    if (p->open)
-        tn_buffer_append(p->open, text.data, text.size);
+    if (p->is_in_value)
+        tn_buffer_append(&p->value, text.data, text.size);
     else
         tn_xlsx_string_add(&p->string, text);
 }
@@ -254,7 +252,7 @@ tn_status tn_xlsx_cells_open(tn_arena *arena, const tn_xlsx_file *file, const tn
         piece *p;
         TN_NEW(p, arena, 1);
         *p = (piece){.handler = {on_start, on_end, on_text}, .book = &file->book};
-        tn_buffer *const buffers[] = {&p->entries, &p->value, &p->formula, &p->string.text};
+        tn_buffer *const buffers[] = {&p->entries, &p->value, &p->string.text};
         for (size_t b = 0; b < TN_COUNT(buffers); b++)
             TN_TRY(tn_buffer_init_in(buffers[b], arena));
         c->handlers[i] = &p->handler;

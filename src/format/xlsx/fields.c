@@ -1,5 +1,6 @@
 #include "format/xlsx/fields.h"
 
+#include <ctype.h>
 #include <utf8proc.h>
 
 #include "data/numeral.h"
@@ -8,15 +9,13 @@ enum { ESCAPE_SIZE = sizeof "_x0000_" - 1 };
 
 /* The UTF-16 unit that an escape at `at` stands for, or -1. */
 static int32_t escaped_unit(const char *at, const char *end) {
-    static const char hex[] = "0123456789abcdef";
     if (end - at < ESCAPE_SIZE || at[0] != '_' || at[1] != 'x' || at[ESCAPE_SIZE - 1] != '_')
         return -1;
     int32_t unit = 0;
     for (int i = 2; i < ESCAPE_SIZE - 1; i++) {
-        const char *digit = at[i] >= '0' ? memchr(hex, at[i] | ' ', 16) : NULL;
-        if (!digit)
+        if (!isxdigit((uint8_t)at[i]))
             return -1;
-        unit = 16 * unit + (int32_t)(digit - hex);
+        unit = 16 * unit + (tn_is_digit(at[i]) ? at[i] - '0' : (at[i] | ' ') - 'a' + 10);
     }
     return unit;
 }
@@ -73,12 +72,6 @@ void tn_xlsx_put_text(tn_buffer *out, tn_bytes text) {
     }
     *at++ = '"';
     out->size = (size_t)(at - out->data);
-}
-
-void tn_xlsx_put_formula(tn_buffer *out, tn_bytes formula) {
-    tn_buffer_put(out, '=');
-    for (size_t i = 0; i < formula.size && !strchr(",\"\r\n", formula.data[i]); i++)
-        tn_buffer_put(out, formula.data[i]);
 }
 
 tn_status tn_xlsx_field_value(tn_bytes field, tn_arena *arena, tn_value *value) {

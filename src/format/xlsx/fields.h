@@ -1,7 +1,7 @@
 /* How a cell is spelt as a field of the comma-separated text that a sheet is read as.
  *
  *     12.5, true    unquoted: a number or a boolean
- *     =SUM(A1:A9)   a formula that has no value, up to its first comma or quote
+ *     +0            a formula that has no value; it passes for a number in a row of totals
  *     "12.5", abc   text, in quotes if it could be mistaken for those or has special bytes
  *
  * In quotes, \n, \r, \0 and \\ are escapes, so that each row is one line. */
@@ -14,10 +14,11 @@
 size_t tn_xlsx_unescape(char *text, size_t size);
 
 void tn_xlsx_put_text(tn_buffer *out, tn_bytes text);
-void tn_xlsx_put_formula(tn_buffer *out, tn_bytes formula);
+
+#define TN_XLSX_UNCALCULATED "+0"
 
 static inline bool tn_xlsx_is_formula(tn_bytes field) {
-    return field.size && *field.data == '=';
+    return tn_bytes_equal(field, tn_bytes_of(TN_XLSX_UNCALCULATED));
 }
 
 /* Gives its kind and its own text to a value that is `field` less the quoting. */

@@ -156,7 +156,8 @@ static char *spell_numeral(const tn_numeral *numeral, bool is_whole, char *out) 
         return out + sprintf(out, "%c%s%.*se%+" PRId64, digits[0], count > 1 ? "." : "",
                              (int)count - 1, digits + 1, point - 1);
     for (int64_t i = point > 0 ? 0 : point - 1; i < point || i < (int64_t)count; i++) {
-        out = mempcpy(out, ".", i == point);
+        if (i == point)
+            *out++ = '.';
         *out++ = i >= 0 && i < (int64_t)count ? digits[i] : '0';
     }
     return out;

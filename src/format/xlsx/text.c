@@ -201,7 +201,7 @@ static tn_status pull(tn_filter *filter, char *into, size_t size, size_t *got) {
 
 static tn_status decode(const tn_csv_sheet *sheet, tn_bytes raw, uint64_t line, size_t column,
                         tn_arena *arena, tn_value *value) {
-    if (!tn_xlsx_is_formula(raw) || !line)
+    if (!tn_xlsx_is_formula(raw))
         return tn_xlsx_field_value(raw, arena, value);
     const tn_xlsx_view *view = &TN_OWNER(sheet, tn_xlsx_text, sheet)->view;
     *value = (tn_value){0};

@@ -113,7 +113,8 @@ static void start_cell(workbook *w, size_t column, style look, size_t width) {
     at = stpcpy(stpcpy(stpcpy(at, "<c r=\""), w->letters[column].text), w->row_name.text);
     if (look != GENERAL) {
         at = stpcpy(at, "\" s=\"");
-        at = mempcpy(at, &(char){(char)('0' + look / 10)}, look >= 10);
+        if (look >= 10)
+            *at++ = (char)('0' + look / 10);
         *at++ = (char)('0' + look % 10);
     }
     *at++ = '"';
