@@ -400,7 +400,7 @@ def test_each_part_of_a_folder_is_a_whole_file(tenon):
 def test_schema_shows_any_input(tenon):
     kinds = record(id="int", amount=["null", decimal(9, 2)], tags=LIST, either=["int", "string"])
     tenon.write({f"in/year={n}/part": written(kinds, [], "snappy") for n in (1, 2)})
-    lines = tenon("schema", "in").out.splitlines()
+    lines = tenon("schema", "--brief", "in").out.splitlines()
     assert lines[:2] == ["format  Avro, codec snappy, record 'R'", "files   2"]
     assert lines[4:] == [
         "column  type",
@@ -410,7 +410,9 @@ def test_schema_shows_any_input(tenon):
         "either  ANY",
         "year    VARCHAR (untyped, partition)",
     ]
-    shown = tenon("schema", "-", "--read", "types=b:DATE", stdin='"a\x1b[2J";b\n1;\n').out
+    shown = tenon(
+        "schema", "--brief", "-", "--read", "types=b:DATE", stdin='"a\x1b[2J";b\n1;\n'
+    ).out
     assert shown.splitlines()[-2:] == ["a\\x1B[2J  BIGINT (untyped)", "b         DATE"]
     assert "late" in tenon("schema", "-", stdin='{"a":1}\n' * 5000 + '{"late":2}\n').out
     assert "one input" in tenon("schema", status=2).err

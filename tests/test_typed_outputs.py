@@ -170,7 +170,7 @@ def test_all_tasks_write_the_same_types(tenon, order):
 
 def test_schema_shows_these_types(tenon):
     tenon.write({"t.csv": LATE + "a,bad,row,has,more\n"})
-    shown = tenon("schema", "t.csv")
+    shown = tenon("schema", "--brief", "t.csv")
     assert shown.out.splitlines()[-4:] == [
         "zip     VARCHAR (untyped)",
         "n       DECIMAL(18,1) (untyped)",

@@ -2,7 +2,8 @@
 
 #include "engine/output/typing.h"
 
-tn_status tn_survey_input_types(tn_arena *arena, tn_dataset *dataset, tn_schema *schema) {
+tn_status tn_survey_input_types(tn_arena *arena, tn_dataset *dataset, const tn_run_options *options,
+                                tn_schema *schema) {
     tn_result_types types;
     TN_TRY(tn_result_types_init(&types, arena, tn_dataset_schema(dataset), NULL));
     tn_pick *picks;
@@ -21,7 +22,7 @@ tn_status tn_survey_input_types(tn_arena *arena, tn_dataset *dataset, tn_schema 
         tn_run *run;
         tn_stage *survey;
         TN_NEW(run, arena, 1);
-        TN_TRY(tn_run_init(run, arena, &(tn_run_options){0}, tn_row_source_demand(&input)));
+        TN_TRY(tn_run_init(run, arena, options, tn_row_source_demand(&input)));
         TN_TRY(tn_type_survey_new(arena, &read, &survey));
         TN_TRY(tn_row_source_run(&input, run, &(tn_pipeline){.stage = survey}));
     }

@@ -6,4 +6,4 @@
 /* Reads the dataset until no row can change them. Untyped columns that stay text are TN_TEXT. The
  * schema lives as long as `arena`. REQUIRES: the dataset's columns have been learnt. */
 TN_MUST_USE tn_status tn_survey_input_types(tn_arena *arena, tn_dataset *dataset,
-                                            tn_schema *schema);
+                                            const tn_run_options *options, tn_schema *schema);
