@@ -86,7 +86,7 @@ list(REMOVE_ITEM archive_libraries isal)
 target_link_libraries(tenon_archive INTERFACE ${archive_libraries})
 set_target_properties(tenon_archive PROPERTIES OUTPUT_NAME tenon)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_library(cli OBJECT ${cli_sources})
 target_link_libraries(cli PUBLIC core)
 add_executable(tenon)

@@ -29,6 +29,14 @@ class Terminal:
             return False
         return True
 
+    def answer(self, keys, until):
+        """Types the keys, and returns what is shown from then on, once that holds `until`."""
+        start = len(self.shown)
+        os.write(self.screen, keys.encode())
+        while until.encode() not in self.shown[start:]:
+            assert self.read(TIME_LIMIT_S), self.shown
+        return self.shown[start:].decode(errors="replace").replace("\r\n", "\n")
+
     def finish(self, status=0):
         """Ends the program's input, and returns all that it showed."""
         if self.child.stdin:

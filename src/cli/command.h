@@ -66,6 +66,7 @@ extern const tn_command tn_stream_command;
 extern const tn_command tn_pig_command_line;
 extern const tn_command tn_sqoop_command_line;
 extern const tn_command tn_schema_command;
+extern const tn_command tn_repl_command;
 
 /* Takes the command's `own` options, which may be NULL, and the shared ones. */
 TN_MUST_USE tn_status tn_cli_parse(tn_cli *cli, char *const *words, const tn_option *own,

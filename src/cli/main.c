@@ -10,9 +10,9 @@
 enum { EXIT_FAILED = 1, EXIT_MISUSED };
 
 static const tn_command *const commands[] = {
-    &tn_join_command,     &tn_sql_command,        &tn_diff_command,
-    &tn_hive_command,     &tn_run_command,        &tn_stream_command,
-    &tn_pig_command_line, &tn_sqoop_command_line, &tn_schema_command,
+    &tn_join_command,   &tn_sql_command,    &tn_diff_command,     &tn_hive_command,
+    &tn_run_command,    &tn_stream_command, &tn_pig_command_line, &tn_sqoop_command_line,
+    &tn_schema_command, &tn_repl_command,
 };
 
 static void print_overview(FILE *stream) {
@@ -105,7 +105,8 @@ static tn_status flush_output(tn_context *cx) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2) {
+    char *const *words = argc < 2 ? (char *[]){"shell", NULL} : argv + 1;
+    if (argc < 2 && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))) {
         print_overview(stderr);
         return EXIT_MISUSED;
     }
@@ -122,8 +123,7 @@ int main(int argc, char **argv) {
 
     tn_status status = tn_remote_mount(&cli.arena);
     if (status == TN_OK)
-        status =
-            tn_cli_is_task(argv + 1) ? tn_cli_run_task(&cli, dispatch) : dispatch(&cli, argv + 1);
+        status = tn_cli_is_task(words) ? tn_cli_run_task(&cli, dispatch) : dispatch(&cli, words);
     if (status == TN_OK)
         status = flush_output(&cli.cx);
     if (status != TN_OK && tn_check(&cli.cx) != TN_OK)

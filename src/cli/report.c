@@ -174,7 +174,7 @@ tn_status tn_cli_run_plan(tn_cli *cli, tn_plan *plan, tn_unmatched_of *unmatched
         print_audit(cli);
     if (plan->options.analyzes)
         return explain(cli, (tn_plan *)tn_plan_latest(plan));
-    if (tn_console_is_watched(&cli->console))
+    if (tn_console_is_watched(&cli->console) && !cli->screen.is_shell)
         summarise(cli, tn_plan_latest(plan), shows_audit ? NULL : unmatched);
     return TN_OK;
 }

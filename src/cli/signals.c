@@ -11,7 +11,8 @@ enum { PATIENCE_SECONDS = 30 };
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2};
 
-static _Atomic(tn_context *) cancelled;
+static _Atomic(tn_context *) cancelled, lent;
+static _Atomic bool survives_interrupts;
 static _Atomic int caught, seconds_waited;
 
 static void handle(int number, void (*handler)(int)) {
@@ -40,6 +41,11 @@ static void on_tick(int number) {
 
 static void on_stop(int number) {
     int none = 0;
+    tn_context *job = lent;
+    if (job)
+        tn_context_cancel(job);
+    if (number == SIGINT && survives_interrupts)
+        return;
     if (atomic_compare_exchange_strong(&caught, &none, number)) {
         tn_context_cancel(cancelled);
         handle(SIGALRM, on_tick);
@@ -69,6 +75,17 @@ void tn_signals_catch(tn_context *cx) {
     handle(SIGPIPE, overlook);
     handle(SIGXFSZ, overlook);
     handle(SIGCHLD, SIG_DFL); /* if our parent ignores it, a child's status would be lost */
+}
+
+void tn_signals_survive_interrupts(void) {
+    survives_interrupts = true;
+}
+
+tn_context *tn_signals_lend(tn_context *cx) {
+    tn_context *earlier = atomic_exchange(&lent, cx);
+    if (cx && caught)
+        tn_context_cancel(cx);
+    return earlier;
 }
 
 void tn_signals_reraise(void) {

@@ -4,6 +4,7 @@
 #include "data/calendar.h"
 #include "data/interval.h"
 #include "ops/aggregates/binding.h"
+#include "ops/function_names.h"
 
 static const tn_sql_aggregate *const families[] = {
     tn_basic_aggregates, tn_ordered_aggregates,  tn_moment_aggregates,
@@ -59,6 +60,13 @@ bool tn_aggregate_is_positional(const char *name) {
 bool tn_aggregate_keeps_input_order(const tn_builder *b, const char *name) {
     const tn_sql_aggregate *function = tn_dialect_aggregate(b->dialect, name);
     return function && function->traits & TN_KEEPS_INPUT_ORDER;
+}
+
+void tn_list_aggregates_by_name(tn_name_visitor *visit, void *state) {
+    for (size_t i = 0; i < TN_COUNT(families); i++)
+        for (const tn_sql_aggregate *row = families[i]; row->names; row++)
+            for (const char *names = row->names; *names;)
+                visit(state, tn_take_name(&names));
 }
 
 tn_bytes tn_aggregate_nearest(const char *sought, size_t *distance) {

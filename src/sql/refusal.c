@@ -61,10 +61,15 @@ static void compose(const tn_sql_request *request, size_t at, const char *reason
     char before[SHOWN_ROOM], after[SHOWN_ROOM];
     int indent = (int)strlen(lead) + show(request->text, start, at, before);
     show(request->text, at, end, after);
-    snprintf(message, TN_MESSAGE_SIZE, "%.1000s%sline %zu: %.2000s\n  %s%s%s%s\n  %*s^",
-             request->file ? request->file : "", request->file ? ", " : "",
-             request->first_line + tn_sql_line_of(request->text, at), reason, lead, before, after,
-             tail, indent, "");
+    const size_t preamble = request->preamble_size;
+    char place[32] = "in a view";
+    if (at >= preamble)
+        snprintf(place, sizeof place, "line %zu",
+                 request->first_line +
+                     tn_sql_line_of(tn_bytes_after(request->text, preamble), at - preamble));
+    snprintf(message, TN_MESSAGE_SIZE, "%.1000s%s%s: %.2000s\n  %s%s%s%s\n  %*s^",
+             request->file ? request->file : "", request->file ? ", " : "", place, reason, lead,
+             before, after, tail, indent, "");
 }
 
 static size_t character_of(tn_bytes text, size_t at) {

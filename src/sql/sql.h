@@ -24,6 +24,9 @@ typedef struct tn_sql_request {
     tn_bytes text;
     const char *file;  /* for messages; may be NULL */
     size_t first_line; /* how many lines of the file come before the text */
+    /* The bytes at the start of the text that were given earlier, as the shell's views were. Lines
+     * are counted from their end. */
+    size_t preamble_size;
     const tn_sql_table *tables;
     size_t table_count;
     tn_read_options options; /* for the paths that the text names */

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "ops/compute.h"
+#include "ops/function_names.h"
 #include "ops/functions/intervals.h"
 #include "ops/functions/nested/nested.h"
 #include "ops/functions/regex.h"
@@ -48,15 +49,28 @@ bool tn_function_is_volatile(const char *name) {
     return function && function->has_effects && !*function->takes;
 }
 
+/* Operators, AND, OR and NOT among them, are not called by name. */
+static bool is_word(const tn_function *row, const char *name) {
+    return name && *name >= 'a' && *name <= 'z' && !strchr(name, ' ') && *row->takes != 'b';
+}
+
+void tn_list_functions(tn_name_visitor *visit, void *state) {
+    for (size_t i = 0; i < TN_COUNT(families); i++)
+        for (const tn_function *row = families[i]; row->name; row++) {
+            if (is_word(row, row->name))
+                visit(state, tn_bytes_of(row->name));
+            if (is_word(row, row->alias))
+                visit(state, tn_bytes_of(row->alias));
+        }
+}
+
 const char *tn_function_nearest(const char *name, size_t *distance) {
     const char *nearest = NULL;
     *distance = SIZE_MAX;
     for (size_t i = 0; i < TN_COUNT(families); i++)
         for (const tn_function *row = families[i]; row->name; row++) {
             size_t edits = tn_name_distance(tn_bytes_of(name), tn_bytes_of(row->name));
-            bool is_word = *row->name >= 'a' && *row->name <= 'z' && !strchr(row->name, ' ') &&
-                           *row->takes != 'b'; /* AND, OR and NOT are not called by name */
-            if (is_word && edits < *distance) {
+            if (is_word(row, row->name) && edits < *distance) {
                 *distance = edits;
                 nearest = row->name;
             }
