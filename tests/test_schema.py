@@ -124,4 +124,4 @@ def test_it_fits_a_terminal(tenon, width):
     tenon.write({"t.csv": f"id,text\n1,{'a' * 300}\n2,{'b' * 300}\n"})
     shown = Terminal(tenon, ["tenon", "schema", "t.csv"], width).finish()
     assert max(map(len, shown.splitlines())) <= width
-    assert re.search("aaaa….*bbbb…", shown, re.DOTALL)
+    assert re.search("a….*b…", shown, re.DOTALL)

@@ -175,3 +175,16 @@ def test_markdown_keeps_data_as_text(tenon):
 def test_a_table_can_be_compressed(tenon):
     tenon("sql", "FROM range(3000) ORDER BY 1", "--to", "table", "-o", "t.txt.gz")
     assert numbers(tenon.program(["gzip", "-dc", "t.txt.gz"]).out) == list(range(3000))
+
+
+@pytest.mark.parametrize("before", [0, 30])
+def test_a_caret_points_at_its_word_on_a_narrow_screen(tenon, before):
+    query = f"SELECT {'1, ' * before}'東', nope, {'2, ' * 30}3"
+    *_, line, caret = show(tenon, "sql", query, width=40, status=2).splitlines()
+    assert cells(line) <= 40
+    assert cells(line[: line.index("nope")]) == caret.index("^")
+
+
+def test_gaps_narrow_before_a_table_becomes_a_list(tenon):
+    query = "SELECT 'removed' AS change, 1 AS order_id, 'item' AS name, 'a' AS old, 'b' AS new"
+    assert show(tenon, "sql", query, width=30).startswith("change │order_id│name│old│new\n")

@@ -66,8 +66,41 @@ static void write_line(tn_console *console, const char *colour, const char *labe
     pthread_mutex_unlock(&console->lock);
 }
 
+/* Drops the first `cells` of the text, or one more to keep a wide character whole. Gives how many.
+ */
+static size_t skip_cells(tn_bytes *text, size_t cells) {
+    size_t skipped = 0;
+    while (text->size && skipped < cells)
+        skipped += tn_glyph_take(text).width;
+    return skipped;
+}
+
+/* A message may end with a line of SQL and a caret under it. If that line wrapped, the caret would
+ * point at nothing, so this keeps the part around the caret. False if there is no need. */
+static bool clip_excerpt(const char *message, size_t width, char clipped[TN_MESSAGE_SIZE]) {
+    enum { MARGIN = 2, LEAST_WIDTH = 16 };
+    const char *caret = strrchr(message, '\n');
+    const char *line = caret ? memrchr(message, '\n', (size_t)(caret - message)) : NULL;
+    if (!line || width < LEAST_WIDTH || strcmp(caret + 1 + strspn(caret + 1, " "), "^") != 0)
+        return false;
+    tn_bytes excerpt = {line + 1, (size_t)(caret - line) - 1};
+    if (tn_glyph_width(excerpt, width) < width)
+        return false;
+    const size_t column = strlen(caret) - 2, wanted = width * 2 / 3;
+    const size_t skipped = skip_cells(&excerpt, column > wanted ? column - wanted + MARGIN + 1 : 0);
+    const size_t lead = skipped ? MARGIN + 1 : 0;
+    tn_bytes rest = excerpt;
+    skip_cells(&rest, width - lead - 2);
+    snprintf(clipped, TN_MESSAGE_SIZE, "%.*s\n%s%.*s%s\n%*s^", (int)(line - message), message,
+             skipped ? "  …" : "", (int)(excerpt.size - rest.size), excerpt.data,
+             rest.size ? "…" : "", (int)(column - skipped + lead), "");
+    return true;
+}
+
 void tn_console_error(tn_console *console, const char *message) {
-    write_line(console, RED, "error", message);
+    char clipped[TN_MESSAGE_SIZE];
+    const bool is_clipped = clip_excerpt(message, tn_terminal_width(STDERR_FILENO), clipped);
+    write_line(console, RED, "error", is_clipped ? clipped : message);
 }
 
 void tn_console_notify(void *console, tn_severity severity, const char *message) {

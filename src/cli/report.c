@@ -56,12 +56,25 @@ static tn_bytes short_path(const tn_dataset *dataset) {
     return path;
 }
 
+static size_t last_line_width(const tn_buffer *out) {
+    const tn_bytes text = tn_buffer_view(out);
+    const char *end = memrchr(text.data, '\n', text.size);
+    return tn_glyph_width(tn_bytes_after(text, end ? (size_t)(end - text.data) + 1 : 0), SIZE_MAX);
+}
+
 static void describe_unmatched(const tn_unmatched *unmatched, tn_buffer *out) {
     tn_buffer_printf(out, ", %s unmatched",
                      unmatched->rows ? tn_show_count(unmatched->rows).text : "none");
-    size_t start = out->size;
-    for (size_t i = 0; i < unmatched->example_count && out->size - start < MOST_EXAMPLE_BYTES; i++)
-        tn_buffer_printf(out, "%s%s", i ? ", " : ", such as ", unmatched->examples[i].text);
+    const size_t start = out->size, screen = tn_terminal_width(STDERR_FILENO);
+    for (size_t i = 0; i < unmatched->example_count && out->size - start < MOST_EXAMPLE_BYTES;
+         i++) {
+        const char *lead = i ? ", " : ", such as ", *example = unmatched->examples[i].text;
+        const size_t width =
+            last_line_width(out) + strlen(lead) + tn_glyph_width(tn_bytes_of(example), SIZE_MAX);
+        if (screen && width > screen && i)
+            break;
+        tn_buffer_printf(out, "%s%s", screen && width > screen ? ",\n    such as " : lead, example);
+    }
 }
 
 static void describe_inputs(const tn_plan *plan, tn_unmatched_of *unmatched, tn_buffer *out) {

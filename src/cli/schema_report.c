@@ -1,5 +1,5 @@
 /* Off a terminal, each column has one line that starts with its name and type, for programs. On a
- * terminal, the fields that do not fit go on further lines. */
+ * narrow terminal, the fields are divided among several tables. */
 #include "cli/schema_report.h"
 
 #include <unistd.h>
@@ -11,7 +11,14 @@
 #include "plan/column_summary.h"
 #include "plan/input_types.h"
 
-enum { LABEL_WIDTH = 8, GAP = 2, INDENT = 2, WIDEST_FIELD = 40, WIDEST_END = 32, LEAST_END = 10 };
+enum {
+    LABEL_WIDTH = 8,
+    GAP = 2,
+    WIDEST_FIELD = 40,
+    WIDEST_END = 32,
+    LEAST_END = 10,
+    LEAST_SCREEN = 16
+};
 
 enum { NAME, TYPE, NULLS, DISTINCT, KEY, HISTOGRAM, MIN, MAX, FIELDS };
 
@@ -57,79 +64,95 @@ static void print_text(report *r, tn_bytes text, size_t room) {
     r->column += is_cut;
 }
 
-/* After `gap` spaces, or else on a new line. */
-static void print_phrase(report *r, tn_bytes text, size_t gap, size_t indent) {
-    if (r->column > indent && r->column + gap + tn_glyph_width(text, SIZE_MAX) > r->screen)
-        end_line(r);
-    move_to(r, r->column <= indent ? indent : r->column + gap);
-    print_text(r, text, r->screen - r->column);
-}
-
+/* Its words wrap under the first. */
 static void print_fact(report *r, const char *label, const char *text) {
     print_text(r, tn_bytes_of(label), LABEL_WIDTH);
-    for (const char *word = text; word;) {
-        const char *space = strchr(word, ' ');
-        print_phrase(r, (tn_bytes){word, space ? (size_t)(space - word) : strlen(word)}, 1,
-                     LABEL_WIDTH);
-        word = space ? space + 1 : NULL;
-    }
+    do {
+        const tn_bytes word = {text, strcspn(text, " ")};
+        if (r->column > LABEL_WIDTH && r->column + 1 + tn_glyph_width(word, SIZE_MAX) > r->screen)
+            end_line(r);
+        move_to(r, tn_max(r->column + 1, LABEL_WIDTH));
+        print_text(r, word, r->screen - r->column);
+        text += word.size;
+    } while (*text++);
     end_line(r);
 }
 
-static void print_aligned(report *r, const line *l, size_t field_count) {
-    for (size_t i = 0, start = 0; i < field_count; start += r->widths[i++] + GAP) {
+/* The name, and then the fields from `first` up to `end`. */
+static void print_line(report *r, const line *l, size_t first, size_t end) {
+    for (size_t i = NAME, start = 0; i < end; start += r->widths[i] + GAP, i = i ? i + 1 : first) {
         const size_t width = width_of(l->fields[i]);
-        const bool is_count = i == NULLS || i == DISTINCT;
-        const bool may_cut = i >= MIN || r->screen != SIZE_MAX;
+        const size_t room = i >= MIN || r->screen != SIZE_MAX ? r->widths[i] : SIZE_MAX;
+        const size_t indent = i == NULLS || i == DISTINCT ? r->widths[i] - tn_min(width, room) : 0;
         if (!width)
             continue;
-        move_to(r, tn_max(start + (is_count ? r->widths[i] - width : 0), i ? r->column + GAP : 0));
-        print_text(r, tn_bytes_of(l->fields[i]), may_cut ? r->widths[i] : SIZE_MAX);
+        move_to(r, tn_max(start + indent, i ? r->column + GAP : 0));
+        print_text(r, tn_bytes_of(l->fields[i]), room);
     }
     end_line(r);
 }
 
-static void print_labelled(report *r, const char *before, const char *text, const char *after) {
-    char phrase[TN_MESSAGE_SIZE];
-    snprintf(phrase, sizeof phrase, "%s%s%s", before, text, after);
-    if (*text)
-        print_phrase(r, tn_bytes_of(phrase), GAP, INDENT);
-}
-
-static void print_stacked(report *r, const line *l, size_t field_count) {
-    print_phrase(r, tn_bytes_of(l->fields[NAME]), 0, 0);
-    if (r->column <= INDENT)
-        move_to(r, INDENT + 1);
-    print_labelled(r, "", l->fields[TYPE], "");
-    if (field_count == FIELDS) {
-        print_labelled(r, "", *l->fields[KEY] ? "key" : "", "");
-        end_line(r);
-        print_labelled(r, "", l->fields[NULLS], " NULL");
-        print_labelled(r, "", l->fields[DISTINCT], " distinct");
-        print_labelled(r, "", l->fields[HISTOGRAM], "");
-        print_labelled(r, "min ", l->fields[MIN], "");
-        print_labelled(r, "max ", l->fields[MAX], "");
-    }
-    end_line(r);
-}
-
-/* Narrows the range's fields to fit the screen. False if that is not enough. */
-static bool fit_fields(report *r, const line *lines, size_t count, size_t field_count) {
-    size_t total = GAP * (field_count - 1);
-    for (size_t i = 0; i < field_count; i++) {
+static void measure_fields(report *r, const line *lines, size_t count, size_t end) {
+    for (size_t i = 0; i < end; i++) {
+        size_t most = r->screen == SIZE_MAX ? WIDEST_FIELD
+                      : i == NAME           ? r->screen / 2
+                                            : r->screen - r->widths[NAME] - GAP;
+        if (i >= MIN)
+            most = tn_min(most, WIDEST_END);
+        r->widths[i] = 0;
         for (size_t c = 0; c < count; c++)
-            r->widths[i] = tn_max(r->widths[i], width_of(lines[c].fields[i]));
-        if (i >= MIN || r->screen == SIZE_MAX)
-            r->widths[i] = tn_min(r->widths[i], i >= MIN ? WIDEST_END : WIDEST_FIELD);
-        total += r->widths[i];
+            r->widths[i] = tn_clamp(width_of(lines[c].fields[i]), r->widths[i], most);
     }
+}
+
+/* Whether the name and these fields fit the screen. The range is narrowed if that is enough. */
+static bool fit_fields(report *r, size_t first, size_t end) {
+    size_t total = r->widths[NAME], ends[] = {r->widths[MIN], r->widths[MAX]};
+    for (size_t i = first; i < end; i++)
+        total += GAP + r->widths[i];
     for (; total > r->screen; total--) {
-        size_t *wider = &r->widths[r->widths[MIN] > r->widths[MAX] ? MIN : MAX];
-        if (*wider <= LEAST_END)
+        size_t *wider = &ends[ends[1] >= ends[0]];
+        if (first > MIN || end <= MAX || *wider <= LEAST_END)
             return false;
         --*wider;
     }
+    r->widths[MIN] = ends[0];
+    r->widths[MAX] = ends[1];
     return true;
+}
+
+/* Puts a star in the place of each type's note that it is untyped. Says whether there was one. */
+static bool abbreviate_types(tn_arena *arena, line *lines, size_t count) {
+    const tn_bytes note = tn_bytes_of(" (untyped)");
+    bool has_star = false;
+    for (size_t c = 0; c < count; c++) {
+        const tn_bytes type = tn_bytes_of(lines[c].fields[TYPE]);
+        const char *starred =
+            tn_has_suffix(type, note.data)
+                ? tn_arena_printf(arena, "%.*s*", (int)(type.size - note.size), type.data)
+                : NULL;
+        lines[c].fields[TYPE] = starred ? starred : type.data;
+        has_star |= starred != NULL;
+    }
+    return has_star;
+}
+
+static void print_tables(report *r, line *lines, size_t count, size_t field_count) {
+    measure_fields(r, lines, count, field_count);
+    const bool has_star =
+        !fit_fields(r, TYPE, field_count) && abbreviate_types(r->arena, lines, count);
+    measure_fields(r, lines, count, field_count);
+    for (size_t first = TYPE, end; first < field_count; first = end) {
+        for (end = field_count; end > first + 1 && !fit_fields(r, first, end);)
+            end = end > HISTOGRAM && first < HISTOGRAM ? HISTOGRAM
+                  : end > MIN && first < MIN           ? MIN
+                                                       : end - 1;
+        end_line(r);
+        for (size_t c = 0; c < count; c++)
+            print_line(r, &lines[c], first, end);
+        if (has_star && first == TYPE)
+            puts("* untyped");
+    }
 }
 
 static tn_status name_type(tn_arena *arena, const tn_dataset *dataset, const tn_schema *narrowest,
@@ -186,11 +209,8 @@ static tn_status print_columns(report *r, const tn_dataset *dataset, const tn_sc
         if (summaries)
             TN_TRY(add_summary(r->arena, &summaries[c], rows, &lines[c + 1]));
     }
-    const bool fits = fit_fields(r, lines, count + 1, field_count);
-    end_line(r);
-    for (size_t i = !fits; i <= count; i++)
-        (fits ? print_aligned : print_stacked)(r, &lines[i], field_count);
-    return TN_OK;
+    print_tables(r, lines, count + 1, field_count);
+    return tn_check(r->arena->cx);
 }
 
 /* The names and types are of use even if some values cannot be read. */
@@ -207,7 +227,7 @@ tn_status tn_cli_print_schema(tn_cli *cli, const char *path, tn_read_options opt
                               bool is_brief) {
     tn_arena *arena = &cli->arena;
     const size_t screen = tn_terminal_width(STDOUT_FILENO);
-    report r = {arena, .screen = screen ? tn_max(screen, 2 * LABEL_WIDTH) : SIZE_MAX};
+    report r = {arena, .screen = screen ? tn_max(screen, LEAST_SCREEN) : SIZE_MAX};
     tn_dataset *dataset;
     if (!is_brief)
         TN_TRY(tn_pipe_copies_new(arena, &cli->options.pipe_copies));
@@ -229,6 +249,7 @@ tn_status tn_cli_print_schema(tn_cli *cli, const char *path, tn_read_options opt
     tn_schema narrowest;
     tn_column_summary *summaries = NULL;
     uint64_t rows = 0;
+    fflush(stdout);
     tn_dataset_ignore_errors(dataset);
     options.ignore_errors = true;
     TN_TRY(tn_survey_input_types(arena, dataset, &cli->options.run, &narrowest));

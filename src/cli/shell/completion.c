@@ -112,7 +112,8 @@ static void offer_words(completer *c, const char *list, const char *suffix) {
 }
 
 static void offer_function(void *state, tn_bytes name) {
-    offer_word(state, name, "(");
+    if (!tn_bytes_equal(name, tn_bytes_of("case")))
+        offer_word(state, name, "(");
 }
 
 /* `quote` is the one that the path is in, or empty. */

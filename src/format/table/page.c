@@ -1,7 +1,7 @@
 /* Rows are held back a page at a time, to learn how wide their columns are. Columns only widen, and
  * the header is repeated when they do. To fit a screen, the widest texts are cut. Where that would
- * leave too little of them, each row is written as a list of its fields, which wrap. No column is
- * ever left out. */
+ * leave too little of them even with narrow gaps, each row is written as a list of its fields,
+ * which wrap. No column is ever left out. */
 #include "format/table/page.h"
 
 #include <stdio.h>
@@ -33,6 +33,7 @@ struct tn_table_page {
     size_t screen_width; /* or SIZE_MAX */
     column *columns;
     size_t count;
+    bool is_tight; /* no spaces stand around the rules between columns */
 
     tn_arena *arena; /* of the rows */
     tn_cell *rows[PAGE_ROWS];
@@ -109,7 +110,7 @@ static void draw_line(tn_table_page *t, const tn_cell *cells, tn_buffer *out) {
         const tn_bytes text = cells ? cells[i].text : c->name;
         const size_t indent = is_numeric(c) ? c->width - tn_min(width_of(text), c->width) : 0;
         const char *style = cells ? style_of(t, i, &cells[i]) : NULL;
-        put(out, i ? " │ " : "");
+        put(out, !i ? "" : t->is_tight ? "│" : " │ ");
         repeat(out, " ", indent);
         repeat(out, " ", put_text(t, text, style, c->width - indent, out));
     }
@@ -120,7 +121,7 @@ static void draw_header(tn_table_page *t, tn_buffer *out) {
     put(out, t->rows_passed ? "\n" : "");
     draw_line(t, NULL, out);
     for (size_t i = 0; i < t->count; i++) {
-        put(out, i ? "─┼─" : "");
+        put(out, !i ? "" : t->is_tight ? "┼" : "─┼─");
         repeat(out, "─", t->columns[i].width);
     }
     end_line(out);
@@ -188,12 +189,16 @@ static size_t width_under(const column *c, size_t cap) {
 static size_t line_width(const tn_table_page *t, size_t cap) {
     size_t width = 0;
     for (size_t i = 0; i < t->count; i++)
-        width += (i ? GAP_WIDTH : 0) + width_under(&t->columns[i], cap);
+        width += (!i ? 0 : t->is_tight ? 1 : GAP_WIDTH) + width_under(&t->columns[i], cap);
     return width;
 }
 
 /* The widest that a column of text may be, or 0 if the columns cannot fit the screen. */
-static size_t fitting_cap(const tn_table_page *t) {
+static size_t choose_cap(tn_table_page *t) {
+    if (!t->is_tight && line_width(t, LEAST_CUT_WIDTH) > t->screen_width) {
+        t->is_tight = true;
+        t->shows_header = false;
+    }
     if (line_width(t, LEAST_CUT_WIDTH) > t->screen_width)
         return 0;
     size_t cap = tn_min(t->screen_width, TN_MOST_CELL_BYTES);
@@ -220,7 +225,7 @@ static void forget_widths(tn_table_page *t) {
 }
 
 static void draw_page(tn_table_page *t, tn_buffer *out) {
-    const size_t cap = fitting_cap(t), labels = cap ? 0 : label_width(t);
+    const size_t cap = choose_cap(t), labels = cap ? 0 : label_width(t);
     t->shows_header &= cap > 0;
     if (cap)
         start_columns(t, cap, out);
