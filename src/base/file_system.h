@@ -14,6 +14,7 @@ typedef struct tn_listed_file {
     int64_t modified, changed; /* mtime and ctime, in nanoseconds since 1970 */
     uint64_t device, inode;    /* 0 where the file system has none */
     size_t partitions_at;      /* set by io/listing.h: Hive partitions start here in `path` */
+    const struct tn_archived_file *archived; /* of a member of an archive: see io/archive.h */
     bool is_folder;
     bool is_match; /* the path names it; the entries up to the next such lie below it */
 } tn_listed_file;

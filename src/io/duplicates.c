@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/bytes.h"
+#include "io/archive.h"
 
 const char *tn_backup_suffix(tn_bytes name) {
     static const char *const suffixes[] = {"~", ".bak", ".tmp", "._COPYING_", ".crdownload"};
@@ -19,12 +20,19 @@ static int by_path(const void *a, const void *b) {
     return strverscmp(((const tn_listed_file *)a)->path, ((const tn_listed_file *)b)->path);
 }
 
+/* The members of an archive share its inode. */
+static uint64_t place_in_file(const tn_listed_file *file) {
+    return file->archived ? file->archived->member.number : 0;
+}
+
 static int by_inode(const void *left, const void *right) {
     const tn_listed_file *a = left, *b = right;
     if (a->device != b->device)
         return a->device < b->device ? -1 : 1;
     if (a->inode != b->inode)
         return a->inode < b->inode ? -1 : 1;
+    if (place_in_file(a) != place_in_file(b))
+        return place_in_file(a) < place_in_file(b) ? -1 : 1;
     return by_path(a, b);
 }
 
@@ -65,6 +73,8 @@ static bool are_in_two_partitions(const char *a, const char *b) {
 
 /* Remote files have no inode. Overlapping braces, as in `{a*,*b}`, match one path twice. */
 static bool is_same_file(const tn_listed_file *a, const tn_listed_file *b) {
+    if (place_in_file(a) != place_in_file(b))
+        return false;
     return a->inode ? a->device == b->device && a->inode == b->inode &&
                           !are_in_two_partitions(a->path, b->path)
                     : strcmp(a->path, b->path) == 0;
@@ -90,4 +100,35 @@ void tn_listing_sort_distinct(tn_context *cx, tn_listing *listing) {
     }
     listing->count = (size_t)(kept - listing->files) + 1;
     qsort(listing->files, listing->count, sizeof *listing->files, by_path);
+}
+
+/* The listed file that unpacking a member into `folder` would have made, or NULL. */
+static const tn_listed_file *find_unpacked(const tn_listing *listing, tn_bytes folder,
+                                           const char *slash, const tn_zip_member *member) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s%s", TN_SPLAT(folder), slash, member->name);
+    const tn_listed_file *found = bsearch(&(tn_listed_file){.path = path}, listing->files,
+                                          listing->count, sizeof *found, by_path);
+    return found && !found->archived && found->size == member->size ? found : NULL;
+}
+
+tn_status tn_listing_check_members(tn_context *cx, const tn_listing *listing) {
+    for (const tn_listed_file *f = listing->files; f < listing->files + listing->count; f++) {
+        if (!f->archived)
+            continue;
+        if (f > listing->files && strcmp(f[-1].path, f->path) == 0)
+            return tn_fail(cx, "%s is in its archive twice; unzip it, and keep the right one",
+                           f->path);
+        const char *prefix = f->archived->archive->prefix;
+        const tn_bytes stem = {prefix, strlen(prefix) - strlen(".zip/")};
+        const char *slash = memrchr(stem.data, '/', stem.size);
+        const tn_bytes parent = {prefix, slash ? (size_t)(slash + 1 - prefix) : 0};
+        const tn_listed_file *copy = find_unpacked(listing, parent, "", &f->archived->member);
+        if (copy || (copy = find_unpacked(listing, stem, "/", &f->archived->member)))
+            return tn_fail(cx,
+                           "%s looks like an unpacked copy of %s, so its rows would come twice; "
+                           "name only the archive or the files, or give both in a list of paths",
+                           copy->path, f->path);
+    }
+    return TN_OK;
 }

@@ -11,6 +11,11 @@ typedef struct tn_filter {
     size_t codec_memory; /* the most so far */
 } tn_filter;
 
+/* As tn_source_open_listed, but it gives the bytes as they are stored, whatever they are. */
+TN_MUST_USE tn_status tn_source_open_stored(tn_arena *arena, const char *path, uint64_t size,
+                                            tn_file_version *version, _Atomic uint64_t *progress,
+                                            tn_source **source);
+
 /* Replaces `*source`, which the filter reads from, with the filter's output. */
 TN_MUST_USE tn_status tn_source_wrap(tn_arena *arena, tn_filter *filter, tn_source **source);
 

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "base/path_syntax.h"
+#include "io/archive.h"
 #include "io/duplicates.h"
 #include "io/hive.h"
+#include "io/remote.h"
 
 typedef struct {
     tn_arena *arena;
@@ -14,7 +16,8 @@ typedef struct {
     bool keeps_hidden;
     bool is_table; /* so backups and unfinished jobs are not told apart */
     bool may_be_missing;
-    const char *asked; /* the path that the file system has listed */
+    const tn_archive *archive; /* if set, it stands for the file system, and paths are within it */
+    const char *asked;         /* the path that the file system has listed */
     tn_file_entries entries;
     const char *named;      /* a glob, from its first name with a wildcard on; or NULL */
     const char *pattern;    /* what follows `**`, which the path of a file must end in; or NULL */
@@ -23,6 +26,11 @@ typedef struct {
     const char *first_backup;
     size_t backup_count;
 } lister;
+
+/* What comes before a path in a message. */
+static const char *prefix_of(const lister *l) {
+    return l->archive ? l->archive->prefix : "";
+}
 
 /* Whether to skip a path because one of its names, from `from` on, is that of a backup. A glob that
  * spells the suffix asks for such files. */
@@ -81,9 +89,9 @@ static tn_status check_job(const lister *l, const char *path, const char *hidden
         hidden > path ? (tn_bytes){path, (size_t)(hidden - path) - 1} : tn_bytes_of(".");
     return tn_fail(
         l->arena->cx,
-        "%.*s has _temporary and no _SUCCESS, so the job that writes it failed or is "
-        "still running; to read the files that are there, name them with the glob '%.*s/*'",
-        (int)folder.size, folder.data, (int)folder.size, folder.data);
+        "%s%.*s has _temporary and no _SUCCESS, so the job that writes it failed or is "
+        "still running; to read the files that are there, name them with the glob '%s%.*s/*'",
+        prefix_of(l), (int)folder.size, folder.data, prefix_of(l), (int)folder.size, folder.data);
 }
 
 /* Whether the pattern matches a path from one of its folders on, up to its end or a slash. */
@@ -158,7 +166,8 @@ static tn_status add_match(lister *l, const tn_listed_file *match, const tn_list
 static tn_status ask(lister *l, const char *path) {
     tn_file_system *files = tn_file_system_of(l->arena->cx, path);
     l->asked = path;
-    return files->list(files, l->arena, path, l->keeps_hidden, &l->entries);
+    return l->archive ? tn_archive_list(l->arena, l->archive, path, &l->entries)
+                      : files->list(files, l->arena, path, l->keeps_hidden, &l->entries);
 }
 
 /* No file system knows `**`, so the folders before it are listed, and the rest sifts their files.
@@ -172,9 +181,15 @@ static tn_status ask_recursively(lister *l, const char *path, const char *stars)
         return folders ? ask(l, folders) : TN_FAILED;
     }
     TN_TRY(ask(l, "./"));
-    for (size_t i = 0; i < l->entries.count; i++)
+    for (size_t i = 0; !l->archive && i < l->entries.count; i++)
         l->entries.items[i].path += strlen("./");
     return TN_OK;
+}
+
+static tn_status fail_missing(tn_context *cx, const char *path, bool is_glob) {
+    return is_glob
+               ? tn_fail(cx, "no file matches %s", path)
+               : tn_fail(cx, "cannot open %s: %s", *path ? path : "''", tn_show_errno(ENOENT).text);
 }
 
 static tn_status add_entries(lister *l, const char *path) {
@@ -196,9 +211,7 @@ static tn_status add_entries(lister *l, const char *path) {
     }
     if (l->may_be_missing || (is_recursive ? l->listing->count || l->backup_count : is_matched))
         return TN_OK;
-    return l->named ? tn_fail(l->arena->cx, "no file matches %s", path)
-                    : tn_fail(l->arena->cx, "cannot open %s: %s", *path ? path : "''",
-                              tn_show_errno(ENOENT).text);
+    return fail_missing(l->arena->cx, path, l->named);
 }
 
 static tn_status list(tn_arena *arena, const char *path, lister l, tn_listing *listing) {
@@ -210,11 +223,12 @@ static tn_status list(tn_arena *arena, const char *path, lister l, tn_listing *l
     TN_TRY(add_entries(&l, path));
     if (l.backup_count == 1)
         tn_notice(arena->cx, TN_NOTE,
-                  "skipped %s, which is named like a backup or an unfinished copy", l.first_backup);
+                  "skipped %s%s, which is named like a backup or an unfinished copy", prefix_of(&l),
+                  l.first_backup);
     else if (l.backup_count)
         tn_notice(arena->cx, TN_NOTE,
-                  "skipped %s files that are named like backups or unfinished copies, such as %s",
-                  tn_show_count(l.backup_count).text, l.first_backup);
+                  "skipped %s files that are named like backups or unfinished copies, such as %s%s",
+                  tn_show_count(l.backup_count).text, prefix_of(&l), l.first_backup);
     tn_listing_sort_distinct(arena->cx, listing);
     return TN_OK;
 }
@@ -230,4 +244,95 @@ tn_status tn_list_all_files(tn_arena *arena, const char *path, tn_listing *listi
 tn_status tn_list_stored_files(tn_arena *arena, const char *path, bool must_exist,
                                tn_listing *listing) {
     return list(arena, path, (lister){.is_table = true, .may_be_missing = !must_exist}, listing);
+}
+
+/* ---- Archives ---- */
+
+/* Appends the members of `file` that `inner` names. `is_single`: the path names this archive alone.
+ */
+static tn_status add_members(tn_arena *arena, const tn_listed_file *file, bool is_single,
+                             const char *inner, tn_listing *listing) {
+    tn_archive *archive;
+    tn_listing members;
+    TN_TRY(tn_archive_open(arena, file, &archive));
+    TN_TRY(list(arena, *inner ? inner : "./", (lister){.archive = archive, .may_be_missing = true},
+                &members));
+    listing->is_single = is_single && members.is_single;
+    for (tn_listed_file *m = members.files; m < members.files + members.count; m++) {
+        m->partitions_at =
+            is_single ? strlen(archive->prefix) + m->partitions_at : file->partitions_at;
+        if (!(m->path = tn_arena_printf(arena, "%s%s", archive->prefix, m->path)))
+            return TN_FAILED;
+        TN_APPEND(arena, listing->files, listing->count, *m);
+    }
+    if (members.count || !is_single || !*inner || tn_path_has_wildcards(inner))
+        return TN_OK;
+    const tn_zip_member *alike = tn_zip_find(&archive->directory, inner);
+    TN_TRY(list(arena, "./", (lister){.archive = archive, .may_be_missing = true}, &members));
+    return tn_fail(arena->cx, "cannot open %s%s: the archive has no such file%s%s", archive->prefix,
+                   inner, members.count ? "; it has, for example, " : "",
+                   !members.count               ? ""
+                   : alike && !alike->is_folder ? alike->name
+                                                : members.files->path);
+}
+
+/* Appends the files of a path that leads into no archive, with each archive's members in its place.
+ */
+static tn_status add_unpacked(tn_arena *arena, const char *path, bool may_be_missing,
+                              tn_listing *listing) {
+    tn_listing found;
+    TN_TRY(list(arena, path, (lister){.may_be_missing = may_be_missing}, &found));
+    bool has_archive = false;
+    for (size_t i = 0; i < found.count; i++)
+        has_archive |= tn_path_names_archive(found.files[i].path);
+    if (!has_archive && !may_be_missing) {
+        *listing = found;
+        return TN_OK;
+    }
+    for (const tn_listed_file *f = found.files; f < found.files + found.count; f++)
+        if (tn_path_names_archive(f->path))
+            TN_TRY(add_members(arena, f, found.is_single, "", listing));
+        else
+            TN_APPEND(arena, listing->files, listing->count, *f);
+    tn_listing_sort_distinct(arena->cx, listing);
+    return TN_OK;
+}
+
+/* Takes the path up to `slash` for archives, and the rest for a path in each. A folder may have
+ * such a name too, so `*is_done` says whether there were any. A URL's query is the archive's. */
+static tn_status add_from_archives(tn_arena *arena, const char *path, const char *slash,
+                                   tn_listing *listing, bool *is_done) {
+    const char *query = path + tn_path_without_query(path).size, *name = slash + strspn(slash, "/");
+    const char *outer = tn_arena_printf(arena, "%.*s%s", (int)(slash - path), path, query);
+    const char *inner = tn_arena_copy(arena, (tn_bytes){name, (size_t)(query - name)});
+    tn_listing found;
+    TN_TRY(tn_check(arena->cx));
+    TN_TRY(list(arena, outer, (lister){.may_be_missing = true}, &found));
+    bool has_folder = false;
+    for (const tn_listed_file *f = found.files; f < found.files + found.count; f++) {
+        const bool is_archive =
+            (f->is_match || strstr(outer, "**/")) && tn_path_names_archive(f->path);
+        if (is_archive)
+            TN_TRY(add_members(arena, f, found.is_single, inner, listing));
+        *is_done |= is_archive;
+        has_folder |= !is_archive;
+    }
+    if (!*is_done)
+        return TN_OK;
+    if (has_folder)
+        TN_TRY(add_unpacked(arena, path, true, listing));
+    tn_listing_sort_distinct(arena->cx, listing);
+    return listing->count || !*inner ? TN_OK : fail_missing(arena->cx, path, true);
+}
+
+tn_status tn_list_unpacked_files(tn_arena *arena, const char *path, tn_listing *listing) {
+    *listing = (tn_listing){0};
+    bool is_done = false;
+    const char *end = path + tn_path_without_query(path).size;
+    for (const char *at = tn_path_without_host(path);
+         !is_done && (at = strcasestr(at, ".zip/")) && at < end; at++)
+        TN_TRY(add_from_archives(arena, path, at + strlen(".zip"), listing, &is_done));
+    if (!is_done)
+        TN_TRY(add_unpacked(arena, path, false, listing));
+    return tn_listing_check_members(arena->cx, listing);
 }

@@ -15,6 +15,10 @@ typedef struct tn_listing {
  * error. */
 TN_MUST_USE tn_status tn_list_files(tn_arena *arena, const char *path, tn_listing *listing);
 
+/* The same, with each zip archive taken for a folder: see io/archive.h. It opens those. */
+TN_MUST_USE tn_status tn_list_unpacked_files(tn_arena *arena, const char *path,
+                                             tn_listing *listing);
+
 /* The files of a table, as Hive and Pig list them: every one whose name is not hidden. Unless
  * `must_exist`, a path that matches nothing has none. */
 TN_MUST_USE tn_status tn_list_stored_files(tn_arena *arena, const char *path, bool must_exist,

@@ -11,6 +11,9 @@ TN_MUST_USE tn_status tn_remote_mount(tn_arena *arena);
  * borrowed, or NULL for the default. Call it before the run starts. */
 void tn_remote_configure(tn_context *cx, const char *temp_dir);
 
+/* That folder, or the default. */
+const char *tn_remote_temp_dir(const tn_context *cx);
+
 /* Whether one of them serves the path. Accepts NULL. */
 bool tn_path_is_remote(const tn_context *cx, const char *path);
 

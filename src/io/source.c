@@ -28,17 +28,17 @@ tn_status tn_source_new(tn_arena *arena, const char *name, tn_source **source) {
     return (*source)->name ? tn_buffer_init_in(&(*source)->ahead, arena) : TN_FAILED;
 }
 
-static tn_status start_reading(tn_arena *arena, _Atomic uint64_t *progress, tn_source **source) {
-    (*source)->progress = progress;
-    (*source)->size = (*source)->file->size;
-    return tn_source_decompress(arena, source);
+static void start_reading(tn_source *source, _Atomic uint64_t *progress) {
+    source->progress = progress;
+    source->size = source->file->size;
 }
 
 tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name, _Atomic uint64_t *progress,
                             tn_source **source) {
     TN_TRY(tn_source_new(arena, name, source));
     TN_TRY(tn_local_file_borrow(arena, fd, (*source)->name, &(*source)->file));
-    return start_reading(arena, progress, source);
+    start_reading(*source, progress);
+    return tn_source_decompress(arena, source);
 }
 
 tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
@@ -48,7 +48,7 @@ tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *pr
     return tn_source_refuse_columnar(arena->cx, *source);
 }
 
-tn_status tn_source_open_listed(tn_arena *arena, const char *path, uint64_t size,
+tn_status tn_source_open_stored(tn_arena *arena, const char *path, uint64_t size,
                                 tn_file_version *version, _Atomic uint64_t *progress,
                                 tn_source **source) {
     tn_file_system *files = tn_file_system_of(arena->cx, path);
@@ -58,7 +58,15 @@ tn_status tn_source_open_listed(tn_arena *arena, const char *path, uint64_t size
     if (tn_path_is_remote(arena->cx, path) &&
         !((*source)->name = tn_arena_copy(arena, tn_path_without_query(path))))
         return TN_FAILED;
-    TN_TRY(start_reading(arena, progress, source));
+    start_reading(*source, progress);
+    return TN_OK;
+}
+
+tn_status tn_source_open_listed(tn_arena *arena, const char *path, uint64_t size,
+                                tn_file_version *version, _Atomic uint64_t *progress,
+                                tn_source **source) {
+    TN_TRY(tn_source_open_stored(arena, path, size, version, progress, source));
+    TN_TRY(tn_source_decompress(arena, source));
     return tn_source_refuse_foreign(arena->cx, *source);
 }
 

@@ -1,4 +1,4 @@
-/* Zip archives, Zip64 included. minizip parses the directory, and is loaded at first use. */
+/* Zip archives, Zip64 included. libzip parses the directory, and is loaded at first use. */
 #pragma once
 
 #include "io/source.h"
@@ -6,10 +6,14 @@
 /* What an archive with at least one member starts with. */
 #define TN_ZIP_MAGIC "PK\x03\x04"
 
+typedef struct tn_zip_index tn_zip_index;
+
 typedef struct tn_zip_member {
     const char *name; /* in UTF-8, with `/` between its parts and none before them */
     uint64_t size, stored_size;
-    uint64_t entry_offset; /* in the central directory */
+    tn_zip_index *index;  /* the library's state, which lives as long as the directory */
+    size_t number;        /* in the directory */
+    uint64_t data_offset; /* set when its local header is read */
     uint32_t checksum;
     uint16_t method;
     bool is_folder, is_link, is_encrypted;

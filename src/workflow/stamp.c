@@ -3,6 +3,7 @@
 #include <time.h>
 #include <xxhash.h>
 
+#include "io/archive.h"
 #include "io/listing.h"
 #include "workflow/table.h"
 
@@ -21,7 +22,7 @@ static tn_status survey_init(survey *s, const tn_context *cx, const char *path, 
     s->cx.site = cx->site;
     tn_arena_init(&s->arena, &s->cx);
     return with_hidden ? tn_list_all_files(&s->arena, path, &s->listing)
-                       : tn_list_files(&s->arena, path, &s->listing);
+                       : tn_list_unpacked_files(&s->arena, path, &s->listing);
 }
 
 static void survey_release(survey *s) {
@@ -47,7 +48,7 @@ static bool has_no_version(const tn_listed_file *file) {
 
 static uint64_t stamp_listing(const tn_listing *listing, uint64_t stamp, uint64_t *total_size) {
     for (const tn_listed_file *f = listing->files; f < listing->files + listing->count; f++) {
-        if (f->size == TN_UNKNOWN_SIZE || has_no_version(f))
+        if (tn_stored_file(f)->size == TN_UNKNOWN_SIZE || has_no_version(f))
             return TN_NO_STAMP;
         uint64_t facts[] = {f->size, f->inode, (uint64_t)f->modified, (uint64_t)f->changed};
         stamp = XXH3_64bits_withSeed(f->path, strlen(f->path), stamp);

@@ -1,6 +1,7 @@
 /* Gets a submission's inputs ready: on the cluster, and in pieces. */
 #include "base/path_syntax.h"
 #include "cluster/submission.h"
+#include "io/archive.h"
 #include "io/paths.h"
 
 static tn_status upload(const tn_submission *self, tn_names *done, const char *path) {
@@ -23,7 +24,7 @@ static tn_status upload_all(const tn_submission *self, tn_arena *arena) {
         if (dataset)
             TN_TRY(upload(self, &done, tn_dataset_schema_file(dataset)));
         for (size_t file = 0; dataset && file < tn_dataset_file_count(dataset); file++)
-            TN_TRY(upload(self, &done, tn_dataset_file(dataset, file)->path));
+            TN_TRY(upload(self, &done, tn_stored_file(tn_dataset_file(dataset, file))->path));
     }
     return TN_OK;
 }

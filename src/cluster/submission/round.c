@@ -3,6 +3,7 @@
 
 #include "cluster/outbox.h"
 #include "cluster/submission.h"
+#include "io/archive.h"
 
 /* To open a file costs about as much as to read this share of a split. */
 enum { MOST_FILES_IN_A_SPLIT = 1024 };
@@ -32,8 +33,9 @@ static tn_task_hint hint_for(const dealer *d, const tn_leaf *leaf, const tn_piec
         uri = folder ? tn_arena_printf(d->arena, "%s/%s", folder, tn_stored_name(piece->file).text)
                      : NULL;
     } else {
-        uri = tn_input_uri(d->arena, folder,
-                           tn_dataset_file(leaf->source.dataset, piece->file)->path);
+        uri =
+            tn_input_uri(d->arena, folder,
+                         tn_stored_file(tn_dataset_file(leaf->source.dataset, piece->file))->path);
     }
     return (tn_task_hint){uri, piece->start.offset, piece->end - piece->start.offset};
 }

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "format/dataset/state.h"
+#include "io/archive.h"
 #include "io/codecs.h"
 #include "io/paths.h"
 #include "io/remote.h"
@@ -51,7 +52,8 @@ tn_status tn_dataset_open(tn_arena *arena, const char *path, const tn_read_optio
         dataset->members[i].listed = &listing->files[i];
         if (!(dataset->members[i].name = tn_path_without_secrets(arena, listing->files[i].path)))
             return TN_FAILED;
-        dataset->members[i].is_compressed = tn_codec_of_path(listing->files[i].path) != NULL;
+        dataset->members[i].is_compressed =
+            listing->files[i].archived || tn_codec_of_path(listing->files[i].path);
     }
     *opened = dataset;
     TN_TRY(tn_arena_defer(arena, close_pipes, dataset));
@@ -192,12 +194,13 @@ static bool is_binary(const tn_dataset_member *member) {
 }
 
 uint64_t tn_member_estimate(const tn_dataset_member *member) {
-    const uint64_t size = member->listed->size;
+    const tn_archived_file *archived = member->listed->archived;
+    const uint64_t size = archived ? archived->member.size : member->listed->size;
+    const bool is_compressed =
+        archived ? tn_codec_of_path(member->listed->path) != NULL : member->is_compressed;
     if (member->decoded_size)
         return member->decoded_size;
-    return size * (member->is_compressed ? TEXT_COMPRESSION
-                   : is_binary(member)   ? BINARY_COMPRESSION
-                                         : 1);
+    return size * (is_compressed ? TEXT_COMPRESSION : is_binary(member) ? BINARY_COMPRESSION : 1);
 }
 
 static uint64_t total_size(const tn_dataset *dataset, bool decompressed) {

@@ -8,6 +8,7 @@
 #include "format/dataset/state.h"
 #include "format/distributed.h"
 #include "format/pipe_copies.h"
+#include "io/archive.h"
 
 #define COPY_STEP (256 * TN_KIB)
 #define MOST_HEAD TN_MIB
@@ -25,8 +26,8 @@ static tn_status open_source(const tn_dataset *dataset, tn_dataset_member *membe
                           member->listed->path);
     TN_TRY(copies ? tn_pipe_copies_open(copies, member->listed, dataset->temp_dir, &file->arena,
                                         &file->source)
-                  : tn_source_open_listed(&file->arena, member->listed->path, member->listed->size,
-                                          &member->version, progress, &file->source));
+                  : tn_source_open_entry(&file->arena, member->listed, &member->version, progress,
+                                         &file->source));
     member->is_compressed = tn_source_codec(file->source) != NULL;
     if (dataset->options.declared)
         return tn_declared_tell_format(dataset, member, file->source);

@@ -7,17 +7,20 @@
 #include "format/database.h"
 #include "format/dataset/evolution.h"
 #include "format/dataset/state.h"
+#include "io/archive.h"
 #include "io/paths.h"
 
 static tn_status keep_file(tn_journal *journal, tn_arena *arena, tn_listed_file *file) {
     file->path = tn_journal_text(journal, arena, file->path);
     TN_KEEP(journal, file->size);
     TN_KEEP(journal, file->partitions_at);
+    TN_TRY(tn_archived_file_journal(journal, arena, file));
     TN_TRY(tn_check(arena->cx));
+    const tn_listed_file *stored = tn_stored_file(file);
     const bool is_standard = strcmp(file->path, "-") == 0;
-    if (file->size == TN_UNKNOWN_SIZE || is_standard || tn_path_names_descriptor(file->path))
+    if (stored->size == TN_UNKNOWN_SIZE || is_standard || tn_path_names_descriptor(file->path))
         return tn_invalid(arena->cx, "%s is a stream, which a cluster cannot read; name a file",
-                          is_standard ? "standard input" : file->path);
+                          is_standard ? "standard input" : stored->path);
     return TN_OK;
 }
 
@@ -39,7 +42,7 @@ static tn_status list_path(const tn_dataset *dataset, tn_arena *arena, const cha
         return tn_arrow_table_list(table, dataset->options.pipe_copies, listing->files);
     }
     if (!tn_is_database_url(path))
-        return tn_list_files(arena, path, listing);
+        return tn_list_unpacked_files(arena, path, listing);
     *listing = (tn_listing){.is_single = true};
     const char *name;
     TN_TRY(tn_database_name(arena, path, &name));

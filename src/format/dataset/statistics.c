@@ -7,6 +7,7 @@
 
 #include "format/arrow/table.h"
 #include "format/dataset/state.h"
+#include "io/archive.h"
 
 enum { MOST_FILES = 4, PIECES = 16, PIECE_BYTES_PER_COLUMN = 256, GUESSED_VALUE_BYTES = 8 };
 
@@ -87,8 +88,7 @@ static tn_status copy_pieces(sampler *s, tn_dataset_member *member, size_t piece
     const size_t size =
         tn_clamp(s->dataset->schema.count * PIECE_BYTES_PER_COLUMN, TN_KIB, 32 * TN_KIB);
     tn_source *source;
-    TN_TRY(tn_source_open_listed(s->scratch, member->listed->path, member->listed->size,
-                                 &member->version, NULL, &source));
+    TN_TRY(tn_source_open_entry(s->scratch, member->listed, &member->version, NULL, &source));
     const uint64_t file_size = tn_source_size(source);
     if (file_size == TN_UNKNOWN_SIZE || file_size <= pieces * size) {
         tn_bytes start;

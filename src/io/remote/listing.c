@@ -4,16 +4,14 @@
 #include <stdio.h>
 
 #include "base/path_syntax.h"
+#include "io/braces.h"
 #include "io/remote/store.h"
-
-enum { MOST_ALTERNATIVES = 4096 };
 
 typedef struct walker {
     const tn_store *store;
     tn_remote *remote;
     tn_arena *arena;
     tn_file_entries *entries;
-    size_t alternatives;
     tn_status (*visit)(struct walker *w, const char *pattern); /* each, once braces are expanded */
     const char *output, *input;                                /* of a check for overlap */
 } walker;
@@ -55,31 +53,11 @@ static tn_status walk(walker *w, const char *pattern, size_t fixed) {
     return TN_OK;
 }
 
-/* The comma or brace that ends the alternative at `text`, or NULL. */
-static const char *end_of_alternative(const char *text) {
-    for (size_t depth = 0; *text; text++) {
-        if (!depth && (*text == ',' || *text == '}'))
-            return text;
-        depth += (size_t)((*text == '{') - (*text == '}'));
-    }
-    return NULL;
-}
-
-static tn_status expand_braces(walker *w, const char *pattern) {
-    const char *open = strchr(pattern, '{'), *close = open;
-    while (close && *close != '}')
-        close = end_of_alternative(close + 1);
-    if (!close)
-        return w->visit(w, pattern);
-    for (const char *start = open + 1, *end; start <= close; start = end + 1) {
-        end = end_of_alternative(start);
-        if (++w->alternatives > MOST_ALTERNATIVES)
-            return tn_invalid(w->arena->cx, "the braces of a remote path give more than %d paths",
-                              MOST_ALTERNATIVES);
-        const char *one = tn_arena_printf(w->arena, "%.*s%.*s%s", (int)(open - pattern), pattern,
-                                          (int)(end - start), start, close + 1);
-        TN_TRY(one ? expand_braces(w, one) : TN_FAILED);
-    }
+static tn_status expand_braces(walker *w, const char *glob) {
+    tn_patterns patterns;
+    TN_TRY(tn_expand_braces(w->arena, glob, &patterns));
+    for (size_t i = 0; i < patterns.count; i++)
+        TN_TRY(w->visit(w, patterns.items[i]));
     return TN_OK;
 }
 

@@ -1,3 +1,4 @@
+#include "base/machine.h"
 #include "base/path_syntax.h"
 #include "base/threads.h"
 #include "io/remote/store.h"
@@ -86,6 +87,11 @@ void tn_remote_configure(tn_context *cx, const char *temp_dir) {
         return;
     mount->remote->temp_dir = temp_dir;
     mount->remote->width = tn_clamp(cx->memory / MEMORY_FOR_A_TRANSFER, LEAST_WIDTH, MOST_WIDTH);
+}
+
+const char *tn_remote_temp_dir(const tn_context *cx) {
+    const tn_remote_files *mount = tn_remote_files_of(cx, "s3://");
+    return tn_machine_temp_dir(mount ? mount->remote->temp_dir : NULL);
 }
 
 char *tn_remote_join(tn_arena *arena, const char *folder, const char *name) {

@@ -1,148 +1,98 @@
-/* The headers of a zip archive, read by minizip through a source. */
+/* The headers of a zip archive, read by libzip through a source. */
 #include "io/zip/directory.h"
 
-#include <iconv.h>
-#include <minizip/unzip.h>
 #include <sys/stat.h>
+#include <zip.h>
 
 #include "base/bytes.h"
 #include "base/dynamic_library.h"
 
 // clang-format off
 #define FUNCTIONS(X)                                                                               \
-    X(unzOpen2_64) X(unzClose) X(unzGetGlobalInfo64) X(unzGoToFirstFile) X(unzGoToNextFile)        \
-    X(unzGetCurrentFileInfo64) X(unzGetOffset64) X(unzSetOffset64) X(unzOpenCurrentFile2)          \
-    X(unzGetCurrentFileZStreamPos64)
+    X(zip_source_function_create) X(zip_source_free) X(zip_source_seek_compute_offset)             \
+    X(zip_open_from_source) X(zip_discard) X(zip_get_num_entries) X(zip_stat_index)                \
+    X(zip_file_get_external_attributes) X(zip_fopen_index) X(zip_fread) X(zip_fclose)
 // clang-format on
-TN_DYNAMIC_LIBRARY(minizip, "libminizip.so.1", "libminizip1", FUNCTIONS);
+TN_DYNAMIC_LIBRARY(libzip, "libzip.so.4", "libzip4", FUNCTIONS);
 
 enum {
-    WINDOW_SIZE = 8 * TN_KIB,
-    IS_ENCRYPTED = 1,
-    UNIX_HOST = 3,
-    UNICODE_PATH_FIELD = 0x7075,
+    WINDOW_SIZE = 4 * TN_KIB,
+    ENTRY_MEMORY = 320, /* about what libzip allocates for each member, besides its name */
 };
 
-/* minizip reads its headers a byte at a time, so they come from a window on the source. */
-typedef struct {
-    tn_context *cx;
+struct tn_zip_index {
+    tn_context *owner;
+    size_t charged;
+    pthread_mutex_t lock; /* guards the rest */
+    zip_t *zip;
+    /* Those of the present call. libzip reads a few bytes at a time, so they come from a window. */
     tn_source *source;
-    uint64_t position, window_start;
     tn_buffer window;
-    unzFile file;
-} opened_archive;
+    uint64_t size, position, window_start, last_read;
+};
 
-static void *open_stream(void *self, const void *name, int mode) {
-    (void)name, (void)mode;
-    return self;
-}
-
-static uLong read_stream(void *self, void *stream, void *into, uLong size) {
-    (void)stream;
-    opened_archive *a = self;
-    const uint64_t end = tn_source_size(a->source);
-    if (a->position >= end || tn_check(a->cx) != TN_OK)
+static int64_t read_bytes(tn_zip_index *index, void *into, uint64_t size) {
+    const uint64_t at = index->last_read = index->position;
+    if (!(size = tn_min(size, index->size - at)))
         return 0;
-    size = tn_min(size, end - a->position);
-    if (a->position < a->window_start || a->position + size > a->window_start + a->window.size) {
-        a->window.size = 0;
-        a->window_start = a->position;
-        if (tn_source_append_at(a->source, a->position, tn_max(size, WINDOW_SIZE), &a->window) !=
-            TN_OK)
-            return 0;
+    if (at < index->window_start || at + size > index->window_start + index->window.size) {
+        index->window.size = 0;
+        index->window_start = at;
+        if (tn_check(index->window.cx) != TN_OK ||
+            tn_source_append_at(index->source, at, tn_max(size, WINDOW_SIZE), &index->window) !=
+                TN_OK)
+            return -1;
     }
-    memcpy(into, a->window.data + (a->position - a->window_start), size);
-    a->position += size;
-    return size;
+    memcpy(into, index->window.data + (at - index->window_start), size);
+    index->position += size;
+    return (int64_t)size;
 }
 
-static ZPOS64_T tell_stream(void *self, void *stream) {
-    (void)stream;
-    return ((opened_archive *)self)->position;
-}
-
-static long seek_stream(void *self, void *stream, ZPOS64_T offset, int origin) {
-    (void)stream;
-    opened_archive *a = self;
-    a->position = offset + (origin == ZLIB_FILEFUNC_SEEK_CUR   ? a->position
-                            : origin == ZLIB_FILEFUNC_SEEK_END ? tn_source_size(a->source)
-                                                               : 0);
-    return 0;
-}
-
-static int close_stream(void *self, void *stream) {
-    (void)self, (void)stream;
-    return 0;
-}
-
-/* A header that the archive's end cuts short is an error too. */
-static int has_failed(void *self, void *stream) {
-    (void)self, (void)stream;
-    return 1;
-}
-
-static void close_archive(void *self) {
-    minizip.unzClose(((opened_archive *)self)->file);
-}
-
-static tn_status open_archive(tn_arena *arena, tn_source *source, opened_archive **opened) {
-    TN_TRY(tn_library_load(arena->cx, &minizip_library));
-    opened_archive *a;
-    TN_NEW(a, arena, 1);
-    *a = (opened_archive){.cx = arena->cx, .source = source};
-    TN_TRY(tn_buffer_init_in(&a->window, arena));
-    zlib_filefunc64_def calls = {.zopen64_file = open_stream,
-                                 .zread_file = read_stream,
-                                 .ztell64_file = tell_stream,
-                                 .zseek64_file = seek_stream,
-                                 .zclose_file = close_stream,
-                                 .zerror_file = has_failed,
-                                 .opaque = a};
-    if (!(a->file = minizip.unzOpen2_64("", &calls)))
-        return tn_fail(arena->cx,
-                       "%s has no zip directory at its end: it is cut short, damaged, or one part "
-                       "of a split archive",
-                       tn_source_name(source));
-    *opened = a;
-    return tn_arena_defer(arena, close_archive, a);
-}
-
-/* Info-ZIP and WinZip add the name in UTF-8 as an extra field, after a version and a CRC. */
-static tn_bytes prefer_unicode_name(tn_bytes name, tn_bytes extra) {
-    enum { PREFIX_SIZE = 5 };
-    for (uint16_t head[2]; extra.size >= sizeof head; extra = tn_bytes_after(extra, head[1])) {
-        memcpy(head, extra.data, sizeof head);
-        extra = tn_bytes_after(extra, sizeof head);
-        if (head[1] > extra.size)
-            break;
-        if (head[0] != UNICODE_PATH_FIELD || head[1] <= PREFIX_SIZE)
-            continue;
-        uint32_t checksum;
-        memcpy(&checksum, extra.data + 1, sizeof checksum);
-        if (checksum == crc32(0, (const uint8_t *)name.data, (unsigned)name.size))
-            return (tn_bytes){extra.data + PREFIX_SIZE, head[1] - PREFIX_SIZE};
+static zip_int64_t serve(void *self, void *data, zip_uint64_t size, zip_source_cmd_t command) {
+    tn_zip_index *index = self;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_READ: return read_bytes(index, data, size);
+    case ZIP_SOURCE_TELL: return (int64_t)index->position;
+    case ZIP_SOURCE_SEEK: {
+        const int64_t to =
+            libzip.zip_source_seek_compute_offset(index->position, index->size, data, size, NULL);
+        index->position = to < 0 ? index->position : (uint64_t)to;
+        return to < 0 ? -1 : 0;
     }
-    return name;
+    case ZIP_SOURCE_STAT:
+        *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE, .size = index->size};
+        return sizeof(zip_stat_t);
+    case ZIP_SOURCE_ERROR:
+        memcpy(data, (int[]){ZIP_ER_READ, 0}, sizeof(int[2]));
+        return sizeof(int[2]);
+    default: return 0;
+    }
 }
 
-/* Many writers use UTF-8 without saying so. Any other name is in the format's default code page. */
-static char *copy_as_utf8(tn_arena *arena, tn_bytes name) {
-    if (tn_utf8_prefix(name) == name.size)
-        return tn_arena_copy(arena, name);
-    size_t room = 3 * name.size;
-    char *copy = tn_arena_zeroed(arena, room + 1, 1), *from = (char *)name.data, *to = copy;
-    iconv_t decoder = iconv_open("UTF-8", "CP437");
-    if ((intptr_t)decoder == -1)
-        return tn_arena_copy(arena, name);
-    if (copy)
-        iconv(decoder, &from, &name.size, &to, &room);
-    iconv_close(decoder);
-    return copy;
+static void release_index(void *object) {
+    tn_zip_index *index = object;
+    if (index->zip)
+        libzip.zip_discard(index->zip);
+    tn_refund(index->owner, index->charged);
 }
 
-/* Drops the parts of a name that are empty, `.` or `..`, as unzip does. Some programs on Windows
- * put backslashes between the parts. */
-static void normalize(char *name, const char *separators) {
+static tn_status open_index(tn_zip_index *index) {
+    zip_error_t error = {0};
+    zip_source_t *source = libzip.zip_source_function_create(serve, index, &error);
+    if (source && (index->zip = libzip.zip_open_from_source(source, ZIP_RDONLY, &error)))
+        return TN_OK;
+    libzip.zip_source_free(source);
+    return tn_fail(
+        index->owner, "%s %s", tn_source_name(index->source),
+        error.zip_err == ZIP_ER_MULTIDISK
+            ? "is one part of a split archive; join the parts with `zip -s 0`"
+        : error.zip_err == ZIP_ER_NOZIP
+            ? "has no zip directory at its end: it is cut short, damaged, or no zip archive"
+            : "is corrupt: its zip directory is damaged");
+}
+
+void tn_zip_normalize(char *name, const char *separators) {
     char *to = name;
     for (const char *part = name; *part;) {
         const size_t size = strcspn(part, separators);
@@ -157,67 +107,55 @@ static void normalize(char *name, const char *separators) {
     *to = '\0';
 }
 
-typedef struct {
-    char name[UINT16_MAX + 1], extra[UINT16_MAX];
-} entry_texts;
-
-static tn_status make_member(tn_arena *arena, const unz_file_info64 *info, const entry_texts *texts,
-                             tn_zip_member *member) {
-    char *name =
-        copy_as_utf8(arena, prefer_unicode_name((tn_bytes){texts->name, info->size_filename},
-                                                (tn_bytes){texts->extra, info->size_file_extra}));
-    if (!name)
-        return TN_FAILED;
-    const bool is_unix = info->version >> 8 == UNIX_HOST;
-    const char *separators = is_unix ? "/" : "/\\";
-    *member = (tn_zip_member){.name = name,
-                              .size = info->uncompressed_size,
-                              .stored_size = info->compressed_size,
-                              .checksum = (uint32_t)info->crc,
-                              .method = (uint16_t)info->compression_method,
-                              .is_folder = *name && strchr(separators, name[strlen(name) - 1]),
-                              .is_link = is_unix && S_ISLNK(info->external_fa >> 16),
-                              .is_encrypted = info->flag & IS_ENCRYPTED};
-    normalize(name, separators);
+static tn_status add_member(tn_arena *arena, tn_zip_index *index, tn_zip_directory *directory) {
+    const size_t number = directory->count;
+    zip_stat_t about;
+    uint8_t system;
+    uint32_t attributes;
+    if (libzip.zip_stat_index(index->zip, number, 0, &about) != 0 ||
+        libzip.zip_file_get_external_attributes(index->zip, number, 0, &system, &attributes) != 0)
+        return tn_fail(arena->cx, "%s is corrupt: its zip directory is damaged",
+                       tn_source_name(index->source));
+    const size_t size = strlen(about.name);
+    char *name = tn_arena_copy(arena, tn_bytes_of(about.name));
+    TN_TRY(name ? tn_charge(arena->cx, ENTRY_MEMORY + size) : TN_FAILED);
+    index->charged += ENTRY_MEMORY + size;
+    const bool is_unix = system == ZIP_OPSYS_UNIX;
+    const char *separators = is_unix ? "/" : "/\\"; /* .NET once wrote backslashes */
+    directory->members[directory->count++] =
+        (tn_zip_member){.name = name,
+                        .size = about.size,
+                        .stored_size = about.comp_size,
+                        .index = index,
+                        .number = number,
+                        .checksum = about.crc,
+                        .method = about.comp_method,
+                        .is_folder = size && strchr(separators, name[size - 1]),
+                        .is_link = is_unix && S_ISLNK(attributes >> 16),
+                        .is_encrypted = about.encryption_method != ZIP_EM_NONE};
+    tn_zip_normalize(name, separators);
     return TN_OK;
-}
-
-static tn_status list(tn_arena *arena, tn_arena *scratch, tn_source *source,
-                      tn_zip_directory *directory) {
-    opened_archive *a;
-    TN_TRY(open_archive(scratch, source, &a));
-    entry_texts *texts = tn_arena_alloc(scratch, sizeof *texts);
-    if (!texts)
-        return TN_FAILED;
-    unz_global_info64 whole;
-    minizip.unzGetGlobalInfo64(a->file, &whole);
-    int result = whole.number_entry ? minizip.unzGoToFirstFile(a->file) : UNZ_END_OF_LIST_OF_FILE;
-    for (; result == UNZ_OK; result = minizip.unzGoToNextFile(a->file)) {
-        unz_file_info64 info;
-        result = minizip.unzGetCurrentFileInfo64(a->file, &info, texts->name, sizeof texts->name,
-                                                 texts->extra, sizeof texts->extra, NULL, 0);
-        if (result != UNZ_OK)
-            break;
-        tn_zip_member member;
-        TN_TRY(make_member(arena, &info, texts, &member));
-        member.entry_offset = minizip.unzGetOffset64(a->file);
-        TN_APPEND(arena, directory->members, directory->count, member);
-    }
-    /* minizip takes the largest count of 16 bits to mean that it should read until it fails. */
-    if (result == UNZ_END_OF_LIST_OF_FILE ||
-        (whole.number_entry == UINT16_MAX && directory->count >= UINT16_MAX))
-        return tn_check(arena->cx);
-    return tn_fail(arena->cx, "%s is corrupt: entry %s of its zip directory is damaged",
-                   tn_source_name(source), tn_show_count(directory->count + 1).text);
 }
 
 tn_status tn_zip_list(tn_arena *arena, tn_source *archive, tn_zip_directory *directory) {
     *directory = (tn_zip_directory){0};
-    tn_arena scratch;
-    tn_arena_init(&scratch, arena->cx);
-    const tn_status status = list(arena, &scratch, archive, directory);
-    tn_arena_release(&scratch);
-    return status;
+    TN_TRY(tn_library_load(arena->cx, &libzip_library));
+    tn_zip_index *index;
+    TN_NEW(index, arena, 1);
+    *index = (tn_zip_index){.owner = arena->cx,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .source = archive,
+                            .window.cx = arena->cx,
+                            .size = tn_source_size(archive)};
+    TN_TRY(tn_arena_defer(arena, release_index, index));
+    const tn_status status = open_index(index);
+    tn_buffer_release(&index->window);
+    TN_TRY(status);
+    const size_t count = (size_t)libzip.zip_get_num_entries(index->zip, 0);
+    TN_NEW(directory->members, arena, count);
+    while (directory->count < count)
+        TN_TRY(add_member(arena, index, directory));
+    return tn_check(arena->cx);
 }
 
 const tn_zip_member *tn_zip_find(const tn_zip_directory *directory, const char *name) {
@@ -227,26 +165,43 @@ const tn_zip_member *tn_zip_find(const tn_zip_directory *directory, const char *
     return NULL;
 }
 
-static tn_status locate(tn_arena *scratch, tn_source *source, const tn_zip_member *member,
-                        uint64_t *offset) {
-    opened_archive *a;
-    TN_TRY(open_archive(scratch, source, &a));
-    const uint64_t size = tn_source_size(source);
-    if (minizip.unzSetOffset64(a->file, member->entry_offset) == UNZ_OK &&
-        minizip.unzOpenCurrentFile2(a->file, NULL, NULL, true) == UNZ_OK) {
-        *offset = minizip.unzGetCurrentFileZStreamPos64(a->file);
-        if (*offset <= size && member->stored_size <= size - *offset)
-            return TN_OK;
+/* Why a member cannot be read, or NULL. */
+static const char *find_obstacle(const tn_zip_member *member) {
+    if (member->is_encrypted)
+        return "is encrypted, and tenon takes no passwords; unzip it first";
+    if (member->is_link)
+        return "is a symbolic link, and tenon follows none in an archive; name the file itself";
+    switch (member->method) {
+    case TN_ZIP_STORED:
+    case TN_ZIP_DEFLATED:
+    case TN_ZIP_BZIP2: return NULL;
+    case TN_ZIP_DEFLATED64:
+        return "is compressed with Deflate64, which tenon does not read; pipe it in from `unzip "
+               "-p`";
+    default: return "is compressed with neither deflate nor bzip2; unpack it first";
     }
-    return tn_fail(scratch->cx, "%s is corrupt: the header of %s does not match the zip directory",
-                   tn_source_name(source), tn_show(tn_bytes_of(member->name)).text);
 }
 
-tn_status tn_zip_locate(tn_context *cx, tn_source *archive, const tn_zip_member *member,
-                        uint64_t *offset) {
-    tn_arena scratch;
-    tn_arena_init(&scratch, cx);
-    const tn_status status = locate(&scratch, archive, member, offset);
-    tn_arena_release(&scratch);
-    return status;
+/* libzip has no call that gives the offset, but that is where it reads the first stored byte. */
+static bool find_data(tn_context *cx, tn_source *archive, tn_zip_member *member) {
+    tn_zip_index *index = member->index;
+    pthread_mutex_lock(&index->lock);
+    index->source = archive;
+    tn_buffer_init(&index->window, cx);
+    zip_file_t *file = libzip.zip_fopen_index(index->zip, member->number, ZIP_FL_COMPRESSED);
+    const bool is_found = file && libzip.zip_fread(file, &(char){0}, 1) == 1;
+    member->data_offset = index->last_read;
+    if (file)
+        libzip.zip_fclose(file);
+    tn_buffer_release(&index->window);
+    pthread_mutex_unlock(&index->lock);
+    return is_found && member->stored_size <= index->size - member->data_offset;
+}
+
+tn_status tn_zip_locate(tn_context *cx, tn_source *archive, tn_zip_member *member) {
+    const char *obstacle = find_obstacle(member);
+    if (!obstacle && (!member->stored_size || find_data(cx, archive, member)))
+        return TN_OK;
+    return tn_fail(cx, "%s/%s %s", tn_source_name(archive), member->name,
+                   obstacle ? obstacle : "is corrupt: it lies outside the archive");
 }

@@ -93,30 +93,6 @@ static tn_status pull(tn_filter *filter, char *into, size_t size, size_t *got) {
     return TN_OK;
 }
 
-static tn_status choose_codec(member_reader *r) {
-    tn_context *cx = r->decoding.heap.cx;
-    const unsigned method = r->member.method;
-    if (r->member.is_encrypted)
-        return tn_fail(cx, "%s is encrypted, and tenon takes no passwords; unzip it first",
-                       r->name);
-    if (r->member.is_link)
-        return tn_fail(cx, "%s is a symbolic link, and those in archives are not followed",
-                       r->name);
-    if (method == TN_ZIP_DEFLATED64)
-        return tn_fail(cx,
-                       "%s is compressed with Deflate64, which tenon does not read; pipe it in "
-                       "from `unzip -p`",
-                       r->name);
-    if (method != TN_ZIP_STORED && method != TN_ZIP_DEFLATED && method != TN_ZIP_BZIP2)
-        return tn_fail(cx,
-                       "%s is compressed with zip method %u, and tenon reads only deflate and "
-                       "bzip2; unzip it first",
-                       r->name, method);
-    if (method != TN_ZIP_STORED && r->member.stored_size)
-        r->codec = tn_codec_get(method == TN_ZIP_BZIP2 ? TN_CODEC_BZIP2 : TN_CODEC_DEFLATE);
-    return TN_OK;
-}
-
 tn_status tn_zip_open_member(tn_arena *arena, tn_source *archive, const tn_zip_member *member,
                              tn_source **source) {
     member_reader *r;
@@ -128,10 +104,12 @@ tn_status tn_zip_open_member(tn_arena *arena, tn_source *archive, const tn_zip_m
                          .member = *member,
                          .decoding = {.arena = tn_arena_child(arena), .heap.cx = arena->cx}};
     TN_TRY(tn_check(arena->cx));
-    TN_TRY(choose_codec(r));
-    TN_TRY(tn_zip_locate(arena->cx, archive, member, &r->offset));
+    if (member->index) /* a cluster's task has only the offset */
+        TN_TRY(tn_zip_locate(arena->cx, archive, &r->member));
+    r->offset = r->member.data_offset;
     r->end = r->offset + member->stored_size;
-    if (r->codec) {
+    if (member->method != TN_ZIP_STORED && member->stored_size) {
+        r->codec = tn_codec_get(member->method == TN_ZIP_BZIP2 ? TN_CODEC_BZIP2 : TN_CODEC_DEFLATE);
         if (!(r->input =
                   tn_arena_alloc(r->decoding.arena, tn_min(member->stored_size, INPUT_SIZE))))
             return TN_FAILED;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "format/formats.h"
+#include "io/archive.h"
 #include "plan/diff_plan/state.h"
 
 typedef enum { NO_JOB, HADOOP_JOB, HIVE_JOB, SPARK_JOB } job_kind;
@@ -31,8 +32,7 @@ static tn_status look_at(tn_arena *arena, const tn_dataset *dataset, bool *is_de
         const tn_format *format;
         tn_source *source;
         tn_arena_reset(arena);
-        TN_TRY(tn_source_open_listed(arena, file->path, file->size, &(tn_file_version){0}, NULL,
-                                     &source));
+        TN_TRY(tn_source_open_entry(arena, file, &(tn_file_version){0}, NULL, &source));
         TN_TRY(tn_format_tell(arena, tn_dataset_options(dataset), &source, &format));
         TN_TRY(tn_source_peek(source, 4 * TN_KIB, &start));
         *is_delimited = format == tn_format_named("csv");
