@@ -47,8 +47,9 @@ static const struct {
     {TN_TAKES_OUTPUT,
      .text = "  -o PATH              A file (.csv .tsv .jsonl .json .avro, then .gz .zst\n"
              "                       .bz2 .deflate .snappy .lz4; .parquet .orc .seq .md\n"
-             "                       .xlsx), a folder if it ends in /, or a database. It may\n"
-             "                       be on s3:// or webhdfs://. Default: standard output\n"
+             "                       .xlsx .arrow .arrows), a folder if it ends in /, or a\n"
+             "                       database. It may be on s3:// or webhdfs://.\n"
+             "                       Default: standard output\n"
              "  --output PATH        The same as -o\n"
              "  --to FORMAT          Default: by the suffix, or csv; table on a terminal.\n",
      .print_rest = print_formats},

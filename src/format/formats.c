@@ -5,6 +5,7 @@
 
 #include "format/avro/avro.h"
 #include "format/csv/csv.h"
+#include "format/ipc/ipc.h"
 #include "format/json/json.h"
 #include "format/lines.h"
 #include "format/orc/orc.h"
@@ -91,6 +92,23 @@ static const tn_format formats[] = {
      .columnar_writer = &tn_orc_writer,
      .write_keys = 1U << TN_WRITE_ROW_GROUP_SIZE | 1U << TN_WRITE_TYPES,
      .has_own_codecs = true},
+    {.name = "arrow",
+     .suffixes = {".arrow", ".feather", ".ipc"},
+     .has_header = true,
+     .open_reader = tn_ipc_reader_open,
+     .is_binary = true,
+     .is_columnar = true,
+     .columnar_writer = &tn_ipc_file_writer,
+     .write_keys = 1U << TN_WRITE_ROW_GROUP_SIZE | 1U << TN_WRITE_TYPES,
+     .has_own_codecs = true},
+    {.name = "arrows",
+     .suffixes = {".arrows"},
+     .has_header = true,
+     .open_reader = tn_ipc_reader_open,
+     .is_binary = true,
+     .columnar_writer = &tn_ipc_stream_writer,
+     .write_keys = 1U << TN_WRITE_ROW_GROUP_SIZE | 1U << TN_WRITE_TYPES,
+     .has_own_codecs = true},
     {.name = "sequencefile",
      .suffixes = {".seq"},
      .has_header = true,
@@ -128,6 +146,8 @@ const tn_format tn_database_format = {.name = "a database",
 const tn_format *tn_format_named(const char *name) {
     if (strcasecmp(name, "ndjson") == 0)
         name = "jsonl";
+    if (strcasecmp(name, "feather") == 0 || strcasecmp(name, "ipc") == 0)
+        name = "arrow";
     for (size_t i = 0; i < TN_COUNT(formats); i++)
         if (strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
@@ -201,10 +221,14 @@ tn_status tn_format_tell(tn_arena *arena, const tn_read_options *options, tn_sou
         *format = tn_format_named(detected);
         if (!*format || !(*format)->open_reader)
             return tn_source_refuse_columnar(arena->cx, *source);
-        if (options->format && tn_format_named(options->format) != *format)
+        const tn_format *named = options->format ? tn_format_named(options->format) : *format;
+        if (!named || named->open_reader != (*format)->open_reader)
             return tn_fail(arena->cx, "%s is in the %s format, and not %s; name no format for it",
                            tn_source_name(*source), detected,
                            tn_show(tn_bytes_of(options->format)).text);
+        /* Only an Arrow stream that cannot be read anywhere is read as it comes. */
+        if (*format == tn_format_named("arrows") && tn_source_size(*source) != TN_UNKNOWN_SIZE)
+            *format = tn_format_named("arrow");
         return TN_OK;
     }
     if (options->format) {

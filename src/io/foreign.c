@@ -5,7 +5,6 @@
 
 #define MAGIC(literal)                                                                             \
     { (literal), sizeof(literal) - 1 }
-#define EXPORT "export it as Parquet or CSV"
 #define HADOOP_TEXT "pipe it in from `hadoop fs -text`"
 
 enum { LOOKED_AT = 1024, TAR_MAGIC_AT = 257 };
@@ -21,7 +20,7 @@ static const struct {
     tn_bytes magic;
     foreign kind;
 } by_magic[] = {
-    {MAGIC("ARROW1\0\0"), {"an Arrow file", EXPORT}},
+    {MAGIC("FEA1\0\0\0\0"), {"a Feather file of version 1", "have pyarrow write it as version 2"}},
     {MAGIC("SQLite format 3\0"),
      {"an SQLite database", "give its own path, with the read option `table` or `query`"}},
     {MAGIC("\xd0\xcf\x11\xe0"),
@@ -50,6 +49,8 @@ static const struct {
     {"Parquet", ".parquet", "PARE", MAGIC("PARE\0"), MAGIC("\0PARE"), 0}, /* encrypted */
     {"ORC", ".orc", "ORC", MAGIC("ORC\x0a\x06"), MAGIC("\x03ORC"), 1},
     {"xlsx", ".xlsx", "PK\x03\x04", MAGIC("PK\x03\x04"), MAGIC(""), 0}, /* or any other zip */
+    {"Arrow", ".arrow", "ARROW1", MAGIC("ARROW1\0\0"), MAGIC("\0ARROW1"), 0},
+    {"Arrows", ".arrows", "\xff\xff\xff\xff", MAGIC("\xff\xff\xff\xff\0"), MAGIC("\0\0\0\0"), 0},
 };
 
 static tn_status ends_with(tn_context *cx, tn_source *source, tn_bytes start, tn_bytes magic,

@@ -6,7 +6,8 @@
 /* Refuses such a file by name, from its magic bytes or its suffix. Consumes nothing. */
 TN_MUST_USE tn_status tn_source_refuse_foreign(tn_context *cx, tn_source *source);
 
-/* Gives "Parquet" or "ORC" if the source has the magic bytes of one, or else NULL. */
+/* Gives a name such as "Parquet" or "ORC" if the source has the magic bytes of one, or else NULL.
+ */
 TN_MUST_USE tn_status tn_source_detect_columnar(tn_context *cx, tn_source *source,
                                                 const char **format);
 

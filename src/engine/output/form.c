@@ -15,10 +15,9 @@
 
 /* Formats and codecs that tenon does not write. Whoever names such a file expects no CSV in it. */
 static const char *const foreign_formats[] = {
-    ".parq", ".pq",   ".arrow",  ".arrows",  ".feather", ".ipc", ".xlsm", ".xlsb", ".xls",
-    ".ods",  ".db",   ".sqlite", ".sqlite3", ".duckdb",  ".sql", ".dbf",  ".xml",  ".html",
-    ".htm",  ".yaml", ".yml",    ".toml",    ".geojson", ".pdf", ".docx", ".pkl",  ".pickle",
-    ".npy",  ".h5",   ".hdf5",   ".sav",     ".dta",     ".rds", NULL};
+    ".parq", ".pq",  ".xlsm",   ".xlsb", ".xls", ".ods",  ".db",  ".sqlite", ".sqlite3", ".duckdb",
+    ".sql",  ".dbf", ".xml",    ".html", ".htm", ".yaml", ".yml", ".toml",   ".geojson", ".pdf",
+    ".docx", ".pkl", ".pickle", ".npy",  ".h5",  ".hdf5", ".sav", ".dta",    ".rds",     NULL};
 static const char *const foreign_codecs[] = {".zip", ".7z",   ".rar",   ".tar", ".tgz",
                                              ".lzo", ".lzma", ".lz",    ".sz",  ".br",
                                              ".z",   ".zlib", ".bzip2", NULL};

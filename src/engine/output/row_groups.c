@@ -174,9 +174,11 @@ tn_status tn_group_file_new(tn_arena *arena, const tn_group_packing *packing, tn
 
 /* The magic waits for the first group, so a run that fails before that prints nothing. */
 static tn_status begin_file(tn_group_file *file) {
-    return file->local.offset
-               ? TN_OK
-               : write_bytes(&file->local, tn_bytes_of(file->packing->writer->magic));
+    const char *magic = file->packing->writer->magic;
+    if (file->local.offset)
+        return TN_OK;
+    return magic ? write_bytes(&file->local, tn_bytes_of(magic))
+                 : file->footer->begin(file->footer, &file->local);
 }
 
 static tn_status write_group(tn_group_file *file, const tn_row_group *group, uint64_t ticket) {

@@ -42,6 +42,8 @@ typedef struct tn_byte_sink {
 typedef struct tn_footer {
     tn_status (*add)(struct tn_footer *footer, const tn_row_group *group, uint64_t offset);
     tn_status (*write)(struct tn_footer *footer, tn_byte_sink *out);
+    /* Writes what the file starts with. Only for a format that has no `magic`. */
+    tn_status (*begin)(struct tn_footer *footer, tn_byte_sink *out);
 } tn_footer;
 
 typedef struct tn_columnar_writer {

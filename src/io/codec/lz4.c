@@ -40,6 +40,24 @@ static tn_decoded decompress_frame(tn_bytes stored, char *into, size_t *size) {
     return tn_block_result(result == 0, false);
 }
 
+static tn_decoded decompress_one_frame(tn_coder *coder, tn_bytes stored, char *into, size_t *size) {
+    (void)coder;
+    return decompress_frame(stored, into, size);
+}
+
+static tn_status compress_frame(tn_coder *coder, tn_bytes plain, tn_buffer *out) {
+    (void)coder;
+    const size_t most = LZ4F_compressFrameBound(plain.size, NULL);
+    char *room = tn_buffer_room(out, most);
+    if (!room)
+        return TN_FAILED;
+    const size_t size = LZ4F_compressFrame(room, most, plain.data, plain.size, NULL);
+    if (LZ4F_isError(size))
+        return tn_fail(out->cx, "out of memory for the lz4 codec");
+    out->size += size;
+    return TN_OK;
+}
+
 /* Parquet's writers have meant three different things by LZ4. */
 static tn_decoded decompress_any(tn_coder *coder, tn_bytes stored, char *into, size_t *size) {
     if (tn_hadoop_decompress(coder, &tn_lz4_codec, stored, into, size) == TN_DECODED_MEMBER)
@@ -86,7 +104,9 @@ const tn_codec tn_lz4_frame_codec = {.name = "lz4",
                                      .has_magic = is_frame,
                                      .open = open_frames,
                                      .begin = begin_frame,
-                                     .step = step_frame};
+                                     .step = step_frame,
+                                     .decompress = decompress_one_frame,
+                                     .compress = compress_frame};
 const tn_codec tn_lz4_codec = {.name = "lz4", .decompress = decompress, .compress = compress};
 const tn_codec tn_hadoop_lz4_codec = {
     .name = "lz4", .decompress = decompress_any, .compress = compress_framed};

@@ -79,7 +79,8 @@ static tn_status read_range(tn_input_file *input, uint64_t offset, void *into, s
                                                      self->object.version, copy_bytes, rest});
     }
     if (!offset && size >= 4 && size < LEAST_SCAN)
-        self->is_columnar = memcmp(into, "PAR1", 4) == 0 || memcmp(into, "ORC", 3) == 0;
+        self->is_columnar = memcmp(into, "PAR1", 4) == 0 || memcmp(into, "ORC", 3) == 0 ||
+                            memcmp(into, "ARRO", 4) == 0;
     return TN_OK;
 }
 

@@ -128,7 +128,7 @@ tn_status tn_orc_footer_open(tn_arena *arena, const tn_columnar_layout *layout,
                              tn_footer **opened) {
     footer *self;
     TN_NEW(self, arena, 1);
-    *self = (footer){.base = {add, write_footer}, .arena = arena, .layout = layout};
+    *self = (footer){.base = {.add = add, .write = write_footer}, .arena = arena, .layout = layout};
     *opened = &self->base;
     TN_NEW(self->columns, arena, tn_orc_column_count(layout->table));
     TN_TRY(list_columns(self, layout->table));

@@ -248,7 +248,7 @@ tn_status tn_parquet_footer_open(tn_arena *arena, const tn_columnar_layout *layo
     TN_TRY(check_fields(arena->cx, layout->table));
     footer *self;
     TN_NEW(self, arena, 1);
-    *self = (footer){.base = {add, write_footer}, .layout = layout};
+    *self = (footer){.base = {.add = add, .write = write_footer}, .layout = layout};
     *opened = &self->base;
     TN_TRY(tn_buffer_init_in(&self->piece, arena));
     TN_TRY(tn_buffer_init_in(&self->path, arena));
