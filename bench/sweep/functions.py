@@ -1,15 +1,17 @@
 """A case for each function and aggregate, with arguments that are found by trial."""
 
 import re
+import shelve
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from itertools import islice
 
 import duckdb
 
-from bench.sweep.cases import hive, sql
+from bench.sweep.cases import TENON, hive, sql
 from bench.sweep.timing import Case, connect, run_tenon
 
 # The first list of each line that both programs accept makes a case.
@@ -17,10 +19,12 @@ ARGUMENTS = [
     "x; i; x, x; x, 2; i, k; k; x, 0.5; i, 10, 2; x, 0, 1, 10; 2000 + k, k, k; b; b, i, k",
     "s; s, 'ab'; s, w; s, 5; s, 'ab', 'c'; s, ' ', 2; s, 3, 5; s, 40, '*'; j; j, '$.a'; w, x",
     "ts; 'month', ts; 'day', d, ts; ts, '%Y-%m-%d %H'; d, k; ts, ts; INTERVAL 1 HOUR, ts",
-    "l; l, 5; l, l; l, 2, 3; l, '-'; l, lambda v: v > 5; l, lambda u, v: u + v; p; p, 'a'",
+    "l; l, 5; l, l; l, 2, 3; l, '-'; l, lambda v: v > 5; l, lambda u,v: u + v; p; p, 'a'",
 ]
-AGGREGATE = "SELECT max(v) FROM (SELECT {} AS v FROM t GROUP BY g) AS u"
+BUILDERS = {"generate_series", "range", "space"}  # of a list or a text as long as their argument
+AGGREGATE = "SELECT g, {} FROM t GROUP BY g"
 SCALAR = "SELECT max({}) FROM t"
+ALONE = "SELECT {} FROM t"  # for a scalar function or an aggregate
 HIVE_TABLE = """CREATE TEMPORARY EXTERNAL TABLE t (i BIGINT, k INT, g BIGINT, x DOUBLE, d DATE,
     ts TIMESTAMP, b BOOLEAN, w STRING, s STRING, j STRING, l ARRAY<BIGINT>, p MAP<STRING, BIGINT>)
     STORED AS PARQUET LOCATION '${system:user.dir}/table';"""
@@ -57,30 +61,40 @@ class Finder:
             GROUP BY ALL ORDER BY ALL""")
         self.peers: dict[str, bool] = dict(listed.fetchall())
 
-    def peer_accepts(self, query: str) -> bool:
+    def peer_query(self, name: str, call: str) -> str:
+        """Empty if DuckDB refuses the call. Nested results are counted, as comparing them costs."""
         with suppress(duckdb.Error):
-            return bool(self.database.execute(query).fetchall())
-        return False
+            query = (AGGREGATE if self.peers[name] else SCALAR).format(call)
+            value = self.database.execute(query).fetchall()[0][0]
+            is_nested = isinstance(value, list | dict | timedelta)
+            return query.replace("max", "count", 1) if is_nested else query
+        return ""
 
     def cases(self, language: str, name: str) -> list[Case]:
         """Without a peer only if DuckDB has no such function, or takes other arguments."""
-        if f"function '{name}' is not" in complaint(MAKERS[language]("", f"SELECT {name}(1)")):
+        reason = complaint(MAKERS[language]("", f"SELECT {name}()"))
+        if "is not supported" in reason:
             return []
-        both = (self.first(language, name, line, has_peer=True) for line in ARGUMENTS)
-        alone = (self.first(language, name, line, has_peer=False) for line in ARGUMENTS)
-        return [*filter(None, both)] or [*islice(filter(None, alone), 1)]
+        counts = re.search(r"takes (\d)(?: (?:or|to) (\d))? argument", reason)
+        least, most = (int(counts[1]), int(counts[2] or counts[1])) if counts else (0, 9)
+        lines = [
+            [each for each in line.split("; ") if least <= each.count(", ") + 1 <= most]
+            for line in (["k"] if name in BUILDERS else ARGUMENTS)
+        ]
+        both = (self.first(language, name, line, has_peer=True) for line in lines)
+        alone = (self.first(language, name, line, has_peer=False) for line in lines)
+        return [*filter(None, both if name in self.peers else ())] or [
+            *islice(filter(None, alone), 1)
+        ]
 
-    def first(self, language: str, name: str, line: str, has_peer: bool) -> Case | None:
-        for arguments in line.split("; "):
+    def first(self, language: str, name: str, line: list[str], has_peer: bool) -> Case | None:
+        for arguments in line:
             call = f"{name}({arguments})"
-            query = (AGGREGATE if self.peers.get(name) else SCALAR).format(call)
-            if has_peer and not (name in self.peers and self.peer_accepts(query)):
+            query = self.peer_query(name, call) if has_peer else ALONE.format(call)
+            if not query:
                 continue
             case = MAKERS[language](f"{language}/{call}", query)
-            if "aggregate" in (reason := complaint(case)) and not has_peer:
-                case = MAKERS[language](case.name, AGGREGATE.format(call))
-                reason = complaint(case)
-            if not reason:
+            if not complaint(case):
                 return replace(case, peer=sql_case("", query).peer if has_peer else "")
         return None
 
@@ -89,7 +103,9 @@ def find(wanted: re.Pattern[str]) -> Iterator[Case]:
     """Hive's names are those of SHOW FUNCTIONS. SQL's are among those and DuckDB's."""
     finder = Finder()
     listed = subprocess.check_output(hive("", "SHOW FUNCTIONS").command, text=True).split()
-    for language, names in (("function", {*listed, *finder.peers}), ("hive-function", listed)):
-        for name in sorted(names):
-            if wanted.match(f"{language}/{name}"):
-                yield from finder.cases(language, name)
+    with shelve.open("functions") as known:  # trials are slow, so what they found is kept
+        for language, names in (("function", {*listed, *finder.peers}), ("hive-function", listed)):
+            for name in sorted(names):
+                if wanted.match(key := f"{language}/{name}"):
+                    known[key] = known.get(key) or finder.cases(language, name)
+                    yield from (replace(c, command=[TENON, *c.command[1:]]) for c in known[key])
