@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "data/cast.h"
+#include "data/numeral.h"
 #include "data/print.h"
 #include "data/reading.h"
 #include "format/dataset/conform.h"
@@ -259,9 +260,17 @@ static tn_status reject(tn_fitting *f, const tn_column *column, const tn_value *
     return status;
 }
 
+/* If so, the usual numerals of the column are read into `values` before its rows are cast. */
+static bool reads_short_decimals(const cast *c) {
+    return !c->constant && tn_kind_is_exact(c->column->type.kind);
+}
+
 static tn_status cast_row(tn_fitting *f, const tn_batch *read, size_t row, bool *survives) {
     *survives = true;
     for (const cast *c = f->casts; c < f->casts + f->cast_count; c++) {
+        if (reads_short_decimals(c) && tn_kind_is_short_decimal(c->values[row].kind) &&
+            tn_fit_short_decimal(c->column->type, &c->values[row]))
+            continue;
         const tn_value *from = c->constant ? &c->constant[row] : &read->columns[c->from].cells[row];
         if (from->kind == TN_NULL) {
             c->values[row] = *from;
@@ -388,6 +397,9 @@ tn_status tn_fitting_apply(tn_fitting *fitting, const tn_batch **batch) {
     if (!fitting->cast_count)
         return TN_OK;
 
+    for (const cast *c = fitting->casts; c < fitting->casts + fitting->cast_count; c++)
+        if (reads_short_decimals(c))
+            tn_read_short_decimals(read->columns[c->from].cells, read->rows, c->values);
     size_t count = 0;
     for (size_t row = 0; row < read->rows; row++) {
         bool survives;
