@@ -6,11 +6,14 @@ enum { DAYS_IN_ERA = 146097, DAYS_TO_1970 = 719468, MOST_YEAR = 9999999 };
 tn_date tn_date_of_days(int64_t days) {
     int64_t era = tn_floor_divide(days + DAYS_TO_1970, DAYS_IN_ERA);
     uint32_t of_era = (uint32_t)(days + DAYS_TO_1970 - era * DAYS_IN_ERA);
-    uint32_t year = (of_era - of_era / 1460 + of_era / 36524 - of_era / (DAYS_IN_ERA - 1)) / 365;
-    uint32_t of_year = of_era - (365 * year + year / 4 - year / 100);
-    uint32_t month = (5 * of_year + 2) / 153;
-    return (tn_date){era * 400 + year + (month >= 10), (int)(month + 2) % 12 + 1,
-                     (int)(of_year - (153 * month + 2) / 5 + 1)};
+    /* Neri and Schneider, "Euclidean affine functions and their application to calendar
+     * algorithms". Each product holds a quotient in its upper part and a remainder in its lower. */
+    const uint32_t quarters = 4 * of_era + 3, century = quarters / DAYS_IN_ERA;
+    const uint64_t years = (uint64_t)2939745 * (quarters % DAYS_IN_ERA | 3);
+    const uint32_t of_year = (uint32_t)years / (4 * 2939745), months = 2141 * of_year + 197913;
+    const bool is_next_year = of_year >= 306;
+    return (tn_date){era * 400 + 100 * century + (int64_t)(years >> 32) + is_next_year,
+                     (int)(months >> 16) - 12 * is_next_year, (int)((months & 0xffff) / 2141) + 1};
 }
 
 int64_t tn_days_of_date(tn_date date) {
@@ -44,6 +47,11 @@ bool tn_date_is_valid(tn_date date) {
 tn_moment tn_moment_of(const tn_value *value) {
     if (value->kind == TN_DATE)
         return (tn_moment){value->integer, 0};
+    if (value->scale == TN_MICROSECONDS) { /* the usual one, whose divisor is then a constant */
+        const int64_t day = TN_DAY / 1000, rest = value->integer % day;
+        return (tn_moment){tn_floor_divide(value->integer, day),
+                           (rest < 0 ? rest + day : rest) * 1000};
+    }
     int64_t day = 86400 * tn_powers_of_ten[value->scale], rest = value->integer % day;
     return (tn_moment){tn_floor_divide(value->integer, day),
                        (rest < 0 ? rest + day : rest) *

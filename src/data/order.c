@@ -131,6 +131,10 @@ static int compare_texts(tn_bytes a, tn_bytes b) {
     return x != y ? (x > y) - (x < y) : tn_bytes_compare(a, b);
 }
 
+static inline bool is_typed_bytes(const tn_value *value) {
+    return (value->kind == TN_STRING || value->kind == TN_BINARY) && !value->scale;
+}
+
 /* Whether two timestamps are written alike and have no offset, so that their bytes are in order. */
 static inline bool are_like_moments(const tn_value *a, const tn_value *b) {
     if (a->kind != TN_TEXT || b->kind != TN_TEXT || a->size != b->size || a->size < 19 ||
@@ -150,6 +154,12 @@ static inline bool are_like_moments(const tn_value *a, const tn_value *b) {
 
 int tn_value_compare_strictly(const tn_value *a, const tn_value *b, tn_context *cx,
                               bool *is_disputed) {
+    if (a->kind == b->kind && a->scale == b->scale) {
+        if (tn_kind_is_scalar(a->kind) && !tn_kind_has_bytes(a->kind) && !tn_kind_is_real(a->kind))
+            return (a->integer > b->integer) - (a->integer < b->integer);
+        if (is_typed_bytes(a))
+            return tn_bytes_compare(tn_value_bytes(a), tn_value_bytes(b));
+    }
     const tn_value forms[] = {tn_plain_form(a), tn_plain_form(b)};
     if (are_like_moments(&forms[0], &forms[1]) ||
         (sorts_as_it_is(&forms[0]) && sorts_as_it_is(&forms[1])))
@@ -280,7 +290,7 @@ static uint8_t *put_value(const tn_order_part *part, const tn_value *value,
     if (tn_kind_is_real(part->type.kind) && tn_kind_is_number(value->kind))
         return put_real(tn_real_of(value), to);
     const tn_value plain = tn_plain_form(value);
-    if (sorts_as_it_is(&plain)) {
+    if (is_typed_bytes(value) || sorts_as_it_is(&plain)) {
         *to = TEXT;
         return put_text(tn_value_bytes(&plain), to + 1);
     }

@@ -114,6 +114,27 @@ static tn_status only_where(tn_builder *b, const tn_expr *filter, const tn_expr 
     return tn_expr_call(b, "case", (const tn_expr *[]){filter, *value}, 2, value);
 }
 
+/* Reads the text of `CASE WHEN c THEN x [ELSE 0] END` as a number inside the CASE. Many such sums
+ * then share one conversion of `x`, and none converts the rows that it does not take. */
+static tn_status coerce_branches(tn_builder *b, const char *name, char takes,
+                                 const tn_expr **input) {
+    const tn_expr *choice = *input;
+    if ((takes != 'n' && takes != 'd') || !tn_expr_is(choice, "case") || choice->count > 3 ||
+        choice->type.kind != TN_TEXT || choice->arguments[1]->kind != TN_EXPR_COLUMN)
+        return TN_OK;
+    const tn_expr *x[3] = {choice->arguments[0], choice->arguments[1],
+                           choice->arguments[choice->count - 1]};
+    const tn_value *other = &x[2]->literal;
+    const bool is_zero =
+        other->kind == TN_TEXT && tn_bytes_equal(tn_value_bytes(other), tn_bytes_of("0"));
+    if (choice->count == 3 &&
+        (x[2]->kind != TN_EXPR_LITERAL || !(is_zero || other->kind == TN_NULL)))
+        return TN_OK;
+    for (size_t i = 1; i < choice->count; i++)
+        TN_TRY(tn_expr_coerce(b, name, takes, &x[i]));
+    return tn_expr_call(b, "case", x, choice->count, input);
+}
+
 static tn_status check_distinct(tn_builder *b, const tn_aggregate_call *call) {
     for (size_t i = 0; i < call->order.count; i++)
         if (!tn_expr_equal(call->order.values[i], call->arguments[0]))
@@ -201,8 +222,10 @@ tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *given,
         (call.is_distinct ? !aggregate->ignores_repeats : traits & TN_TAKES_FREQUENCIES);
     if (aggregate->is_deduplicated && input)
         TN_TRY(drop_repeats(b, function, &call, &input));
-    if (input)
+    if (input) {
+        TN_TRY(coerce_branches(b, call.name, function->takes, &input));
         TN_TRY(tn_expr_coerce(b, call.name, function->takes, &input));
+    }
     TN_TRY(function->bind(b, &call, input, aggregate));
     return call.filter && traits & TN_KEEPS_NULLS
                ? only_where(b, call.filter, &aggregate->parts[0].input)

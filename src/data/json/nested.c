@@ -43,7 +43,7 @@ static tn_status read_string(tn_bytes json, tn_arena *arena, tn_bytes *text) {
     return TN_OK;
 }
 
-static tn_status read_value(tn_bytes json, tn_arena *arena, tn_value *value) {
+tn_status tn_json_read_part(tn_bytes json, tn_arena *arena, tn_value *value) {
     switch (json.size ? json.data[0] : 'n') {
     case 'n': *value = (tn_value){0}; break;
     case 't':
@@ -59,12 +59,17 @@ static tn_status read_value(tn_bytes json, tn_arena *arena, tn_value *value) {
     return TN_OK;
 }
 
+tn_status tn_json_take_member(tn_bytes *inside, tn_arena *arena, tn_bytes *name, tn_bytes *json) {
+    const tn_bytes key = take(inside);
+    *json = take(inside);
+    return read_string(key, arena, name);
+}
+
 static tn_status find(tn_bytes members, tn_bytes name, bool (*matches)(tn_bytes, tn_bytes),
                       tn_arena *arena, tn_bytes *found) {
     while (members.size && !found->size) {
-        tn_bytes key;
-        TN_TRY(read_string(take(&members), arena, &key));
-        tn_bytes value = take(&members);
+        tn_bytes key, value;
+        TN_TRY(tn_json_take_member(&members, arena, &key, &value));
         if (matches(key, name))
             *found = value;
     }
@@ -83,11 +88,11 @@ tn_status tn_json_member(tn_bytes nested, tn_bytes name, bool is_exact, tn_arena
                          tn_value *found) {
     tn_bytes json;
     TN_TRY(tn_json_find(nested, name, is_exact, arena, &json));
-    return read_value(json, arena, found);
+    return tn_json_read_part(json, arena, found);
 }
 
 tn_status tn_json_take(tn_bytes *inside, tn_arena *arena, tn_value *found) {
-    return read_value(take(inside), arena, found);
+    return tn_json_read_part(take(inside), arena, found);
 }
 
 int64_t tn_json_item_count(tn_bytes nested) {
@@ -103,5 +108,5 @@ tn_status tn_json_item(tn_bytes nested, int64_t position, tn_arena *arena, tn_va
         position += tn_json_item_count(nested) + 1;
     for (; position > 0 && items.size; position--)
         json = take(&items);
-    return read_value(position ? (tn_bytes){0} : json, arena, found);
+    return tn_json_read_part(position ? (tn_bytes){0} : json, arena, found);
 }

@@ -19,6 +19,13 @@ TN_MUST_USE tn_status tn_json_find(tn_bytes nested, tn_bytes name, bool is_exact
 /* Takes the next name or value off the inside of an object or an array. */
 TN_MUST_USE tn_status tn_json_take(tn_bytes *inside, tn_arena *arena, tn_value *found);
 
+/* Takes the next member off the inside of an object: its name, and its value as JSON text. */
+TN_MUST_USE tn_status tn_json_take_member(tn_bytes *inside, tn_arena *arena, tn_bytes *name,
+                                          tn_bytes *json);
+
+/* The value of such text, or NULL if it is empty. */
+TN_MUST_USE tn_status tn_json_read_part(tn_bytes json, tn_arena *arena, tn_value *value);
+
 /* 0 if it is no array. */
 int64_t tn_json_item_count(tn_bytes nested);
 

@@ -74,11 +74,8 @@ static tn_status add_hash(tn_value *state, uint64_t hash, tn_arena *arena) {
     uint64_t *hashes = (uint64_t *)state->data;
     const size_t count = state->size / sizeof hash;
     size_t at = 0;
-    for (size_t end = count; at < end;)
-        if (hashes[(at + end) / 2] < hash)
-            at = (at + end) / 2 + 1;
-        else
-            end = (at + end) / 2;
+    for (size_t left = count; left; left /= 2) /* without branches, which hashes would mispredict */
+        at += (left - left / 2) & -(size_t)(hashes[at + left / 2] < hash);
     if (at < count && hashes[at] == hash)
         return TN_OK;
     if (!(count & (count - 1))) {

@@ -90,6 +90,8 @@ static size_t add_alike(tn_value *const *groups, size_t index, const tn_value *v
 static tn_status combine_sum(const void *argument, tn_value *const *groups, size_t index,
                              const tn_value *values, size_t count, tn_arena *arena) {
     for (size_t i = add_alike(groups, index, values, count); i < count; i++) {
+        if (values[i].kind == TN_NULL)
+            continue;
         tn_value *state = &groups[i][index];
         if (add_short(state, &values[i]))
             continue;
@@ -142,13 +144,27 @@ static tn_status challenge(const tn_extreme *extreme, tn_value *state, const tn_
                : TN_OK;
 }
 
+/* The first eight, as a number that sorts as they do. */
+static inline uint64_t leading_bytes(const tn_value *text) {
+    return text->size
+               ? __builtin_bswap64(tn_load_short_padded(text->data, tn_min(text->size, 8)).low)
+               : 0;
+}
+
 /* Most values do lose, and this says so at little cost. False if in doubt. */
 static inline bool surely_loses(int sign, const tn_value *value, const tn_value *state) {
     int64_t x, y;
     unsigned scale;
-    if (value->kind >= TN_DATE && !tn_kind_has_bytes(value->kind) &&
-        shape_of(value) == shape_of(state))
+    if (!tn_kind_has_bytes(value->kind) && !tn_kind_is_short_decimal(value->kind) &&
+        shape_of(value) == shape_of(state)) {
+        if (tn_kind_is_real(value->kind))
+            return sign < 0 ? value->real > state->real : value->real < state->real;
         return sign < 0 ? value->integer >= state->integer : value->integer <= state->integer;
+    }
+    if ((value->kind == TN_STRING || value->kind == TN_BINARY) && value->kind == state->kind) {
+        const uint64_t own = leading_bytes(value), best = leading_bytes(state);
+        return sign < 0 ? own > best : own < best;
+    }
     return tn_kind_is_short_decimal(value->kind) && tn_kind_is_short_decimal(state->kind) &&
            tn_short_decimals_align(value, state, &x, &y, &scale) && (sign < 0 ? x > y : x < y);
 }

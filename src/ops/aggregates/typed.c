@@ -42,6 +42,13 @@ static inline void set_state(tn_value *state, int64_t word, uint64_t shape) {
 /* The position of the first selected row that is not NULL, or `count`. */
 static size_t first_present(const tn_vector *input, const tn_index *rows, size_t count) {
     size_t i = 0;
+    if (input->validity) { /* a conditional aggregate's input is often all NULL */
+        uint64_t any = 0;
+        for (size_t w = 0; !any && w < tn_bitmap_words(input->count); w++)
+            any = input->validity[w];
+        for (i = any ? 0 : count; i < count && !tn_bit(input->validity, tn_selected(rows, i));)
+            i++;
+    }
     while (i < count && tn_vector_is_null(input, tn_selected(rows, i)))
         i++;
     return i;

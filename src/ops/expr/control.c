@@ -123,7 +123,7 @@ static TN_VECTORIZED size_t mark_open(const uint8_t *restrict known, size_t coun
 /* Gathering rows has a cost too, so it is done only if enough of them are settled. */
 static tn_status drop_settled(tn_evaluator *self, connective *c, const tn_step *next) {
     size_t count = c->rest.frame->count, open = mark_open(c->known, count, c->is_open);
-    if (open * 8 > count * (next->is_cheap ? 1 : 6))
+    if (open * 8 > count * (next->is_light ? 1 : 6))
         return TN_OK;
     const tn_index *chosen;
     TN_TRY(keep_rows(self, &c->rest, c->is_open, &chosen));
@@ -234,9 +234,13 @@ static bool fill_words(case_results *results, const tn_vector *branch, const tn_
         const bool has_value = constant.kind != TN_NULL;
         if (has_value && tn_scalar_tag(&constant) != tag)
             return false;
-        for (size_t i = 0; i < count; i++) {
-            memcpy(words + 8 * tn_selected(positions, i), &constant.integer, 8);
-            is_valid[tn_selected(positions, i)] = has_value;
+        if (!positions)
+            memset(is_valid, has_value, count);
+        for (size_t i = 0; !positions && i < count; i++)
+            memcpy(words + 8 * i, &constant.integer, 8);
+        for (size_t i = 0; positions && i < count; i++) {
+            memcpy(words + 8 * (size_t)positions[i], &constant.integer, 8);
+            is_valid[positions[i]] = has_value;
         }
         return true;
     }
@@ -284,65 +288,89 @@ static tn_status fill_branch(tn_evaluator *self, size_t step, const row_set *tak
     return TN_OK;
 }
 
-/* Marks the rows that take a branch, and those that go on to the next. A fault does neither. */
-static tn_status sort_rows(const tn_vector *when, const row_set *rest, uint8_t *restrict takes,
-                           uint8_t *restrict goes_on, case_results *results, tn_arena *arena) {
-    const size_t count = rest->frame->count;
+/* A CASE at work. Its frame keeps decided rows for as long as testing them again costs less than
+ * gathering the others. */
+typedef struct {
+    row_set rest;
+    uint8_t *is_open, *takes; /* for each row of `rest` */
+    size_t open_count;
+    case_results results;
+} case_state;
+
+/* Closes the open rows that `takes` marks, unmarks the others, and gives their count. */
+static TN_VECTORIZED size_t close_taken(uint8_t *restrict takes, uint8_t *restrict is_open,
+                                        size_t count) {
+    uint32_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        taken += takes[i] &= is_open[i];
+        is_open[i] ^= takes[i];
+    }
+    return taken;
+}
+
+/* Marks the rows for which a condition holds. A fault is the result of its row. */
+static tn_status mark_taken(case_state *c, const tn_vector *when, tn_arena *arena) {
+    const size_t count = c->rest.frame->count;
     const tn_value *cells = when->cells;
-    bool has_other = false;
-    if (when->encoding == TN_FLAT)
-        tn_true_rows(when, count, takes);
-    else
-        for (size_t i = 0; i < count; i++) {
-            takes[i] = cells[i].integer != 0;
-            has_other |= cells[i].kind != TN_BOOLEAN;
-        }
-    for (size_t i = 0; i < count; i++)
-        goes_on[i] = takes[i] ^ 1;
-    for (size_t i = 0; has_other && i < count; i++) {
-        if (cells[i].kind == TN_BOOLEAN)
-            continue;
-        takes[i] = false;
-        goes_on[i] = cells[i].kind != TN_FAULT;
-        if (cells[i].kind == TN_FAULT) {
-            TN_TRY(use_cells(results, arena));
-            results->cells[tn_selected(rest->positions, i)] = cells[i];
+    if (when->encoding == TN_FLAT) {
+        tn_true_rows(when, count, c->takes);
+        return TN_OK;
+    }
+    for (size_t i = 0; i < count; i++) {
+        c->takes[i] = (cells[i].kind == TN_BOOLEAN) & (cells[i].integer != 0);
+        if (TN_UNLIKELY(cells[i].kind == TN_FAULT) && c->is_open[i]) {
+            TN_TRY(use_cells(&c->results, arena));
+            c->results.cells[tn_selected(c->rest.positions, i)] = cells[i];
+            c->is_open[i] = false;
+            c->open_count--;
         }
     }
     return TN_OK;
 }
 
+static tn_status drop_decided(tn_evaluator *self, case_state *c) {
+    if (c->open_count == c->rest.frame->count)
+        return TN_OK;
+    TN_TRY(keep_rows(self, &c->rest, c->is_open, &(const tn_index *){NULL}));
+    memset(c->is_open, 1, c->open_count);
+    return TN_OK;
+}
+
+static tn_status try_branch(tn_evaluator *self, case_state *c, size_t condition, size_t branch) {
+    if (!self->program->steps[condition].is_light || 2 * c->open_count <= c->rest.frame->count)
+        TN_TRY(drop_decided(self, c));
+    tn_vector when;
+    TN_TRY(evaluate_truths(self, condition, c->rest.frame, &when));
+    TN_TRY(mark_taken(c, &when, self->arrays));
+    const size_t count = close_taken(c->takes, c->is_open, c->rest.frame->count);
+    if (!count)
+        return TN_OK;
+    c->open_count -= count;
+    row_set taken = c->rest;
+    TN_TRY(keep_rows(self, &taken, c->takes, &(const tn_index *){NULL}));
+    return fill_branch(self, branch, &taken, &c->results);
+}
+
 static tn_status choose(tn_evaluator *self, const tn_step *step, const tn_frame *frame,
                         tn_vector *value) {
-    row_set rest = {.frame = frame};
-    case_results results;
-    uint8_t *takes;
-    TN_TRY(open_results(&results, step->expr->type, frame->count, self->arrays));
-    TN_NEW(takes, self->arrays, 2 * frame->count + 8);
-    uint8_t *goes_on = takes + frame->count + 8;
+    case_state c = {.rest.frame = frame, .open_count = frame->count};
+    TN_TRY(open_results(&c.results, step->expr->type, frame->count, self->arrays));
+    TN_NEW(c.takes, self->arrays, 2 * frame->count + 8);
+    c.is_open = memset(c.takes + frame->count + 8, 1, frame->count);
     /* A literal is cheaper to write everywhere, and then overwrite, than to select rows for. */
     const size_t last = step->inputs[step->input_count - 1];
     const bool has_else = step->input_count % 2;
     const bool has_plain_else =
         has_else && self->program->steps[last].expr->kind == TN_EXPR_LITERAL;
-    const bool has_computed_else = has_else && !has_plain_else;
-    for (size_t i = 0; i + 1 < step->input_count && rest.frame->count; i += 2) {
-        tn_vector when;
-        const tn_index *chosen;
-        TN_TRY(evaluate_truths(self, step->inputs[i], rest.frame, &when));
-        const bool is_last = i + 3 >= step->input_count;
-        if (is_last && has_plain_else)
-            TN_TRY(fill_branch(self, last, &rest, &results));
-        TN_TRY(sort_rows(&when, &rest, takes, goes_on, &results, self->arrays));
-        row_set taken = rest;
-        TN_TRY(keep_rows(self, &taken, takes, &chosen));
-        TN_TRY(fill_branch(self, step->inputs[i + 1], &taken, &results));
-        if ((!is_last || has_computed_else) && memchr(goes_on, 0, rest.frame->count))
-            TN_TRY(keep_rows(self, &rest, goes_on, &chosen));
+    if (has_plain_else)
+        TN_TRY(fill_branch(self, last, &c.rest, &c.results));
+    for (size_t i = 0; i + 1 < step->input_count && c.open_count; i += 2)
+        TN_TRY(try_branch(self, &c, step->inputs[i], step->inputs[i + 1]));
+    if (has_else && !has_plain_else) {
+        TN_TRY(drop_decided(self, &c));
+        TN_TRY(fill_branch(self, last, &c.rest, &c.results));
     }
-    if (has_computed_else)
-        TN_TRY(fill_branch(self, last, &rest, &results));
-    return close_results(&results, self->arrays, value);
+    return close_results(&c.results, self->arrays, value);
 }
 
 tn_status tn_evaluate_control(tn_evaluator *self, const tn_step *step, const tn_frame *frame,

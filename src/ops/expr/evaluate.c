@@ -135,7 +135,16 @@ tn_status tn_evaluate(tn_evaluator *self, size_t index, const tn_frame *frame, t
         const tn_frame *covering = has_run && !is_column ? &self->all : frame;
         TN_TRY(evaluate_afresh(self, step, covering, &state->value));
         state->frame = covering;
+        state->narrowed_frame = NULL;
         state->run = self->run;
     }
-    return narrow_value(self, state, frame, value);
+    if (state->frame == frame) {
+        *value = state->value;
+        return TN_OK;
+    }
+    if (state->narrowed_frame != frame)
+        TN_TRY(narrow_value(self, state, frame, &state->narrowed));
+    state->narrowed_frame = frame;
+    *value = state->narrowed;
+    return TN_OK;
 }

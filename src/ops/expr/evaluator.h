@@ -17,6 +17,7 @@ typedef struct tn_step {
     bool is_shared;    /* it is used more than once */
     bool is_linked;    /* it reads the segment before in a chain, and so cannot be shared */
     bool is_cheap;     /* kernels do all of its work, so rows that need not run cost little */
+    bool is_light;     /* the same, but for shared steps, which run once for many */
     bool is_copied;    /* its bytes may go into the text that a later step builds */
 } tn_step;
 
@@ -40,7 +41,9 @@ typedef struct tn_frame {
 typedef struct tn_step_state {
     tn_vector value; /* of a shared step */
     const tn_frame *frame;
-    uint64_t run;                   /* in which those two were set */
+    uint64_t run;       /* in which those two were set */
+    tn_vector narrowed; /* the same, for the latest inner frame that asked */
+    const tn_frame *narrowed_frame;
     tn_value *cells;                /* of a literal, once a function of cells has needed it */
     struct tn_entry_cache *entries; /* of a call that has met a dictionary */
 } tn_step_state;

@@ -1,5 +1,8 @@
 /* Lays expressions out as steps, and runs them on batches in parts that fit the memory. */
 #include "ops/expr/evaluator.h"
+#include "ops/functions/json_members.h"
+
+enum { LEAST_SHARED_MEMBERS = 4, USEFUL_ROWS = 512 };
 
 /* Finds equal steps. Each bucket holds the latest of them, counted from 1. */
 typedef struct {
@@ -52,6 +55,58 @@ static tn_status find_copied_columns(tn_program *program, tn_arena *arena) {
     return TN_OK;
 }
 
+/* The steps that take members from one JSON object. */
+typedef struct {
+    size_t *steps;
+    size_t count;
+} member_steps;
+
+static tn_status add_json_scan(tn_program *program, tn_arena *arena, member_steps members) {
+    const tn_expr **calls;
+    tn_step scan = {.input_count = 1, .is_shared = true};
+    TN_NEW(calls, arena, members.count);
+    for (size_t i = 0; i < members.count; i++)
+        calls[i] = program->steps[members.steps[i]].expr;
+    TN_TRY(tn_share_json_scan(arena, calls, members.count, &scan.expr));
+    for (size_t i = 0; i < members.count; i++) {
+        tn_step *member = &program->steps[members.steps[i]];
+        member->expr = calls[i];
+        member->inputs[1] = program->step_count;
+        scan.inputs = member->inputs;
+    }
+    TN_APPEND(arena, program->steps, program->step_count, scan);
+    return TN_OK;
+}
+
+/* Otherwise each member would be sought from the start of the object, in quadratic time. */
+static tn_status share_json_scans(tn_program *program, tn_arena *arena) {
+    const size_t count = program->step_count;
+    member_steps *by_object = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!tn_is_json_member_call(program->steps[i].expr))
+            continue;
+        if (!by_object)
+            TN_NEW(by_object, arena, count);
+        member_steps *own = &by_object[program->steps[i].inputs[0]];
+        TN_APPEND(arena, own->steps, own->count, i);
+    }
+    for (size_t i = 0; by_object && i < count; i++)
+        if (by_object[i].count >= LEAST_SHARED_MEMBERS)
+            TN_TRY(add_json_scan(program, arena, by_object[i]));
+    return TN_OK;
+}
+
+/* REQUIRES: the step's inputs have been judged. */
+static bool is_light(const tn_program *program, const tn_step *step) {
+    const tn_control control = control_of(step->expr);
+    bool is = step->kernel || control == TN_CONTROL_AND || control == TN_CONTROL_OR;
+    for (size_t i = 0; is && i < step->input_count; i++) {
+        const tn_step *input = &program->steps[step->inputs[i]];
+        is = (input->is_light || input->is_shared) && tn_kind_is_scalar(input->expr->type.kind);
+    }
+    return is || step->is_cheap;
+}
+
 tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t count,
                          const tn_program **program) {
     tn_program *made;
@@ -65,7 +120,10 @@ tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t co
     TN_NEW(known.buckets, arena, known.mask + 1);
     for (size_t i = 0; i < count; i++)
         TN_TRY(add_step(made, arena, known, exprs[i], &made->results[i]));
+    TN_TRY(find_copied_columns(made, arena));
+    TN_TRY(share_json_scans(made, arena));
     for (tn_step *s = made->steps; s < made->steps + made->step_count; s++) {
+        s->is_light = is_light(made, s);
         made->working_count += s->expr->kind != TN_EXPR_COLUMN;
         for (size_t i = 0; control_of(s->expr) == TN_CONTROL_SWITCH && i < s->input_count; i++) {
             const tn_step *branch = &made->steps[s->inputs[i]]; /* a literal one fills no array */
@@ -77,7 +135,7 @@ tn_status tn_program_new(tn_arena *arena, const tn_expr *const *exprs, size_t co
     for (size_t i = 0; i < count; i++)
         made->working_count -= made->working_count && exprs[i]->kind != TN_EXPR_COLUMN;
     *program = made;
-    return find_copied_columns(made, arena);
+    return TN_OK;
 }
 
 bool tn_program_is_cheap(const tn_program *program) {
@@ -101,12 +159,18 @@ size_t tn_program_memory(const tn_program *program) {
     return 0;
 }
 
-/* A long program takes fewer rows at a time, so that its arrays stay in the cache and in a small
- * share of the memory. */
+/* A long program takes fewer rows at a time, so that its arrays stay in a small share of the
+ * memory. They stay in the cache too, unless the cost of each step would then outweigh that of its
+ * rows. */
+static size_t rows_at_a_time(const tn_program *program, size_t memory) {
+    const size_t row_size = tn_max(program->working_count, 1) * sizeof(tn_value);
+    const size_t share = tn_clamp(memory / 256, 128 * TN_KIB, 64 * TN_MIB);
+    return tn_min(share / row_size, tn_max(TN_MIB / row_size, USEFUL_ROWS));
+}
+
 static tn_status open_evaluator(const tn_program *program, tn_arena *arena, size_t most_rows,
                                 tn_evaluator **evaluator) {
-    size_t cells = tn_clamp(arena->cx->memory / 256, 128 * TN_KIB, TN_MIB) / sizeof(tn_value);
-    most_rows = tn_clamp(cells / tn_max(program->working_count, 1), 1, most_rows);
+    most_rows = tn_clamp(rows_at_a_time(program, arena->cx->memory), 1, most_rows);
     tn_evaluator *self;
     TN_NEW(self, arena, 1);
     *self = (tn_evaluator){.program = program,

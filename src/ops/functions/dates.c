@@ -103,7 +103,7 @@ static tn_int128 count_units(tn_moment moment, unit u) {
     return (tn_int128)moment.days * (TN_DAY / length) + moment.nanoseconds / length;
 }
 
-static int64_t part_of(tn_moment moment, unit u) {
+TN_ALWAYS_INLINE int64_t part_of(tn_moment moment, unit u) {
     int64_t days = moment.days, thursday = tn_monday_of(days) + 3;
     switch (u) {
     case YEAR: return tn_date_of_days(days).year;
@@ -134,22 +134,39 @@ static tn_value extract(const tn_call *call, const tn_value *x) {
     return tn_call_decimal(call, seconds);
 }
 
-static bool extract_from_dates(const tn_call *call, tn_vector *result) {
-    tn_vector days;
+/* `ticks_per_day` is a constant in each copy, which spares a division. */
+TN_ALWAYS_INLINE void extract_all(const tn_vector *from, int64_t ticks_per_day, unit u,
+                                  int64_t *parts) {
+    for (size_t row = 0; row < from->count; row++) {
+        const int64_t ticks = tn_is_valid(from->validity, row) ? from->integers[row] : 0;
+        const int64_t rest = ticks % ticks_per_day;
+        parts[row] = part_of(
+            (tn_moment){tn_floor_divide(ticks, ticks_per_day),
+                        (rest < 0 ? rest + ticks_per_day : rest) * (TN_DAY / ticks_per_day)},
+            u);
+    }
+}
+
+static bool extract_from_array(const tn_call *call, tn_vector *result) {
+    tn_vector from;
     if (call->vectors[call->expr->count - 1].encoding != TN_FLAT ||
-        !tn_call_operand(call, call->expr->count - 1, &days) ||
-        !tn_call_result(call, &days, NULL, result))
+        !tn_call_operand(call, call->expr->count - 1, &from) ||
+        !tn_call_result(call, &from, NULL, result))
         return false;
     const unit u = unit_of(call->expr);
-    for (size_t row = 0; row < call->rows; row++)
-        result->integers[row] =
-            part_of((tn_moment){tn_is_valid(days.validity, row) ? days.integers[row] : 0, 0}, u);
+    if (from.type.kind == TN_DATE)
+        extract_all(&from, 1, u, result->integers);
+    else if (from.type.scale == TN_MICROSECONDS)
+        extract_all(&from, TN_DAY / 1000, u, result->integers);
+    else
+        extract_all(&from, 86400 * tn_powers_of_ten[from.type.scale], u, result->integers);
     return true;
 }
 
 static tn_kernel *choose_extract(const tn_expr *call) {
-    return call->arguments[call->count - 1]->type.kind == TN_DATE && unit_of(call) != EPOCH
-               ? extract_from_dates
+    const tn_type from = call->arguments[call->count - 1]->type;
+    return tn_kind_is_instant(from.kind) && from.scale >= 0 && unit_of(call) != EPOCH
+               ? extract_from_array
                : NULL;
 }
 
@@ -196,7 +213,9 @@ static void give_type_like(tn_call_draft *draft, const tn_expr *from) {
 static tn_value truncate_to_unit(const tn_call *call, const tn_value *x) {
     tn_moment moment = tn_moment_of(&x[1]);
     unit u = unit_of(call->expr);
-    if (u <= MONTH)
+    if (u == MONTH)
+        moment.days -= tn_date_of_days(moment.days).day - 1;
+    else if (u < MONTH)
         moment.days =
             tn_days_of_date(first_of_month((int64_t)count_units(moment, u) * units[u].length));
     else if (u == WEEK)

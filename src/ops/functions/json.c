@@ -6,6 +6,7 @@
 #include "data/print.h"
 #include "ops/expr/build.h"
 #include "ops/field_watch.h"
+#include "ops/functions/json_members.h"
 #include "ops/functions/nested/nested.h"
 
 /* A subscript or a dot takes a name in any letter case, and a path only as it is written. Hive's
@@ -100,6 +101,11 @@ static tn_value field(const tn_call *call, const tn_value *x) {
 
 static bool is_constant_name(const tn_expr *expr) {
     return expr->kind == TN_EXPR_LITERAL && tn_kind_is_text(expr->literal.kind);
+}
+
+bool tn_is_json_member_call(const tn_expr *expr) {
+    return expr->function && expr->function->row == field && expr->count == 2 &&
+           expr->function->variant != HIVE_PATH && is_constant_name(expr->arguments[1]);
 }
 
 static tn_status bind_field(tn_call_draft *draft) {

@@ -5,6 +5,7 @@
 #include "data/print.h"
 #include "data/real.h"
 #include "ops/expr/build.h"
+#include "ops/kernels/kernels.h"
 
 enum { NEGATE, ABSOLUTE };
 
@@ -121,6 +122,48 @@ static tn_value apply_libm(const tn_call *call, const tn_value *x) {
     return checked(call, x, call->expr->function->real(x->real));
 }
 
+/* Leaves a batch with a result that is not finite to the code for cells, which knows the faults. */
+static bool map_doubles(const tn_call *call, tn_vector *result) {
+    double (*const function)(double) = call->expr->function->real;
+    tn_vector x;
+    if (call->vectors->encoding != TN_FLAT || !tn_call_operand(call, 0, &x) ||
+        !tn_call_result(call, &x, NULL, result))
+        return false;
+    bool is_finite = true;
+    for (size_t row = 0; row < x.count; row++) {
+        result->reals[row] = tn_is_valid(x.validity, row) ? function(x.reals[row]) : 0;
+        is_finite &= isfinite(result->reals[row]);
+    }
+    return is_finite;
+}
+
+static tn_kernel *choose_real(const tn_expr *call) {
+    const bool fits = tn_expr_value_count(call) == 1 && call->type.kind == TN_DOUBLE &&
+                      call->arguments[0]->type.kind == TN_DOUBLE;
+    return fits ? map_doubles : NULL;
+}
+
+static bool change_signs(const tn_call *call, tn_vector *result) {
+    const bool is_absolute = tn_call_variant(call) == ABSOLUTE;
+    tn_vector x;
+    if (call->vectors->encoding != TN_FLAT || !tn_call_operand(call, 0, &x) ||
+        !tn_call_result(call, &x, NULL, result))
+        return false;
+    bool overflows = false;
+    for (size_t row = 0; tn_kind_is_real(x.type.kind) && row < x.count; row++)
+        result->reals[row] = is_absolute ? fabs(x.reals[row]) : -x.reals[row];
+    for (size_t row = 0; !tn_kind_is_real(x.type.kind) && row < x.count; row++) {
+        const int64_t word = x.integers[row];
+        result->integers[row] = is_absolute && word > 0 ? word : (int64_t) - (uint64_t)word;
+        overflows |= word == INT64_MIN;
+    }
+    return !overflows;
+}
+
+static tn_kernel *choose_signs(const tn_expr *call) {
+    return tn_layout_of(call->type) == TN_LAYOUT_NONE ? NULL : change_signs;
+}
+
 static tn_value power(const tn_call *call, const tn_value *x) {
     return checked(call, x, pow(x[0].real, x[1].real));
 }
@@ -174,13 +217,16 @@ static double to_radians(double degrees) {
 
 #define ROUNDING(way, of_real)                                                                     \
     TN_NULL, round_number, .bind = bind_rounding, .variant = (way), .real = (of_real),             \
-                           .can_fault = true
+                           .can_fault = true, .kernel = choose_real
 #define LIBM(function)                                                                             \
-    "d", TN_DOUBLE, apply_libm, .real = (function), .can_fault = true, .names_line = true
+    "d", TN_DOUBLE, apply_libm, .real = (function), .can_fault = true, .names_line = true,         \
+                                .kernel = choose_real
 
 const tn_function tn_number_functions[] = {
-    {"negate", "n", .row = change_sign, .bind = bind_same_type, .variant = NEGATE},
-    {"abs", "n", .row = change_sign, .bind = bind_same_type, .variant = ABSOLUTE},
+    {"negate", "n", .row = change_sign, .bind = bind_same_type, .variant = NEGATE,
+     .kernel = choose_signs},
+    {"abs", "n", .row = change_sign, .bind = bind_same_type, .variant = ABSOLUTE,
+     .kernel = choose_signs},
     {"sign", "n", TN_INTEGER, .row = sign},
     {"round", "n|i", ROUNDING(TN_HALF_AWAY, round)},
     {"round_even", "n|i", TN_NULL, round_to_even, .bind = bind_rounding, .variant = TN_HALF_AWAY,

@@ -80,6 +80,18 @@ static TN_VECTORIZED void test_range(const int64_t *restrict x, size_t count, ra
         truths[i] = ((uint64_t)x[i] - r.low <= r.span) ^ r.is_outside;
 }
 
+/* False unless all the cells have the kind and the scale of the first. */
+static TN_VECTORIZED bool test_alike_cells(const tn_value *restrict cells, size_t count, range r,
+                                           uint8_t *restrict truths) {
+    const uint64_t shape = tn_load64(&cells->size);
+    uint64_t strays = 0;
+    for (size_t i = 0; i < count; i++) {
+        strays |= tn_load64(&cells[i].size) ^ shape;
+        truths[i] = (tn_load64(&cells[i].integer) - r.low <= r.span) ^ r.is_outside;
+    }
+    return !strays;
+}
+
 /* Numbers and dates that were read from text. Each scale among them has a range of its own. */
 static bool compare_cells_with_constant(const tn_call *call, size_t side, tn_vector *result) {
     enum { SLOTS = 16 };
@@ -89,6 +101,10 @@ static bool compare_cells_with_constant(const tn_call *call, size_t side, tn_vec
         return false;
     const tn_value *cells = call->vectors[side].cells;
     uint8_t *restrict truths = result->booleans;
+    if (call->rows && cells->kind != TN_NULL && !tn_kind_has_bytes(cells->kind) &&
+        range_of(call, side, (tn_type){.kind = cells->kind, .scale = cells->scale}, ranges) &&
+        test_alike_cells(cells, call->rows, *ranges, truths))
+        return true;
     for (size_t i = 0, rows = call->rows; i < rows; i++) {
         const uint32_t tag = cells[i].kind | (uint32_t)cells[i].scale << 16;
         const size_t slot = cells[i].scale % SLOTS;

@@ -35,6 +35,15 @@ static bool exact_to_double(const tn_call *call, tn_vector *result) {
     return true;
 }
 
+static bool truths_to_integers(const tn_call *call, tn_vector *result) {
+    tn_vector x;
+    if (!tn_call_operand(call, 0, &x) || !tn_call_result(call, &x, NULL, result))
+        return false;
+    for (size_t i = 0; i < x.count; i++)
+        result->integers[i] = x.booleans[i];
+    return true;
+}
+
 static bool relabel(const tn_call *call, tn_vector *result) {
     if (!tn_call_has_arrays(call) || !tn_call_operand(call, 0, result))
         return false;
@@ -97,6 +106,8 @@ tn_kernel *tn_conversion_kernel(const tn_expr *call) {
     if (tn_kind_is_exact(from.kind) && to.kind == TN_STRING && !to.precision &&
         to.subtype == TN_PLAIN)
         return exact_to_text;
+    if (from.kind == TN_BOOLEAN && to.kind == TN_INTEGER)
+        return truths_to_integers;
     if (to.kind == TN_DOUBLE)
         return tn_kind_is_exact(from.kind)  ? exact_to_double
                : tn_kind_is_real(from.kind) ? relabel

@@ -57,6 +57,12 @@ bool tn_call_operand(const tn_call *call, size_t argument, tn_vector *flat) {
 bool tn_call_scaled_operand(const tn_call *call, size_t argument, int scale, tn_vector *flat) {
     const tn_type type = call->expr->arguments[argument]->type;
     *flat = call->vectors[argument];
+    if (flat->encoding == TN_FLAT && !flat->is_wide && tn_kind_is_scalar(type.kind) &&
+        flat->type.kind == type.kind && flat->type.scale == scale && type.scale == scale) {
+        flat->type = type;
+        flat->count = call->rows;
+        return true;
+    }
     bool is_repeated = flat->encoding == TN_CONSTANT && flat->constant.kind != TN_NULL &&
                        (tn_layout_of(type) == TN_LAYOUT_INTEGER || tn_kind_is_real(type.kind));
     flat->count = is_repeated ? 1 : call->rows;
