@@ -1,8 +1,11 @@
 """The cases of a sweep, other than those of single functions. timing.py has the tables."""
 
+import importlib
 import random
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from bench.machine import BUILD
 from bench.sweep.timing import FIELDS, FLAT, Case
@@ -116,6 +119,11 @@ def pig(name: str, script: str, peer: str) -> Case:
     return command(f"pig/{name}", peer, "pig", "-e", f"{script} STORE u INTO 'out';")
 
 
+def package() -> Any:
+    sys.path.append(str(BUILD / "python"))
+    return importlib.import_module("tenon")
+
+
 def interfaces() -> Iterator[Case]:
     group = "r = GROUP t BY $3; u = FOREACH r GENERATE group, COUNT(t), SUM(t.$1);"
     files = ("t.csv", "u.csv", "--on", "id", "--quiet", "-o", "out")
@@ -132,6 +140,10 @@ def interfaces() -> Iterator[Case]:
     yield pig("sort", f"{PIG_TYPED} u = ORDER t BY x;", f"{ALL} ORDER BY x")
     yield command("stream/cat", f"{ALL} ORDER BY id::VARCHAR", "stream", *cats)
     yield command("run/totals", TOTALS, "run", "totals.sql", "--force", "--quiet")
+    yield Case("python/totals", [], copy(TOTALS), lambda: package().sql(TOTALS).write("out"))
+    yield Case(
+        "python/join", [], copy(JOIN), lambda: package().join(*files[:2], on="id").write("out")
+    )
     yield Case("library/words", [f"{BUILD}/examples/wordcount", "text", "out"], copy(WORD_COUNTS))
 
 

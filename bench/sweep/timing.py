@@ -31,6 +31,7 @@ class Case:
     name: str
     command: Sequence[str]  # writes to `out`, or to its standard output
     peer: str = ""  # DuckDB's statement, if it can do the same
+    call: Callable[[], object] | None = None  # in this process, in place of a command
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -106,4 +107,7 @@ def run_peer(case: Case, database: duckdb.DuckDBPyConnection | None, patience: f
 
 
 def run_tenon(case: Case) -> None:
+    if case.call:
+        case.call()
+        return
     subprocess.run(case.command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
