@@ -153,7 +153,7 @@ def test_only_a_columns_own_counterpart_makes_a_row_the_same(tenon, quota, extra
     """The extra rows change which side is built, and reverse the roles where it spills."""
     long = "x" * 300
     same = "".join(f"{k},p{k},p{k}\n" for k in range(10, 400))
-    old = f'k,a,b\n1,p,q\n2,p,q\n3,,\n4,p,\n5,{long}1,\n6,{long},\n7,pq,r\n' + same
+    old = f"k,a,b\n1,p,q\n2,p,q\n3,,\n4,p,\n5,{long}1,\n6,{long},\n7,pq,r\n" + same
     new = f"k,b,a\n1,p,q\n2,q,p\n3,,\n4,,\n5,,{long}2\n6,,{long}\n7,qr,p\n" + same
     old += "".join(f"{k},r,r\n" for k in range(1000, 1000 + extra))
     rows = diff(tenon, old, new, "--on=k", env={"TENON_QUOTA": quota}).rows

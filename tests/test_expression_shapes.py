@@ -32,6 +32,8 @@ def as_numbers(row):
         f"n % 3, {each('sum(CASE WHEN g = {n} THEN i ELSE 0 END)', 60)}",
         "n, abs(x), -x, abs(500 - i), -i, floor(x), ceil(x), trunc(x), cos(x), sqrt(i)",
         "n, year(ts), month(ts), day(ts), hour(ts), second(ts), week(ts), dayofyear(ts)",
+        "n, list_min([i, g, 9]), list_max([x, -x]), list_sort([n * 987654321, -n * 100000, i])[2]",
+        "g, arg_max(n, n * 7919 % 2503 * -1000000007), stddev(x), corr(x, i), skewness(i)",
         "n, epoch(date_trunc('month', ts)), epoch(date_trunc('quarter', ts))",
         "g, min(abs(x)), max(sin(x)), ascii(min(s)), bool_or(i > 990)::INT, bool_and(i > 9)::INT",
     ],

@@ -6,6 +6,7 @@
 
 #include <strings.h>
 
+#include "data/digits.h"
 #include "data/numeral.h"
 
 typedef enum {
@@ -219,8 +220,7 @@ static void put_field(const cursor *c, int64_t number, bool is_in_utc, tn_buffer
     else if (c->letter == 'y' || c->letter == 'w')
         number -= tn_floor_divide(number, d->most + 1) * (d->most + 1);
     int width = c->is_unpadded && d->field != NANOSECOND ? 1 : d->width;
-    tn_buffer_printf(out, d->pads_with_spaces ? "%*lld" : "%0*lld", width + (number < 0),
-                     (long long)number);
+    tn_put_integer(out, number, width, d->pads_with_spaces ? ' ' : '0');
 }
 
 void tn_date_format_print(const char *format, const tn_value *value, tn_buffer *out) {
@@ -231,7 +231,7 @@ void tn_date_format_print(const char *format, const tn_value *value, tn_buffer *
             put_field(&c, field_of(moment, date, c.directive->field), value->kind == TN_TIMESTAMP,
                       out);
         else
-            tn_buffer_append(out, &c.letter, 1);
+            tn_buffer_put(out, c.letter);
 }
 
 /* ---- Parsing ---- */

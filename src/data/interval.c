@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "data/decimal.h"
+#include "data/digits.h"
 #include "data/numeral.h"
 #include "data/schema.h"
 
@@ -122,18 +123,28 @@ void tn_interval_print(tn_interval interval, tn_buffer *out) {
     const char *space = "";
     for (size_t i = 0; i < TN_COUNT(counts); i++)
         if (counts[i]) {
-            tn_buffer_printf(out, "%s%lld %s%s", space, counts[i], names[i],
-                             tn_plural((size_t)llabs(counts[i])));
+            tn_put_word(out, space);
+            tn_put_integer(out, counts[i], 1, '0');
+            tn_buffer_put(out, ' ');
+            tn_put_word(out, names[i]);
+            tn_put_word(out, tn_plural((size_t)llabs(counts[i])));
             space = " ";
         }
     if (!time && *space)
         return;
     long long seconds = time / SECOND, fraction = time % SECOND;
-    tn_buffer_printf(out, "%s%s%02lld:%02lld:%02lld", space, rest < 0 ? "-" : "", seconds / 3600,
-                     seconds / 60 % 60, seconds % 60);
+    tn_put_word(out, space);
+    tn_put_word(out, rest < 0 ? "-" : "");
+    const long long clock[] = {seconds / 3600, seconds / 60 % 60, seconds % 60};
+    for (size_t i = 0; i < TN_COUNT(clock); i++) {
+        tn_put_word(out, i ? ":" : "");
+        tn_put_integer(out, clock[i], 2, '0');
+    }
     int digits = 6;
     for (; fraction && fraction % 10 == 0; fraction /= 10)
         digits--;
-    if (fraction)
-        tn_buffer_printf(out, ".%0*lld", digits, fraction);
+    if (fraction) {
+        tn_buffer_put(out, '.');
+        tn_put_integer(out, fraction, digits, '0');
+    }
 }

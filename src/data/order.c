@@ -275,6 +275,28 @@ static uint8_t *put_small_number(const tn_value *number, uint8_t *to) {
                             -(uint64_t)(number->integer < 0), to);
 }
 
+/* The same as a rank and put_numeral, for a short decimal that is not 0. */
+static uint8_t *put_long_number(const tn_value *number, uint8_t *to) {
+    const bool is_negative = number->integer < 0;
+    uint64_t rest = is_negative ? -(uint64_t)number->integer : (uint64_t)number->integer;
+    uint8_t digits[25] = {0}, *first = digits, *end = digits + 24;
+    for (size_t at = 24; at; at -= 8, rest /= TN_EIGHT_PLACES)
+        memcpy(digits + at - 8, &(uint64_t){tn_spread_digits(rest % TN_EIGHT_PLACES)}, 8);
+    while (!*first)
+        first++;
+    uint8_t *start = to + 1;
+    *to++ = is_negative ? NEGATIVE : POSITIVE;
+    *to++ = (uint8_t)(128 + (end - first) - number->scale);
+    while (!end[-1])
+        end--;
+    for (; first < end; first += 2)
+        *to++ = (uint8_t)(1 + 10 * first[0] + first[1]);
+    *to++ = 0;
+    if (is_negative)
+        invert(start, to);
+    return to;
+}
+
 /* The digits of untyped text that is a whole number of up to eight, with no sign or leading zero.
  * Otherwise 0. */
 static inline uint64_t plain_digits(const tn_value *value) {
@@ -296,9 +318,10 @@ static uint8_t *put_value(const tn_order_part *part, const tn_value *value,
     }
     tn_value room = {0};
     const tn_value *number = as_number(&plain, &room);
-    if (number && tn_kind_is_short_decimal(number->kind) && number->integer != 0 &&
-        number->integer > -TN_EIGHT_PLACES && number->integer < TN_EIGHT_PLACES)
-        return put_small_number(number, to);
+    if (number && tn_kind_is_short_decimal(number->kind) && number->integer != 0)
+        return number->integer > -TN_EIGHT_PLACES && number->integer < TN_EIGHT_PLACES
+                   ? put_small_number(number, to)
+                   : put_long_number(number, to);
     sort_form read; /* `room` is too large to zero for each value */
     memset(&read, 0, offsetof(sort_form, room));
     read.rank = read_plain_form(value, canonical, &read);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/digits.h"
 #include "data/json/spell.h"
 #include "data/reading.h"
 #include "data/real.h"
@@ -320,9 +321,11 @@ static void end_run(pass *p) {
     } else if (h->method == TN_HOLISTIC_NGRAMS) {
         rank_run(p, value);
     } else if (h->method == TN_HOLISTIC_HISTOGRAM && !is_too_long(p)) {
-        tn_buffer_printf(p->out, "%c{\"key\":", p->total ? ',' : '[');
+        tn_put_word(p->out, p->total ? ",{\"key\":" : "[{\"key\":");
         put_json(p, value);
-        tn_buffer_printf(p->out, ",\"value\":%llu}", (unsigned long long)p->run_count);
+        tn_put_word(p->out, ",\"value\":");
+        tn_put_integer(p->out, (int64_t)p->run_count, 1, '0');
+        tn_buffer_put(p->out, '}');
     }
     p->total += p->run_count;
 }

@@ -26,7 +26,7 @@ typedef struct {
 /* The bytes of each shape. */
 enum { INPUT_PAIR = 16, SECOND = 24, FOURTH = 40, PAIRED = 48, WITH_SUMS = 56 };
 
-static moments moments_of(const tn_value *value, bool has_sums) {
+TN_ALWAYS_INLINE moments moments_of(const tn_value *value, bool has_sums) {
     moments held = {.count = 1, .x = value->real};
     if (has_sums)
         held.sum = held.x, held.squares = held.x * held.x;
@@ -40,7 +40,7 @@ static moments moments_of(const tn_value *value, bool has_sums) {
 }
 
 /* Welford's update for one more pair, which gives the last digits of Hive and DuckDB. */
-static moments add_pair(moments a, double x, double y) {
+TN_ALWAYS_INLINE moments add_pair(moments a, double x, double y) {
     const double gap = x - a.x, rise = y - a.y;
     a.count++;
     a.x += gap / a.count;
@@ -51,7 +51,7 @@ static moments add_pair(moments a, double x, double y) {
     return a;
 }
 
-static moments merge(moments a, moments b, size_t shape) {
+TN_ALWAYS_INLINE moments merge(moments a, moments b, size_t shape) {
     if (shape == PAIRED && b.count == 1)
         return add_pair(a, b.x, b.y);
     const double count = a.count + b.count, p = a.count / count, q = b.count / count;
@@ -74,12 +74,31 @@ static moments merge(moments a, moments b, size_t shape) {
     return all;
 }
 
+/* The usual step, in which an input meets a full state. False if this is another. */
+TN_ALWAYS_INLINE bool add_input(tn_value *state, const tn_value *value, size_t shape) {
+    const bool is_input = shape == PAIRED ? value->kind == TN_BINARY && value->size == INPUT_PAIR
+                                          : value->kind == TN_DOUBLE;
+    if (!is_input || state->kind != TN_BINARY || state->size != shape)
+        return false;
+    moments held = {0};
+    memcpy(&held, state->data, shape);
+    held = merge(held, moments_of(value, shape == WITH_SUMS), shape);
+    memcpy((char *)state->data, &held, shape);
+    return true;
+}
+
 static tn_status combine_moments(const void *argument, tn_value *const *groups, size_t index,
                                  const tn_value *values, size_t count, tn_arena *arena) {
     const size_t shape = *(const size_t *)argument;
     for (size_t i = 0; i < count; i++) {
         tn_value *state = &groups[i][index], value = values[i];
         if (value.kind == TN_NULL || state->kind == TN_FAULT)
+            continue;
+        /* Each call has a constant shape, so that its copies and branches vanish. */
+        if (shape == SECOND   ? add_input(state, &value, SECOND)
+            : shape == PAIRED ? add_input(state, &value, PAIRED)
+            : shape == FOURTH ? add_input(state, &value, FOURTH)
+                              : add_input(state, &value, WITH_SUMS))
             continue;
         moments merged;
         if (state->kind != TN_NULL && value.kind != TN_FAULT) {

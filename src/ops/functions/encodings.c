@@ -234,8 +234,7 @@ static tn_status bind_charset(tn_call_draft *draft) {
 }
 
 static tn_value require_utf8(const tn_call *call, tn_value text) {
-    if (text.kind == TN_STRING &&
-        utf8proc_decompose((const uint8_t *)text.data, text.size, NULL, 0, 0) < 0)
+    if (text.kind == TN_STRING && tn_utf8_prefix(tn_value_bytes(&text)) < text.size)
         return tn_call_fault(call, "the bytes are not UTF-8");
     return text;
 }

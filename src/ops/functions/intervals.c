@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "data/calendar.h"
+#include "data/digits.h"
 #include "data/print.h"
 #include "ops/dialect.h"
 #include "ops/functions/macros.h"
@@ -13,9 +14,11 @@
 static tn_value value_of(const tn_call *call, tn_int128 length, tn_int128 months) {
     if (length != (int64_t)length || months != (int32_t)months)
         return tn_call_fault(call, "the interval is too long");
-    tn_buffer_printf(call->scratch,
-                     "{\"" TN_INTERVAL_LENGTH "\":%lld,\"" TN_INTERVAL_MONTHS "\":%lld}",
-                     (long long)length, (long long)months);
+    tn_put_word(call->scratch, "{\"" TN_INTERVAL_LENGTH "\":");
+    tn_put_integer(call->scratch, (int64_t)length, 1, '0');
+    tn_put_word(call->scratch, ",\"" TN_INTERVAL_MONTHS "\":");
+    tn_put_integer(call->scratch, (int64_t)months, 1, '0');
+    tn_buffer_put(call->scratch, '}');
     tn_value value = tn_value_of_bytes(TN_NESTED, tn_buffer_view(call->scratch));
     return tn_value_keep(&value, call->arena) == TN_OK ? value : (tn_value){0};
 }

@@ -253,12 +253,17 @@ static void join_all(const tn_call *call, tn_value *results) {
 }
 
 static tn_value strip_accents(const tn_call *call, const tn_value *x) {
+    if (tn_is_ascii_padded(tn_value_bytes(x)))
+        return tn_call_text(call, tn_value_bytes(x));
     for (tn_bytes rest = tn_value_bytes(x); rest.size;) {
         tn_bytes character = tn_take_characters(&rest, 1);
         int32_t parts[8];
         utf8proc_ssize_t count =
-            utf8proc_decompose((const uint8_t *)character.data, (utf8proc_ssize_t)character.size,
-                               parts, TN_COUNT(parts) - 1, UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK);
+            character.size == 1
+                ? -1
+                : utf8proc_decompose((const uint8_t *)character.data,
+                                     (utf8proc_ssize_t)character.size, parts, TN_COUNT(parts) - 1,
+                                     UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK);
         if (count >= 0 && (size_t)count < TN_COUNT(parts))
             character = (tn_bytes){(const char *)parts,
                                    (size_t)utf8proc_reencode(parts, count, UTF8PROC_COMPOSE)};

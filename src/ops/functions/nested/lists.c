@@ -1,4 +1,5 @@
 /* Functions that give one list from another, or reduce it to a value. */
+#include "data/order.h"
 #include "data/print.h"
 #include "data/real.h"
 #include "ops/functions/characters.h"
@@ -109,16 +110,6 @@ static tn_status bind_sort(tn_call_draft *draft) {
     return nulls_first
                ? tn_expr_call(draft->builder, "list_reverse", &draft->instead, 1, &draft->instead)
                : TN_OK;
-}
-
-static tn_status bind_extreme(tn_call_draft *draft) {
-    tn_builder *b = draft->builder;
-    const tn_expr *x[2];
-    const char *sort = draft->call.function->variant == LEAST ? "list_sort" : "list_reverse_sort";
-    TN_TRY(tn_expr_as_list(draft, 0));
-    TN_TRY(tn_expr_call(b, sort, draft->arguments, 1, &x[0]));
-    TN_TRY(tn_expr_literal(b, tn_value_of_integer(1), &x[1]));
-    return tn_expr_call(b, "field", x, 2, &draft->instead);
 }
 
 enum { SKIPS_NULLS, KEEPS_NULLS };
@@ -246,6 +237,37 @@ static tn_status reduce(const tn_call *call, reducer *function, tn_vector *resul
     return tn_check(call->arena->cx);
 }
 
+static tn_value extreme_item(const tn_call *call, const tn_value *items, size_t count) {
+    const bool wants_least = tn_call_variant(call) == LEAST;
+    tn_value best = {0};
+    for (const tn_value *item = items; item < items + count; item++) {
+        if (item->kind == TN_FAULT)
+            return *item;
+        if (item->kind != TN_NULL &&
+            (!best.kind || (tn_value_compare(item, &best, call->arena->cx) < 0) == wants_least))
+            best = *item;
+    }
+    return best;
+}
+
+static tn_status find_extremes(const tn_call *call, tn_vector *result) {
+    return reduce(call, extreme_item, result);
+}
+
+/* Untyped and nested items are sorted, which gives them the order of list_sort. */
+static tn_status bind_extreme(tn_call_draft *draft) {
+    tn_builder *b = draft->builder;
+    const tn_expr *x[2];
+    const char *sort = draft->call.function->variant == LEAST ? "list_sort" : "list_reverse_sort";
+    TN_TRY(tn_expr_as_list(draft, 0));
+    draft->call.type = tn_item_type(draft->arguments[0]);
+    if (tn_kind_is_scalar(draft->call.type.kind) || draft->call.type.kind == TN_STRING)
+        return TN_OK;
+    TN_TRY(tn_expr_call(b, sort, draft->arguments, 1, &x[0]));
+    TN_TRY(tn_expr_literal(b, tn_value_of_integer(1), &x[1]));
+    return tn_expr_call(b, "field", x, 2, &draft->instead);
+}
+
 enum { SUM, MEAN };
 
 static tn_value add_items(const tn_call *call, const tn_value *items, size_t count) {
@@ -352,8 +374,8 @@ const tn_function tn_typed_list_functions[] = {
      .alias = "array_sort"},
     {"list_reverse_sort", "a", REARRANGES(SORT_DESCENDING), .alias = "array_reverse_sort"},
     {"list_distinct", "a", REARRANGES(DISTINCT), .alias = "array_distinct"},
-    {"list_min", "a", .bind = bind_extreme, .variant = LEAST},
-    {"list_max", "a", .bind = bind_extreme, .variant = GREATEST},
+    {"list_min", "a", .vector = find_extremes, .bind = bind_extreme, .variant = LEAST},
+    {"list_max", "a", .vector = find_extremes, .bind = bind_extreme, .variant = GREATEST},
     {"list_concat", "a*", CONCATENATES, .variant = SKIPS_NULLS, .alias = "array_concat"},
     {"joined lists", "aa", CONCATENATES, .variant = KEEPS_NULLS},
     {"list_append", "aa", .bind = bind_addition, .variant = 1, .alias = "array_append"},

@@ -91,8 +91,16 @@ static int compare_rows(const void *a, const void *b, void *keys) {
 }
 
 void tn_sort_by_keys(tn_index *rows, size_t count, const tn_value *keys) {
-    if (count > 1)
+    enum { MOST_INSERTED = 12 };
+    if (count > MOST_INSERTED)
         qsort_r(rows, count, sizeof *rows, compare_rows, (void *)keys);
+    for (size_t i = 1; count <= MOST_INSERTED && i < count; i++) {
+        const tn_index row = rows[i];
+        size_t at = i;
+        for (; at && compare_rows(&rows[at - 1], &row, (void *)keys) > 0; at--)
+            rows[at] = rows[at - 1];
+        rows[at] = row;
+    }
 }
 
 static tn_status make_sort_keys(const tn_call *call, tn_vector *result) {
