@@ -38,7 +38,7 @@ static tn_status init(tn_export_column *column, tn_arena *arena, const char *nam
         TN_TRY(tn_buffer_init_in(&column->buffers[b], arena));
     column->child_count = layout == TN_EXPORT_STRUCT ? type.field_count : layout == TN_EXPORT_LIST;
     TN_NEW(column->children, arena, column->child_count);
-    for (size_t i = 0; i < column->child_count; i++)
+    for (size_t i = 0; i < column->child_count && i < type.field_count; i++)
         TN_TRY(init(&column->children[i], arena, name,
                     type.kind == TN_MAP ? tn_map_entry_type(type) : type.fields[i].type));
     return TN_OK;

@@ -67,7 +67,7 @@ static void widen_signed(const char *values, size_t width, size_t count, int64_t
     } else if (width == 2) {
         WIDEN(int16_t, to)
     } else {
-        WIDEN(int8_t, to) // NOLINT(bugprone-signed-char-misuse): they are numbers
+        WIDEN(int8_t, to) // NOLINT(bugprone-signed-char-misuse,cert-str34-c): they are numbers
     }
 }
 
