@@ -188,3 +188,12 @@ def test_a_caret_points_at_its_word_on_a_narrow_screen(tenon, before):
 def test_gaps_narrow_before_a_table_becomes_a_list(tenon):
     query = "SELECT 'removed' AS change, 1 AS order_id, 'item' AS name, 'a' AS old, 'b' AS new"
     assert show(tenon, "sql", query, width=30).startswith("change │order_id│name│old│new\n")
+
+
+def test_a_long_wide_result_is_divided_into_panels(tenon):
+    columns = ", ".join(f"n + 1000000000 AS c{c}" for c in range(10))
+    shown = show(tenon, "sql", f"SELECT {columns} FROM range(100) t(n) ORDER BY n")
+    assert re.findall(r"\bc\d\b", shown) == [f"c{c}" for c in range(10)]
+    assert shown.count("⋮ 80 more rows") == 2
+    assert shown.count("1000000099") == 10
+    assert "20 of 100 rows are shown" in shown

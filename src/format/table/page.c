@@ -1,7 +1,8 @@
 /* Rows are held back a page at a time, to learn how wide their columns are. Columns only widen, and
  * the header is repeated when they do. To fit a screen, the widest texts are cut. Where that would
- * leave too little of them even with narrow gaps, each row is written as a list of its fields,
- * which wrap. No column is ever left out. */
+ * leave too little of them even with narrow gaps, a long result is divided into panels of columns,
+ * and otherwise each row is written as a list of its fields, which wrap. No column is ever left
+ * out. */
 #include "format/table/page.h"
 
 #include <stdio.h>
@@ -18,6 +19,8 @@ enum {
     MOST_LABEL_WIDTH = 32,  /* names longer than this do not widen a list of fields */
     MOST_KEPT_WIDTH = 1024, /* of a line, for its columns to stay as wide on the next page */
     GAP_WIDTH = 3,
+    MOST_PANELS = 4,
+    PANEL_CUT_WIDTH = 24,
 };
 
 typedef struct {
@@ -33,7 +36,8 @@ struct tn_table_page {
     size_t screen_width; /* or SIZE_MAX */
     column *columns;
     size_t count;
-    bool is_tight; /* no spaces stand around the rules between columns */
+    size_t first, end; /* the columns that are being drawn */
+    bool is_tight;     /* no spaces stand around the rules between columns */
 
     tn_arena *arena; /* of the rows */
     tn_cell *rows[PAGE_ROWS];
@@ -105,12 +109,12 @@ static void end_line(tn_buffer *out) {
 
 /* With no cells, the names. */
 static void draw_line(tn_table_page *t, const tn_cell *cells, tn_buffer *out) {
-    for (size_t i = 0; i < t->count; i++) {
+    for (size_t i = t->first; i < t->end; i++) {
         const column *c = &t->columns[i];
         const tn_bytes text = cells ? cells[i].text : c->name;
         const size_t indent = is_numeric(c) ? c->width - tn_min(width_of(text), c->width) : 0;
         const char *style = cells ? style_of(t, i, &cells[i]) : NULL;
-        put(out, !i ? "" : t->is_tight ? "│" : " │ ");
+        put(out, i == t->first ? "" : t->is_tight ? "│" : " │ ");
         repeat(out, " ", indent);
         repeat(out, " ", put_text(t, text, style, c->width - indent, out));
     }
@@ -118,10 +122,10 @@ static void draw_line(tn_table_page *t, const tn_cell *cells, tn_buffer *out) {
 }
 
 static void draw_header(tn_table_page *t, tn_buffer *out) {
-    put(out, t->rows_passed ? "\n" : "");
+    put(out, t->rows_passed || t->first ? "\n" : "");
     draw_line(t, NULL, out);
-    for (size_t i = 0; i < t->count; i++) {
-        put(out, !i ? "" : t->is_tight ? "┼" : "─┼─");
+    for (size_t i = t->first; i < t->end; i++) {
+        put(out, i == t->first ? "" : t->is_tight ? "┼" : "─┼─");
         repeat(out, "─", t->columns[i].width);
     }
     end_line(out);
@@ -162,9 +166,9 @@ static void draw_as_list(tn_table_page *t, const tn_cell *cells, size_t label_wi
     }
 }
 
-/* Lists are long, so a result that is abridged anyway shows only as many as fill its lines. */
-static void widen_gap(tn_table_page *t) {
-    const size_t each_end = tn_max(t->layout->screen.most_rows / (t->count + 1) / 2, 1);
+/* Where a row takes several lines, a result that is abridged anyway shows fewer rows. */
+static void widen_gap(tn_table_page *t, size_t lines_per_row) {
+    const size_t each_end = tn_max(t->layout->screen.most_rows / lines_per_row / 2, 1);
     const size_t head = tn_min(t->gap_at, each_end);
     const size_t tail = tn_min(t->row_count - t->gap_at, each_end);
     memmove(t->rows + head, t->rows + t->row_count - tail, tail * sizeof(tn_cell *));
@@ -224,27 +228,68 @@ static void forget_widths(tn_table_page *t) {
     }
 }
 
-static void draw_page(tn_table_page *t, tn_buffer *out) {
-    const size_t cap = choose_cap(t), labels = cap ? 0 : label_width(t);
-    t->shows_header &= cap > 0;
-    if (cap)
-        start_columns(t, cap, out);
-    else if (t->gap && !t->rows_passed)
-        widen_gap(t);
-    for (size_t i = 0; !cap && !t->row_count && !t->rows_passed && i < t->count; i++) {
-        put_text(t, t->columns[i].name, NULL, t->screen_width, out);
-        end_line(out);
-    }
+/* As lines of the columns in hand, or else as lists. */
+static void draw_rows(tn_table_page *t, bool has_columns, tn_buffer *out) {
+    const size_t labels = has_columns ? 0 : label_width(t);
     for (size_t row = 0; row <= t->row_count; row++) {
         if (t->gap && row == t->gap_at)
             draw_gap(t, t->gap, out);
         if (row == t->row_count)
             break;
-        if (cap)
+        if (has_columns)
             draw_line(t, t->rows[row], out);
         else
             draw_as_list(t, t->rows[row], labels, out);
         t->rows_passed++;
+    }
+}
+
+/* The end of the panel that starts at the column `first`; `first` itself if that is too wide. */
+static size_t panel_end(const tn_table_page *t, size_t first) {
+    size_t end = first;
+    for (size_t width = 0; end < t->count; width += GAP_WIDTH, end++)
+        if ((width += width_under(&t->columns[end], PANEL_CUT_WIDTH)) > t->screen_width)
+            break;
+    return end;
+}
+
+/* Draws the same rows once for each group of columns, unless that takes too many.
+ * REQUIRES: the page has all the rows that are shown. */
+static bool draw_as_panels(tn_table_page *t, tn_buffer *out) {
+    size_t count = 0;
+    for (size_t first = 0; first < t->count; first = panel_end(t, first))
+        if (++count > MOST_PANELS)
+            return false;
+    widen_gap(t, tn_max(count, 1));
+    t->is_tight = false;
+    for (t->first = 0; t->first < t->count; t->first = t->end) {
+        t->end = panel_end(t, t->first);
+        t->rows_passed = t->rows_left_out = 0;
+        t->shows_header = false;
+        start_columns(t, PANEL_CUT_WIDTH, out);
+        draw_rows(t, true, out);
+    }
+    return true;
+}
+
+static void draw_as_lists(tn_table_page *t, tn_buffer *out) {
+    if (t->gap && !t->rows_passed)
+        widen_gap(t, t->count + 1);
+    for (size_t i = 0; !t->row_count && !t->rows_passed && i < t->count; i++) {
+        put_text(t, t->columns[i].name, NULL, t->screen_width, out);
+        end_line(out);
+    }
+    draw_rows(t, false, out);
+    t->shows_header = false;
+}
+
+static void draw_page(tn_table_page *t, bool is_last, tn_buffer *out) {
+    const size_t cap = choose_cap(t);
+    if (cap) {
+        start_columns(t, cap, out);
+        draw_rows(t, true, out);
+    } else if (!(is_last && t->gap && !t->rows_passed && draw_as_panels(t, out))) {
+        draw_as_lists(t, out);
     }
     t->gap = t->row_count = t->bytes = 0;
     tn_arena_reset(t->arena);
@@ -263,7 +308,7 @@ static bool has_room(const tn_table_page *t, const tn_cell *cells) {
 
 tn_status tn_table_page_add(tn_table_page *t, const tn_cell *cells, tn_buffer *out) {
     if (!has_room(t, cells))
-        draw_page(t, out);
+        draw_page(t, false, out);
     tn_cell *kept;
     TN_NEW(kept, t->arena, t->count);
     for (size_t i = 0; i < t->count; i++) {
@@ -288,7 +333,7 @@ void tn_table_page_skip(tn_table_page *t, uint64_t rows) {
 }
 
 uint64_t tn_table_page_end(tn_table_page *t, tn_buffer *out, bool *has_cut) {
-    draw_page(t, out);
+    draw_page(t, true, out);
     *has_cut = t->has_cut;
     return t->rows_left_out;
 }
@@ -299,7 +344,7 @@ tn_status tn_table_page_new(tn_arena *arena, const tn_layout *layout, tn_table_p
     t->layout = layout;
     t->screen_width =
         layout->screen.width ? tn_max(layout->screen.width, LEAST_SCREEN_WIDTH) : SIZE_MAX;
-    t->count = layout->schema.count;
+    t->count = t->end = layout->schema.count;
     TN_NEW(t->columns, arena, t->count);
     for (size_t i = 0; i < t->count; i++)
         t->columns[i].name = tn_bytes_of(layout->schema.columns[i].name);
