@@ -193,7 +193,7 @@ typedef struct {
 
 static tn_status count_values(const summarizer *s, tn_planner *p, branch *b) {
     tn_exprs lists[2] = {{0}};
-    const tn_expr *pair[2];
+    const tn_expr *pair[2] = {0};
     TN_TRY(add_scan(s, p, &b->rows));
     for (size_t i = 0; i < b->count; i++) {
         TN_TRY(integer(p, i + 1, &pair[0]));

@@ -19,11 +19,11 @@ TN_MUST_USE tn_status tn_table_page_new(tn_arena *arena, const tn_layout *layout
                                         tn_table_page **page);
 
 /* Copies a row, which has a cell for each column. Earlier rows may be drawn to `out`. */
-TN_MUST_USE tn_status tn_table_page_add(tn_table_page *page, const tn_cell *cells, tn_buffer *out);
+TN_MUST_USE tn_status tn_table_page_add(tn_table_page *t, const tn_cell *cells, tn_buffer *out);
 
 /* Says that rows are left out here. Call it at most once. */
-void tn_table_page_skip(tn_table_page *page, uint64_t rows);
+void tn_table_page_skip(tn_table_page *t, uint64_t rows);
 
 /* Draws the remaining rows. Gives the number of rows that were left out, and whether any text was
  * cut to fit. */
-uint64_t tn_table_page_end(tn_table_page *page, tn_buffer *out, bool *has_cut);
+uint64_t tn_table_page_end(tn_table_page *t, tn_buffer *out, bool *has_cut);
