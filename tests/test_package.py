@@ -4,7 +4,9 @@ import gzip
 import re
 import shutil
 import sys
+import zipfile
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
@@ -69,32 +71,49 @@ assert importlib.resources.files("tenon").joinpath("py.typed").is_file()
 polars.DataFrame({"k": [2, 3], "c": [20, 30]}).write_parquet("c.parquet")
 frame = polars.DataFrame({"k": [1, 2], "d": ["one", "two"]})
 print(tenon.join(frame, "r.csv", "c.parquet", on="k").to_polars().rows())
-print(open("/proc/self/maps").read())
 """
-SYSTEM_CODEC = re.compile(r"/lib(brotli\w+|bz2|deflate|isal|jansson|lz4|nettle|xxhash|zstd)\.so")
+PYTHON_FORMATS = """
+import tenon
+tenon.sql("FROM 'l.csv.gz' WHERE k = 2").write("from_python.xlsx")
+tenon.join("from_python.xlsx", "r.zip", on="k").write("-")
+"""
+COMMAND_FORMATS = """
+prefix/bin/tenon sql "FROM 'l.csv.gz' WHERE k = 2" -o from_command.xlsx
+prefix/bin/tenon join from_command.xlsx r.zip --on k
+"""
+CODECS = "brotli|bz2|deflate|expat|isal|jansson|lz4|lzma|nettle|xxhash|zip|zstd"
 
 
 def try_in_a_new_venv(tenon, requirement, env=None):
-    """Gives the libraries that Python had loaded, and those of the command."""
     tenon.time_limit_s = 1200
     tenon.write({"l.csv.gz": MEMBERS, "r.csv": "k,b\n2,z\n"})
     tenon.program([sys.executable, "-m", "venv", "prefix"])
     polars = f"polars=={version('polars')}"
     tenon.program(["prefix/bin/pip", "install", "--no-compile", requirement, polars], env=env)
-    rows, maps = tenon.program(["prefix/bin/python", "-c", PYTHON_JOIN]).out.split("\n", 1)
-    assert rows == "[(2, 'two', 'z', 20)]"
+    assert tenon.program(["prefix/bin/python", "-c", PYTHON_JOIN]).out == "[(2, 'two', 'z', 20)]\n"
     assert (tenon.folder / "prefix/bin/tenon").read_bytes()[:4] == b"\x7fELF"
     assert tenon.program(JOIN).out == "k,a,b\n2,y,z\n"
-    return maps, tenon.program(["ldd", "prefix/bin/tenon"]).out
+
+
+def loaded_codecs(result):
+    found = re.findall(rf"calling init: (\S*/lib(?:{CODECS})[^/\s]*)$", result.err, re.MULTILINE)
+    return {Path(path).resolve() for path in found}
 
 
 def test_the_wheel_brings_its_own_libraries(tenon):
     (wheel,) = (BUILD / "dist").glob("tenon-*-cp311-abi3-manylinux*.whl")
-    maps, of_command = try_in_a_new_venv(tenon, wheel)
-    assert "tenon.libs/libzstd-" in maps
-    assert "lib/tenon/libzstd-" in of_command
-    of_module = tenon.shell("ldd prefix/lib/*/site-packages/tenon/_native.abi3.so").out
-    assert not SYSTEM_CODEC.search(of_module + of_command)
+    try_in_a_new_venv(tenon, wheel)
+    with zipfile.ZipFile(tenon.folder / "r.zip", "w") as archive:
+        archive.write(tenon.folder / "r.csv", "r.csv")
+    # What Python itself needs is loaded before tenon is, and may be the system's.
+    python, traced = "prefix/bin/python", {"LD_DEBUG": "libs"}
+    own = loaded_codecs(tenon.program([python, "-c", "pass"], env=traced))
+    for argv in ([python, "-c", PYTHON_FORMATS], ["sh", "-ec", COMMAND_FORMATS]):
+        result = tenon.program(argv, env=traced)
+        assert result.out == "k,a,b\n2,y,z\n"
+        loaded = loaded_codecs(result) - own
+        assert {"libisal.so.2", "libzip.so.4"} <= {path.name for path in loaded}
+        assert [path for path in loaded if not path.is_relative_to(tenon.folder)] == []
 
 
 @pytest.mark.timeout(1500)
