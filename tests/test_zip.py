@@ -135,6 +135,12 @@ def test_columnar_members(tenon):
     assert tenon("join", "a.zip/a.parquet", "a.zip", "--on=k").rows.count(["2"]) == 1
 
 
+def test_workbooks_and_arrow_files_as_members(tenon):
+    tenon.shell("""tenon sql 'SELECT 1 AS k' -o a.xlsx; tenon sql 'SELECT 2 AS k' -o b.arrow
+        tenon sql 'SELECT 3 AS k' -o c.arrows; zip -q t.zip a.xlsx b.arrow c.arrows""")
+    assert keys(tenon, "t.zip") == [1, 2, 3]
+
+
 ONE = archive({"t.csv": "k\n" + "1\n" * 50})
 STORED = archive({"t.csv": "k\n1\n"}, zipfile.ZIP_STORED)
 
