@@ -148,6 +148,8 @@ static tn_status compile(tn_regex *r, tn_arena *arena, tn_bytes pattern, unsigne
     if (r->code) {
         r->error = 0;
         r->group_count = info(r, PCRE2_INFO_CAPTURECOUNT);
+        const uint32_t required = info(r, PCRE2_INFO_LASTCODEUNIT);
+        r->required = required < 128 ? (char)required : '\0';
         r->is_anchored = info(r, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED;
         r->skips_within_crlf = r->newline != PCRE2_NEWLINE_LF && !info(r, PCRE2_INFO_HASCRORLF);
     }
@@ -283,26 +285,36 @@ static int try_backtracking(tn_matcher *m, tn_bytes text, size_t from, tn_search
     return outcome < 0 || (!outcome && !tries_all) ? UNDECIDED : outcome;
 }
 
-static bool should_backtrack_first(const tn_matcher *m, size_t size, tn_search search) {
+/* A text that has had one match is likely to have the next close by. */
+static bool should_backtrack_first(const tn_matcher *m, size_t size, size_t from,
+                                   tn_search search) {
     if (m->nfa && m->nfa->is_simple)
         return true;
     if (m->has_sought_nfa && (!m->nfa || search == TN_SEARCH_ANY))
         return false;
-    return size <= MOST_STARTS || m->regex->is_anchored;
+    return from || size <= MOST_STARTS || m->regex->is_anchored;
+}
+
+static bool lacks_required_byte(const tn_regex *r, tn_bytes text) {
+    return r->required && !memchr(text.data, r->required, text.size) &&
+           !(r->required >= 'A' && memchr(text.data, r->required ^ ' ', text.size));
 }
 
 /* The DFA tells whether there is a match, and a place before which none starts. */
 static int run_automata(tn_matcher *m, tn_bytes text, size_t from, tn_search search,
                         bool has_backtracked) {
+    if (!from && lacks_required_byte(m->regex, text))
+        return 0;
     if (!m->dfa && !(m->dfa = tn_dfa_new(&m->automata, m->nfa)))
         return PCRE2_ERROR_NOMEMORY;
     size_t start = from;
-    int outcome = tn_dfa_search(m->dfa, text, &start);
+    int outcome = tn_dfa_search(m->dfa, text, from, search == TN_SEARCH_ANY ? NULL : &start);
     if (outcome <= 0 || search == TN_SEARCH_ANY)
         return outcome;
     if (start > from)
         search = TN_SEARCH_FIRST;
-    if (!has_backtracked && (outcome = try_backtracking(m, text, start, search)) != UNDECIDED)
+    if ((start > from || !has_backtracked) &&
+        (outcome = try_backtracking(m, text, start, search)) != UNDECIDED)
         return outcome;
     if (!m->vm && !(m->vm = tn_pike_vm_new(&m->automata, m->nfa)))
         return PCRE2_ERROR_NOMEMORY;
@@ -316,7 +328,7 @@ int tn_matcher_find(tn_matcher *m, const tn_regex *r, tn_bytes text, size_t from
     if (!from && !(r->options & PCRE2_MATCH_INVALID_UTF) && !tn_is_ascii_padded(text) &&
         tn_utf8_prefix(text) < text.size)
         return PCRE2_ERROR_UTF8_ERR1;
-    const bool backtracks = should_backtrack_first(m, text.size - from, search);
+    const bool backtracks = should_backtrack_first(m, text.size, from, search);
     const int outcome = backtracks ? try_backtracking(m, text, from, search) : UNDECIDED;
     if (outcome != UNDECIDED)
         return outcome;

@@ -31,6 +31,7 @@ typedef struct tn_regex {
     uint32_t options, newline; /* PCRE2's */
     pcre2_code *code;          /* NULL if the pattern is too large for PCRE2 */
     bool has_jit, is_anchored;
+    char required;                    /* if not 0, each match has this byte, or its other case */
     bool has_many_branches;           /* too many to try in turn */
     bool skips_within_crlf;           /* PCRE2 starts no match between CR and LF */
     const struct tn_nfa *nfa;         /* of a reused pattern that is regular */

@@ -56,9 +56,10 @@ static void put_pattern(tn_buffer *out, size_t depth, bool is_java) {
 static void put_text(tn_buffer *out) {
     static const char *const pieces[] = {"a", "a", "a",  "b",  "b", "c", "B",  "é",   "É",
                                          "K", " ", "\n", "\r", "1", ".", "語", "\r\n"};
-    const char filler = "-c "[below(3)];
-    for (size_t count = below(8) ? 0 : 250 + below(20); count--;)
-        tn_buffer_put(out, filler);
+    static const char *const fillers[] = {"--", "cc", "  ", "c ", "ac", "\r\n"};
+    const char *filler = fillers[below(TN_COUNT(fillers))];
+    for (size_t count = below(6) ? 0 : 180 + below(200); count--;)
+        tn_buffer_put(out, filler[count % 2]);
     for (size_t count = below(12); count--;)
         PUT_ANY(out, pieces);
 }
@@ -75,7 +76,9 @@ static void check_pattern(tn_bytes pattern, unsigned flags, tn_buffer *buffer) {
         while ((text.data[from] & 0xc0) == 0x80)
             from++;
         /* There the JIT's answer depends on which places its shortcuts pass over. */
-        const bool is_erratic = engines.regex->skips_within_crlf && strstr(text.data, "\r\n");
+        const bool is_erratic =
+            flags & TN_REGEX_JAVA && strstr(text.data, "\r\n") &&
+            (engines.regex->skips_within_crlf || memmem(pattern.data, pattern.size, ".*", 2));
         const bool is_nonempty = !(flags & TN_REGEX_JAVA) && !below(3);
         const char *engine = differing_engine(&engines, text, from, is_nonempty, !is_erratic);
         if (engine)
@@ -111,7 +114,7 @@ static void a_full_cache_changes_no_answer(void **state) {
         text[i] = "ab"[below(1000) < 500];
     for (size_t i = 0; i < 2; i++) {
         text[SIZE - DISTANCE] = "ba"[i];
-        assert_int_equal(tn_dfa_search(dfa, (tn_bytes){text, SIZE}, &(size_t){0}), i);
+        assert_int_equal(tn_dfa_search(dfa, (tn_bytes){text, SIZE}, 0, NULL), i);
     }
     assert_true(cx.allocated < cx.memory / 8);
 }

@@ -86,9 +86,9 @@ typedef struct tn_pike_vm tn_pike_vm;
 tn_dfa *tn_dfa_new(tn_arena *arena, const tn_nfa *nfa);
 tn_pike_vm *tn_pike_vm_new(tn_arena *arena, const tn_nfa *nfa);
 
-/* Gives 1 if padded text has a match at or after `*from`, and then moves `*from` on, but not past
- * the start of any match. Gives 0 if it has none, or PCRE2_ERROR_NOMEMORY. */
-int tn_dfa_search(tn_dfa *dfa, tn_bytes text, size_t *from);
+/* Gives 1 if padded text has a match at or after `from`, 0 if it has none, or PCRE2_ERROR_NOMEMORY.
+ * With a match, `*start` is a place before which none starts. `start` may be NULL. */
+int tn_dfa_search(tn_dfa *dfa, tn_bytes text, size_t from, size_t *start);
 
 /* Finds the leftmost match, and sets two offsets for it and for each group. */
 bool tn_pike_vm_search(tn_pike_vm *vm, tn_bytes text, size_t from, bool rejects_empty_at_from,

@@ -15,6 +15,9 @@
  * and those come first in the cache. */
 enum { AFTER_OTHER, AFTER_WORD, AFTER_LF, AFTER_CR, AT_START, KIND_COUNT };
 
+/* Added to the kind of a state from which no new match starts. */
+enum { DRAINING = 8 };
+
 /* Transitions that leave the inner loop. */
 #define SPECIAL 0x80000000U /* on an idle state: skip to a byte that can start a match */
 #define UNKNOWN UINT32_MAX
@@ -25,6 +28,7 @@ enum { AFTER_OTHER, AFTER_WORD, AFTER_LF, AFTER_CR, AT_START, KIND_COUNT };
 /* No transition is stored under UNCACHED, which is the column of each byte beyond ASCII. */
 enum { UNCACHED, END_OF_TEXT, FIRST_COLUMN };
 enum { MOST_WIDE_COLUMNS = 96, WIDE_SLOTS = 2048, MOST_FIRST_BYTES = 3, WORDS_PER_BUCKET = 4 };
+enum { STRETCH = 96 }; /* the bytes between the states that a search remembers */
 
 /* The bytes of all the process's caches, which together keep to a share of the cap. */
 static _Atomic size_t cached_bytes;
@@ -35,13 +39,14 @@ struct tn_dfa {
     uint8_t columns[256];
     uint32_t ascii_end, wide_end, stride; /* columns for other characters are given out as needed */
     uint64_t signatures[MOST_WIDE_COLUMNS];
-    uint32_t *wide; /* a direct-mapped cache of code point << 8 | column */
-    bool has_kinds;
-    size_t first_byte_count; /* 0 if too many bytes can start a match */
+    uint32_t *wide;                /* a direct-mapped cache of code point << 8 | column */
+    bool tells_words, tells_lines; /* whether those kinds matter */
+    size_t first_byte_count;       /* 0 if too many bytes can start a match */
     int8_t first_bytes[MOST_FIRST_BYTES];
 
     uint32_t *words, *buckets; /* one block; the buckets find a state by its members */
     size_t used, capacity;
+    uint64_t epoch; /* how often it has been emptied */
     uint32_t anchored_starts[KIND_COUNT];
 
     uint32_t *key; /* the kind, count and members of the state being made */
@@ -51,12 +56,9 @@ struct tn_dfa {
 };
 
 static uint32_t kind_of(const tn_dfa *d, char byte) {
-    if (!d->has_kinds)
-        return AFTER_OTHER;
-    return tn_is_word_byte(byte) ? AFTER_WORD
-           : byte == '\n'        ? AFTER_LF
-           : byte == '\r'        ? AFTER_CR
-                                 : AFTER_OTHER;
+    if (d->tells_lines && (byte == '\n' || byte == '\r'))
+        return byte == '\n' ? AFTER_LF : AFTER_CR;
+    return d->tells_words && tn_is_word_byte(byte) ? AFTER_WORD : AFTER_OTHER;
 }
 
 static uint32_t idle_state(const tn_dfa *d, uint32_t kind) {
@@ -112,19 +114,19 @@ static bool restart_cache(tn_dfa *d, size_t needed) {
     memset(d->buckets, 0, capacity / WORDS_PER_BUCKET * sizeof *d->buckets);
     memset(d->anchored_starts, 0, sizeof d->anchored_starts);
     d->used = 0;
+    d->epoch++;
     for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
         append_state(d, (uint32_t[]){kind, 0});
     return true;
 }
 
-/* The state that `key` describes, which has members. `*was_emptied` says that others are gone. */
-static uint32_t find_state(tn_dfa *d, bool *was_emptied) {
+/* The state that `key` describes, which has members. This may empty the cache. */
+static uint32_t find_state(tn_dfa *d) {
     const size_t size = d->stride + 2 + d->key[1];
     uint32_t *bucket = bucket_of(d, d->key);
     if (!*bucket && d->used + size > d->capacity) {
         if (!restart_cache(d, size))
             return FAILED;
-        *was_emptied = true;
         bucket = bucket_of(d, d->key);
     }
     return *bucket ? *bucket : (*bucket = append_state(d, d->key));
@@ -160,12 +162,12 @@ static bool close_over(tn_dfa *d, uint32_t *top, const tn_bytes *text, size_t at
     return false;
 }
 
-static uint32_t compute_transition(tn_dfa *d, uint32_t state, tn_bytes text, size_t at,
-                                   bool *was_emptied) {
+static uint32_t compute_transition(tn_dfa *d, uint32_t state, tn_bytes text, size_t at) {
     const tn_nfa *nfa = d->nfa;
     const uint32_t *own = d->words + state + d->stride;
     uint32_t *top = mempcpy(d->stack, own + 2, own[1] * sizeof *own);
-    if (!nfa->is_anchored && !(own[0] == AFTER_CR && tn_nfa_skips(nfa, text, at)))
+    const uint32_t draining = own[0] & DRAINING;
+    if (!draining && !(own[0] == AFTER_CR && tn_nfa_skips(nfa, text, at)))
         *top++ = nfa->start;
     if (close_over(d, top, &text, at))
         return MATCHED;
@@ -179,14 +181,14 @@ static uint32_t compute_transition(tn_dfa *d, uint32_t state, tn_bytes text, siz
             members[count++] = s.next;
         }
     }
-    if (at == text.size || (!count && nfa->is_anchored))
+    if (at == text.size || (!count && draining))
         return DEAD;
-    d->key[0] = kind_of(d, text.data[at]);
+    d->key[0] = kind_of(d, text.data[at]) | draining;
     d->key[1] = count;
     if (!count)
         return idle_state(d, d->key[0]) | (d->first_byte_count ? SPECIAL : 0);
     qsort(members, count, sizeof *members, compare_members);
-    return find_state(d, was_emptied);
+    return find_state(d);
 }
 
 /* Characters have the same signature only if they are in the same sets. */
@@ -229,9 +231,9 @@ static uint32_t step(tn_dfa *d, uint32_t state, tn_bytes text, size_t *at) {
                                                      : wide_column(d, c);
     uint32_t next = d->words[state + column];
     if (next == UNKNOWN) {
-        bool was_emptied = false;
-        next = compute_transition(d, state, text, *at, &was_emptied);
-        if (column != UNCACHED && !was_emptied && next != FAILED)
+        const uint64_t epoch = d->epoch;
+        next = compute_transition(d, state, text, *at);
+        if (column != UNCACHED && d->epoch == epoch && next != FAILED)
             d->words[state + column] = next;
     }
     *at += c.bytes.size;
@@ -260,34 +262,89 @@ static uint32_t start_state(tn_dfa *d, tn_bytes text, size_t at) {
         return idle_state(d, kind);
     if (d->anchored_starts[kind])
         return d->anchored_starts[kind];
-    memcpy(d->key, (uint32_t[]){kind, 1, d->nfa->start}, 3 * sizeof *d->key);
-    const uint32_t state = find_state(d, &(bool){false});
+    memcpy(d->key, (uint32_t[]){kind | DRAINING, 1, d->nfa->start}, 3 * sizeof *d->key);
+    const uint32_t state = find_state(d);
     d->anchored_starts[kind] = state == FAILED ? 0 : state;
     return state;
 }
 
-int tn_dfa_search(tn_dfa *d, tn_bytes text, size_t *from) {
+typedef struct {
+    uint32_t state;
+    size_t at, last_idle;
+    uint64_t epoch;
+} cursor;
+
+/* Passes eight bytes at a time while they keep the state. Unlike transitions, those loads need not
+ * wait for each other. */
+static size_t skip_loop(const tn_dfa *d, uint32_t state, const uint8_t *bytes, size_t at,
+                        size_t end) {
+    const uint32_t *row = d->words + state;
+    for (; at + 8 <= end; at += 8) {
+        uint32_t changes = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            changes |= row[d->columns[bytes[at + i]]] ^ state;
+        if (changes)
+            break;
+    }
+    return at;
+}
+
+/* Runs until there is an outcome, or the cursor has come to `stop`, which may be past the text. */
+static void advance(tn_dfa *d, tn_bytes text, cursor *c, size_t stop) {
     const uint8_t *bytes = (const uint8_t *)text.data;
     const uint32_t idle_end = idle_state(d, KIND_COUNT);
-    size_t at = *from, last_idle = at;
-    uint32_t state = start_state(d, text, at);
-    while (state < FAILED) {
+    const size_t end = tn_min(stop, text.size);
+    uint32_t state = c->state;
+    size_t at = c->at, last_idle = c->last_idle;
+    while (state < FAILED && at < stop) {
         if (state & SPECIAL) {
             at = find_first_byte(d, text, at);
             state = idle_state(d, kind_of(d, text.data[at - 1]));
+        } else if (at + STRETCH / 2 <= end) {
+            at = skip_loop(d, state, bytes, at, text.size);
         }
         const uint32_t *words = d->words;
-        uint32_t next;
+        uint32_t next = UNKNOWN;
         for (;; state = next, at++) {
             last_idle = state < idle_end ? at : last_idle;
-            next = words[state + (size_t)(at < text.size ? d->columns[bytes[at]] : END_OF_TEXT)];
-            if (next & SPECIAL)
+            if (at >= end || (next = words[state + (size_t)d->columns[bytes[at]]]) & SPECIAL)
                 break;
         }
-        state = next == UNKNOWN ? step(d, state, text, &at) : (at++, next);
+        if (at < stop) {
+            next = at < end ? next : words[state + END_OF_TEXT];
+            state = next == UNKNOWN ? step(d, state, text, &at) : (at++, next);
+        }
     }
-    *from = last_idle - (last_idle > *from && tn_nfa_skips(d->nfa, text, last_idle));
-    return state == FAILED ? PCRE2_ERROR_NOMEMORY : state == MATCHED;
+    *c = (cursor){state, at, last_idle, d->epoch};
+}
+
+/* Whether all the matches that have begun before the cursor fail. */
+static bool drains(tn_dfa *d, tn_bytes text, cursor c) {
+    const uint32_t *own = d->words + c.state + d->stride;
+    memcpy(d->key, own, (2 + own[1]) * sizeof *own);
+    d->key[0] |= DRAINING;
+    c.state = find_state(d);
+    advance(d, text, &c, SIZE_MAX);
+    return c.state == DEAD;
+}
+
+/* No match starts before the last idle state. Some patterns are never idle on prose, so a state
+ * from shortly before the end of the match is tried too. */
+int tn_dfa_search(tn_dfa *d, tn_bytes text, size_t from, size_t *start) {
+    cursor c = {start_state(d, text, from), from, from, d->epoch}, latest = c, earlier = c;
+    while (c.state < FAILED) {
+        earlier = latest;
+        latest = c;
+        advance(d, text, &c, c.at + STRETCH);
+    }
+    if (c.state == MATCHED && start) {
+        const bool may_drain =
+            earlier.at > c.last_idle && !(earlier.state & SPECIAL) && earlier.epoch == d->epoch;
+        *start = may_drain && drains(d, text, earlier) ? earlier.at : c.last_idle;
+        *start -= *start > from && tn_nfa_skips(d->nfa, text, *start);
+    }
+    return c.state == FAILED ? PCRE2_ERROR_NOMEMORY : c.state == MATCHED;
 }
 
 /* ---- Setting up ---- */
@@ -312,7 +369,7 @@ static void choose_columns(tn_dfa *d) {
         refine_columns(d, set->ascii);
         wide_sets += set->literal < 0 || set->literal >= 128;
     }
-    for (uint32_t kind = AFTER_WORD; d->has_kinds && kind < AT_START; kind++) {
+    for (uint32_t kind = AFTER_WORD; kind < AT_START; kind++) {
         uint64_t members[2] = {0};
         for (size_t c = 0; c < 128; c++)
             members[c / 64] |= (uint64_t)(kind_of(d, (char)c) == kind) << c % 64;
@@ -346,7 +403,9 @@ static tn_status init(tn_dfa *d) {
     TN_NEW(d->stack, d->arena, nfa->count + 2);
     TN_NEW(d->visited, d->arena, nfa->count);
     TN_TRY(tn_arena_defer(d->arena, free_cache, d));
-    d->has_kinds = nfa->assertions > 1U << TN_AT_TEXT_END || nfa->regex->skips_within_crlf;
+    d->tells_words = nfa->assertions & (1U << TN_AT_WORD_EDGE | 1U << TN_AT_NO_WORD_EDGE);
+    d->tells_lines = nfa->assertions & (1U << TN_AT_LINE_START | 1U << TN_AT_LINE_END) ||
+                     nfa->regex->skips_within_crlf;
     choose_columns(d);
     choose_first_bytes(d);
     d->scratch = tn_char_set_scratch(d->arena);

@@ -52,7 +52,7 @@ static const char *differing_engine(regex_engines *e, tn_bytes text, size_t from
     const size_t *wanted = pcre2_get_ovector_pointer(e->found);
     const size_t size = is_found ? 2 * sizeof *wanted * (e->regex->group_count + 1) : 0;
     size_t start = from;
-    const int by_dfa = tn_dfa_search(e->dfa, text, &start);
+    const int by_dfa = tn_dfa_search(e->dfa, text, from, &start);
     const bool by_vm = tn_pike_vm_search(e->vm, text, from, is_nonempty, e->offsets);
     if (!is_found && outcome != PCRE2_ERROR_NOMATCH)
         return NULL;
