@@ -26,7 +26,7 @@ def test_the_python_package_under_asan(tenon):
         "TENON_BUILD": BUILD,
     }
     files = [ROOT / "tests" / name for name in FILES]
-    pytest_here = [sys.executable, "-m", "pytest", "-q", "--capture=sys", "--basetemp=scratch"]
+    pytest_here = [sys.executable, "-m", "pytest", "-qrsf", "--capture=sys", "--basetemp=scratch"]
     result = tenon.program([*pytest_here, *files], env=env, status=None)
     assert result.status == 0, result.out + result.err
-    assert "skipped" not in result.out
+    assert "runs these" not in result.out  # the reason with which python_package.py skips a file
