@@ -31,6 +31,7 @@ def as_numbers(row):
         f"n % 3, {each('sum(CASE WHEN i = {n} THEN x END)', 100)}",
         f"n % 3, {each('sum(CASE WHEN g = {n} THEN i ELSE 0 END)', 60)}",
         "n, abs(x), -x, abs(500 - i), -i, floor(x), ceil(x), trunc(x), cos(x), sqrt(i)",
+        "n, x::DOUBLE::BIGINT, (x::DOUBLE * 7.5)::INT, (n::DOUBLE * 1e15)::BIGINT",
         "n, year(ts), month(ts), day(ts), hour(ts), second(ts), week(ts), dayofyear(ts)",
         "n, list_min([i, g, 9]), list_max([x, -x]), list_sort([n * 987654321, -n * 100000, i])[2]",
         "g, arg_max(n, n * 7919 % 2503 * -1000000007), stddev(x), corr(x, i), skewness(i)",
@@ -48,6 +49,17 @@ def test_results_are_duckdbs(tenon, kind, select):
     assert len(found) == len(wanted)
     for own, other in zip(found, wanted, strict=True):
         assert as_numbers(own) == pytest.approx(as_numbers(other), rel=1e-9)
+
+
+def test_hive_reads_microseconds_as_its_nanoseconds(tenon):
+    times = ["1969-12-31 23:59:59.999999", "2024-02-29 13:45:00.5", "9999-01-01 00:00:00"]
+    for name, chosen in (("near", times[:2]), ("far", times)):
+        (tenon.folder / name).mkdir()
+        rows = f"SELECT unnest({chosen})::TIMESTAMP AS ts"
+        duckdb.execute(f"COPY ({rows}) TO '{tenon.folder / name}/t.parquet'")
+        script = f"""CREATE EXTERNAL TABLE {name} (ts TIMESTAMP) STORED AS PARQUET
+            LOCATION '{tenon.folder / name}'; SELECT ts, year(ts) FROM {name}"""
+        assert tenon("hive", "-e", script).out == "".join(f"{t}\t{t[:4]}\n" for t in chosen)
 
 
 def test_a_decided_row_does_not_take_the_fault_of_a_later_condition(tenon):

@@ -17,11 +17,11 @@ from bench.sweep.timing import Case, connect, run_tenon
 # The first list of each line that both programs accept makes a case.
 ARGUMENTS = [
     "x; i; x, x; x, 2; i, k; k; x, 0.5; i, 10, 2; x, 0, 1, 10; 2000 + k, k, k; b; b, i, k",
-    "s; s, 'ab'; s, w; s, 5; s, 'ab', 'c'; s, ' ', 2; s, 3, 5; s, 40, '*'; j; j, '$.a'; w, x",
+    "s; s, '(ab)'; s, w; s, 5; s, 'ab', 'c'; s, ' ', 2; s, 3, 5; s, 40, '*'; j; j, '$.a'; w, x",
     "ts; 'month', ts; 'day', d, ts; ts, '%Y-%m-%d %H'; d, k; ts, ts; INTERVAL 1 HOUR, ts",
     "l; l, 5; l, l; l, 2, 3; l, '-'; l, lambda v: v > 5; l, lambda u,v: u + v; p; p, 'a'",
 ]
-BUILDERS = {"generate_series", "range", "space"}  # of a list or a text as long as their argument
+SMALL = {"generate_series", "range", "space", "chr"}  # these take only small numbers
 AGGREGATE = "SELECT g, {} FROM t GROUP BY g"
 SCALAR = "SELECT max({}) FROM t"
 ALONE = "SELECT {} FROM t"  # for a scalar function or an aggregate
@@ -79,7 +79,7 @@ class Finder:
         least, most = (int(counts[1]), int(counts[2] or counts[1])) if counts else (0, 9)
         lines = [
             [each for each in line.split("; ") if least <= each.count(", ") + 1 <= most]
-            for line in (["k"] if name in BUILDERS else ARGUMENTS)
+            for line in (["k"] if name in SMALL else ARGUMENTS)
         ]
         both = (self.first(language, name, line, has_peer=True) for line in lines)
         alone = (self.first(language, name, line, has_peer=False) for line in lines)

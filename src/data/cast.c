@@ -58,6 +58,10 @@ static bool to_exact(const tn_value *from, tn_type type, tn_arena *arena, tn_val
     tn_value whole;
     if (is_integer && tn_kind_is_real(from->kind)) {
         whole = tn_value_of_double(rint(from->real)); /* halves go to even, as in DuckDB */
+        if (fabs(whole.real) < 0x1p63) {
+            *to = tn_value_of_integer((int64_t)whole.real);
+            return true;
+        }
         from = &whole;
     }
     if (!read_decimal(from, is_integer ? 0 : type.scale, &number))

@@ -223,7 +223,8 @@ tn_status tn_aggregate_bind(tn_builder *b, const tn_aggregate_call *given,
     if (aggregate->is_deduplicated && input)
         TN_TRY(drop_repeats(b, function, &call, &input));
     if (input) {
-        TN_TRY(coerce_branches(b, call.name, function->takes, &input));
+        const bool is_sum = function->takes == 'a' && traits & TN_ADDS_NUMBERS;
+        TN_TRY(coerce_branches(b, call.name, is_sum ? 'n' : function->takes, &input));
         TN_TRY(tn_expr_coerce(b, call.name, function->takes, &input));
     }
     TN_TRY(function->bind(b, &call, input, aggregate));

@@ -82,6 +82,19 @@ static bool is_timestamp(tn_type type) {
     return type.kind == TN_TIMESTAMP || type.kind == TN_LOCAL_TIMESTAMP;
 }
 
+/* Adds digits to the fractions of flat timestamps. False if one would not fit, or the arena fails.
+ */
+static bool refine_ticks(tn_vector *vector, int digits, tn_arena *arena) {
+    int64_t *ticks = tn_arena_alloc(arena, vector->count * sizeof *ticks);
+    bool overflows = !ticks;
+    for (size_t i = 0; ticks && i < vector->count; i++)
+        overflows |=
+            __builtin_mul_overflow(vector->integers[i], tn_powers_of_ten[digits], &ticks[i]);
+    if (!overflows)
+        vector->integers = ticks;
+    return !overflows;
+}
+
 static tn_status conform_children(tn_vector *vector, tn_type stored, tn_type type,
                                   tn_arena *arena) {
     tn_vector *children;
@@ -107,7 +120,9 @@ tn_status tn_vector_conform(tn_vector *vector, tn_type stored, tn_type declared,
         return TN_OK;
     }
     if (vector->encoding == TN_FLAT && is_timestamp(stored) && is_timestamp(declared) &&
-        stored.scale == declared.scale) {
+        (stored.scale == declared.scale ||
+         (vector->type.scale == stored.scale && !vector->is_wide && stored.scale < declared.scale &&
+          refine_ticks(vector, declared.scale - stored.scale, arena)))) {
         vector->type = declared;
         return TN_OK;
     }

@@ -1,5 +1,6 @@
 /* Conversions. This is where text is first read as something else, and so where a fault learns its
  * file, line and column. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/unicode.h"
@@ -44,6 +45,8 @@ static bool convert_gently(const tn_call *call, const tn_value *from, tn_value *
 }
 
 static bool has_fraction(const tn_value *value) {
+    if (tn_kind_is_real(value->kind))
+        return isfinite(value->real) && value->real != trunc(value->real);
     char room[TN_NUMERAL_ROOM];
     tn_numeral numeral;
     return tn_numeral_of(value, room, &numeral) &&

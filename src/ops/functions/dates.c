@@ -158,6 +158,8 @@ static bool extract_from_array(const tn_call *call, tn_vector *result) {
         extract_all(&from, 1, u, result->integers);
     else if (from.type.scale == TN_MICROSECONDS)
         extract_all(&from, TN_DAY / 1000, u, result->integers);
+    else if (from.type.scale == TN_NANOSECONDS)
+        extract_all(&from, TN_DAY, u, result->integers);
     else
         extract_all(&from, 86400 * tn_powers_of_ten[from.type.scale], u, result->integers);
     return true;
