@@ -44,3 +44,27 @@ def test_links_and_source_paths_lead_somewhere(page):
     links = [page.parent / link for link in re.findall(r"\]\(([^):#]+)[)#]", text)]
     sources = [ROOT / path for path in re.findall(r"`(src/[\w/.]+)`", text)]
     assert [path for path in links + sources if not path.exists()] == []
+
+
+def anchors(page):
+    """Those that GitHub gives the page's headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_links_to_sections_name_a_heading(page):
+    links = re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text())
+    missing = [
+        (name, anchor)
+        for name, anchor in links
+        if anchor not in anchors(page.parent / (name or page.name))
+    ]
+    assert missing == []
+
+
+def test_the_contents_list_every_page():
+    contents = ROOT / "docs" / "README.md"
+    listed = set(re.findall(r"\]\(([\w-]+\.md)", contents.read_text()))
+    assert {page.name for page in contents.parent.glob("*.md")} - listed == {contents.name}
