@@ -33,7 +33,7 @@ struct tn_xml_stream {
 
     pthread_mutex_t lock;
     tn_buffer rest; /* read, and in no piece yet */
-    bool has_begun, has_ended;
+    bool has_begun, has_ended, skips_records;
     tn_xml_handler *const *handlers;
     size_t count, taken;
 };
@@ -44,6 +44,7 @@ typedef struct {
     XML_Parser parser;
     size_t depth;
     bool seeks_record;
+    bool is_started; /* the handler has heard of a part of it */
     tn_buffer text;
 } piece;
 
@@ -139,6 +140,7 @@ static tn_status begin_piece(piece *p) {
     expat.XML_SetStartDoctypeDeclHandler(p->parser, on_doctype);
     p->depth = s->record_depth;
     p->seeks_record = !s->has_begun && s->record;
+    p->is_started = false;
     if (s->has_begun) {
         TN_TRY(feed(p, tn_buffer_view(&s->declaration), false));
         TN_TRY(feed(p, tn_buffer_view(&s->openers), false));
@@ -220,6 +222,11 @@ static tn_status read_piece(piece *p) {
         if ((s->has_ended = got < block))
             return TN_OK;
         const cuts found = find_cuts(tn_buffer_view(text), tn_buffer_view(&s->marker));
+        if (found.last_record && s->skips_records && !p->is_started) {
+            memmove(text->data, text->data + found.last_record, text->size -= found.last_record);
+            TN_TRY(tn_check(s->cx));
+            continue;
+        }
         if (found.last_record) {
             tn_buffer_append(&s->rest, text->data + found.last_record,
                              text->size - found.last_record);
@@ -227,6 +234,7 @@ static tn_status read_piece(piece *p) {
             tn_buffer_append(text, s->closers.data, s->closers.size);
             return tn_check(s->cx);
         }
+        p->is_started = true;
         TN_TRY(feed(p, (tn_bytes){text->data, found.last_tag}, false));
         memmove(text->data, text->data + found.last_tag, text->size -= found.last_tag);
     }
@@ -283,6 +291,10 @@ tn_status tn_xml_stream_parse(tn_xml_stream *stream, tn_xml_handler *const *hand
         tn_threads_run(stream->cx, tn_min(threads, count), parse_pieces, stream);
     *parsed = stream->taken;
     return status;
+}
+
+void tn_xml_stream_skip_records(tn_xml_stream *stream) {
+    stream->skips_records = true;
 }
 
 bool tn_xml_stream_has_ended(const tn_xml_stream *stream) {

@@ -30,6 +30,10 @@ TN_MUST_USE tn_status tn_xml_stream_new(tn_arena *arena, tn_source *source, cons
 TN_MUST_USE tn_status tn_xml_stream_parse(tn_xml_stream *stream, tn_xml_handler *const *handlers,
                                           size_t count, size_t threads, size_t *parsed);
 
+/* Says that only what follows the last record is wanted. Most pieces before that are then read but
+ * not parsed, so handlers hear of only some records. */
+void tn_xml_stream_skip_records(tn_xml_stream *stream);
+
 bool tn_xml_stream_has_ended(const tn_xml_stream *stream);
 
 /* Parses a whole document on this thread. */

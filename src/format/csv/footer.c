@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "format/csv/cells.h"
 #include "format/csv/sample.h"
+#include "format/csv/sheet.h"
 #include "format/csv/totals.h"
 
 #define REACH (32 * TN_KIB)
@@ -90,7 +91,8 @@ static bool has_gap(const tn_csv_dialect *dialect, tn_bytes text) {
 }
 
 /* False if the last line has its share of values, and no total or empty row comes near it. */
-static bool may_have_footer(const tn_csv_head *head, tn_bytes text, size_t floor) {
+static bool may_have_footer(const tn_csv_head *head, const tn_read_options *options, tn_bytes text,
+                            size_t floor) {
     enum { NEAR_LINES = 3 };
     const tn_csv_dialect *dialect = &head->dialect;
     tn_bytes last = tn_bytes_after(text, line_start(text, text.size));
@@ -109,6 +111,7 @@ static bool may_have_footer(const tn_csv_head *head, tn_bytes text, size_t floor
     for (int i = 0; i < NEAR_LINES && near > floor; i++)
         near = line_start(text, near - 1 - (near > 1 && text.data[near - 2] == '\r'));
     return tn_csv_mentions_total(tn_bytes_after(text, near)) ||
+           (options->as_sheet && memchr(text.data + near, TN_CSV_SHEET_TOTAL, text.size - near)) ||
            (!floor && starts_empty_row(dialect, text.data, text.data + text.size)) ||
            has_gap(dialect, tn_bytes_after(text, floor));
 }
@@ -117,7 +120,7 @@ bool tn_csv_ends_plainly(const tn_csv_head *head, const tn_read_options *options
     enum { FEW_LINES = 8 };
     tn_bytes body = trim_end(text, 0);
     return !options->skip_footer && tn_count_line_ends(body.data, body.size) > FEW_LINES &&
-           after_line(text, body.size) == text.size && !may_have_footer(head, body, 0);
+           after_line(text, body.size) == text.size && !may_have_footer(head, options, body, 0);
 }
 
 typedef enum {
@@ -146,7 +149,7 @@ typedef struct {
     /* The line in hand. */
     tn_cell *cells;
     size_t fields, filled, first_filled;
-    bool is_sound, is_spaced;
+    bool is_sound, is_spaced, is_marked_total;
 
     /* The lines since the last row. */
     place stop, footer;
@@ -160,10 +163,12 @@ static tn_bytes take_line(judge *j, tn_csv_fields *walk) {
     tn_bytes raw, line = {walk->scanner.text.data + walk->at, 0};
     j->fields = j->filled = 0;
     j->is_sound = j->is_spaced = true;
+    j->is_marked_total = false;
     do {
         raw = tn_csv_fields_next(walk);
         tn_cell cell = tn_cell_of(dialect, raw);
         j->is_sound &= tn_csv_field_is_sound(dialect, raw);
+        j->is_marked_total |= j->options->as_sheet && raw.size && *raw.data == TN_CSV_SHEET_TOTAL;
         j->is_spaced &= !j->fields || (raw.size && *raw.data == ' ');
         if (cell.kind != TN_CELL_EMPTY && !j->filled++)
             j->first_filled = j->fields;
@@ -222,6 +227,8 @@ static verdict judge_line(const judge *j, tn_bytes line) {
     if (tn_csv_is_row_count(line, dialect->separator) ||
         ((dialect->is_padded || j->fields != width) && tn_csv_is_rule(line, dialect->separator)))
         return TRAILER;
+    if (j->is_marked_total && j->rows.count)
+        return TOTAL;
     if (j->is_sound && (j->fields == width || (j->fields < width && j->options->null_padding)))
         return tn_csv_is_total(&j->rows, j->cells, follows_total(j)) ? TOTAL : judge_cells(j);
     tn_cell_kind kind = j->cells[0].kind;
@@ -311,7 +318,7 @@ tn_status tn_csv_find_footer(tn_arena *arena, const tn_csv_head *head,
     const size_t floor = text.size - tn_min(text.size, reach);
     tn_bytes body = trim_end(text, floor);
     *footer = drop_lines(text, tn_max(floor, !is_whole), body.size, options->skip_footer);
-    if (options->has_skip_footer || !body.size || !may_have_footer(head, body, floor))
+    if (options->has_skip_footer || !body.size || !may_have_footer(head, options, body, floor))
         return TN_OK;
 
     judge j = {head, options,

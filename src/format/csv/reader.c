@@ -144,6 +144,10 @@ static bool ends_plainly(const tn_ending *ending, tn_bytes text) {
     return tn_csv_ends_plainly(&file->head, file->options, text);
 }
 
+const tn_csv_sheet *tn_csv_sheet_of(const tn_reader *reader) {
+    return ((const tn_csv_file *)reader)->options->as_sheet;
+}
+
 void tn_csv_table_lines(const tn_reader *reader, uint64_t *top, uint64_t *first_row) {
     const tn_csv_head *head = &((const tn_csv_file *)reader)->head;
     *first_row = head->first_line;

@@ -4,6 +4,9 @@
 
 #include "format/reader.h"
 
+/* An unquoted field that starts with this is the total of its column. */
+enum { TN_CSV_SHEET_TOTAL = '=' };
+
 typedef struct tn_csv_sheet {
     /* Completes a value that holds the text of the field `raw`. */
     tn_status (*decode)(const struct tn_csv_sheet *sheet, tn_bytes raw, uint64_t line,
@@ -11,6 +14,9 @@ typedef struct tn_csv_sheet {
     /* Says what is wrong with a row that has these fields after its last column. */
     void (*explain)(const struct tn_csv_sheet *sheet, tn_bytes surplus, char *reason, size_t room);
 } tn_csv_sheet;
+
+/* The `as_sheet` of a reader from tn_csv_reader_open. */
+const tn_csv_sheet *tn_csv_sheet_of(const tn_reader *reader);
 
 /* Of a reader from tn_csv_reader_open: the line on which its table starts, and that of its first
  * row. */

@@ -261,14 +261,14 @@ uint64_t tn_dataset_origin_line(int64_t origin) {
 }
 
 tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin) {
-    enum { MOST_PATH = 200 };
+    enum { MOST_PATH = 150 };
     const tn_dataset_member *member = member_at(dataset, origin);
     const char *path = is_standard_input(member->listed) ? "standard input" : member->name;
     size_t cut = strlen(path) - tn_min(strlen(path), MOST_PATH);
     const bool is_workbook = member->format && member->format->is_workbook;
     const char *sheet = is_workbook ? dataset->options.sheet : NULL;
     tn_shown shown;
-    snprintf(shown.text, sizeof shown.text, "%s%.*s%s%.20s, %s %" PRIu64, cut ? "..." : "",
+    snprintf(shown.text, sizeof shown.text, "%s%.*s%s%.64s, %s %" PRIu64, cut ? "..." : "",
              MOST_PATH, path + cut, sheet ? ", sheet " : "",
              sheet ? tn_show(tn_bytes_of(sheet)).text : "",
              is_workbook         ? "row"

@@ -9,6 +9,7 @@
 #include "format/dataset/columnar.h"
 #include "format/dataset/filtering.h"
 #include "format/dataset/scan_cache.h"
+#include "format/xlsx/xlsx.h"
 
 struct tn_scan {
     tn_dataset *dataset;
@@ -282,10 +283,18 @@ static void leave_whole_file(tn_scan_cursor *cursor) {
     cursor->has_whole_file = false;
 }
 
+static tn_status stop_if_workbook(const tn_dataset *dataset, const tn_open_file *file) {
+    const bool is_workbook =
+        file && file->reader && dataset->members[file->number].format->is_workbook;
+    return is_workbook ? tn_xlsx_reader_stop(file->reader) : TN_OK;
+}
+
 void tn_scan_cut_short(tn_scan_cursor *cursor) {
     if (!cursor->has_whole_file && !(cursor->file && has_columnar_file(cursor)))
         return;
     cursor->scan->is_cut_short = true;
+    if (stop_if_workbook(cursor->scan->dataset, cursor->file) != TN_OK)
+        return;
     if (cursor->has_whole_file)
         leave_whole_file(cursor);
     else
@@ -377,6 +386,7 @@ tn_status tn_scan_finish(tn_scan *scan) {
     for (size_t i = 0; i < dataset->member_count; i++)
         if (dataset->members[i].copy)
             TN_TRY(tn_dataset_check_copy(dataset, &dataset->members[i]));
+    TN_TRY(stop_if_workbook(dataset, scan->shared));
     dataset->was_left_early = !scan->is_exhausted || scan->is_cut_short;
     for (size_t c = 0; c < dataset->schema.count; c++)
         dataset->facts[c].was_seen = scan->request.is_seen[c];

@@ -4,6 +4,7 @@
 #include "format/xlsx/cells.h"
 
 #include "base/text.h"
+#include "format/csv/sheet.h"
 #include "format/xlsx/fields.h"
 
 typedef enum { FIELD, SHARED, MERGE, FAULT } entry_kind;
@@ -26,10 +27,10 @@ typedef struct {
     bool is_relative;
 
     /* The cell in hand. */
-    bool is_in_cell, is_in_value, has_value, has_formula;
+    bool is_in_cell, has_value, has_formula;
     cell_type type;
     size_t style;
-    tn_buffer value;
+    tn_buffer value, formula, *open; /* character data goes to `open`, which may be NULL */
     tn_xlsx_string string;
     char apart[128]; /* from the next piece, which another thread writes */
 } piece;
@@ -119,7 +120,7 @@ static void start_cell(piece *p, const char **attributes) {
     p->is_in_cell = true;
     p->has_value = p->has_formula = false;
     p->type = NUMBER;
-    p->style = p->value.size = p->string.text.size = p->string.run_start = 0;
+    p->style = p->value.size = p->formula.size = p->string.text.size = p->string.run_start = 0;
     for (; *attributes; attributes += 2) {
         const char letter = attributes[0][1] ? '\0' : attributes[0][0];
         if (letter == 'r')
@@ -140,6 +141,34 @@ static bool lacks_result(const piece *p, tn_bytes value) {
                            tn_bytes_equal(value, tn_bytes_of("0")));
 }
 
+/* Whether the formula is SUM(C2:C9) or SUBTOTAL(109,C2:C9) of the cell's own column, or the
+ * SUBTOTAL(109,[amount]) that is in an Excel table's row of totals. */
+static bool sums_own_column(const piece *p) {
+    char formula[128];
+    if (p->formula.size >= sizeof formula)
+        return false;
+    *(char *)mempcpy(formula, p->formula.data, p->formula.size) = '\0';
+    char *start = strchr(formula, '('), *end = strchr(formula, ')');
+    if (strncasecmp(formula, "SUBTOTAL(", strlen("SUBTOTAL(")) == 0) {
+        start = strchr(formula, ',');
+        if (start && strchr(start, '['))
+            return !strpbrk(start, "#@"); /* those select a part of the table, such as one row */
+    } else if (strncasecmp(formula, "SUM(", strlen("SUM(")) != 0) {
+        return false;
+    }
+    if (!start || !end || end[1])
+        return false;
+    *end = '\0';
+    tn_xlsx_range range;
+    return tn_xlsx_parse_range(start + 1, &range) && range.left <= p->column &&
+           p->column <= range.right && range.bottom > range.top;
+}
+
+static void mark_if_total(piece *p) {
+    if (p->formula.size && sums_own_column(p))
+        tn_buffer_put(&p->entries, TN_CSV_SHEET_TOTAL);
+}
+
 /* False if the value is not of the cell's type. */
 static bool put_scalar(piece *p, tn_bytes value) {
     static const tn_xlsx_format general;
@@ -157,10 +186,12 @@ static bool put_scalar(piece *p, tn_bytes value) {
         end = tn_xlsx_iso_spell(value, format, room);
     else if (p->type == NUMBER) /* some programs write NaN or INF, which stay as they are */
         end = tn_xlsx_number_spell(value, format, book->epoch, room, &is_number);
-    if (end && is_number)
+    if (end && is_number) {
+        mark_if_total(p);
         tn_buffer_append(&p->entries, room, (size_t)(end - room));
-    else
+    } else {
         tn_xlsx_put_text(&p->entries, end ? (tn_bytes){room, (size_t)(end - room)} : value);
+    }
     return true;
 }
 
@@ -171,6 +202,7 @@ static void end_cell(piece *p) {
     entry_kind kind = FIELD;
     bool is_valid = true;
     if (p->has_formula && lacks_result(p, value)) {
+        mark_if_total(p);
         tn_buffer_append(&p->entries, TN_XLSX_UNCALCULATED, strlen(TN_XLSX_UNCALCULATED));
     } else if (p->string.text.size) {
         tn_xlsx_put_text(&p->entries, tn_buffer_view(&p->string.text));
@@ -212,9 +244,11 @@ static void on_start(tn_xml_handler *handler, const char *name, const char **att
         else if (strcmp(name, "mergeCell") == 0)
             add_merge(p, tn_xml_find_attribute(attributes, "ref"));
     } else if (letter == 'v') {
-        p->has_value = p->is_in_value = true;
+        p->has_value = true;
+        p->open = &p->value;
     } else if (letter == 'f') {
         p->has_formula = true;
+        p->open = &p->formula;
     } else {
         tn_xlsx_string_start(&p->string, name);
     }
@@ -222,8 +256,8 @@ static void on_start(tn_xml_handler *handler, const char *name, const char **att
 
 static void on_end(tn_xml_handler *handler, const char *name) {
     piece *p = TN_OWNER(handler, piece, handler);
-    if (p->is_in_value)
-        p->is_in_value = false;
+    if (p->open)
+        p->open = NULL;
     else if (p->is_in_cell && name[0] == 'c' && !name[1])
         end_cell(p);
     else if (p->is_in_cell)
@@ -232,10 +266,9 @@ static void on_end(tn_xml_handler *handler, const char *name) {
 
 static void on_text(tn_xml_handler *handler, tn_bytes text) {
     piece *p = TN_OWNER(handler, piece, handler);
-    if (p->is_in_value)
-        tn_buffer_append(&p->value, text.data, text.size);
-    else
-        tn_xlsx_string_add(&p->string, text);
+    tn_buffer *into = p->open ? p->open : tn_xlsx_string_text(&p->string);
+    if (into)
+        tn_xlsx_append_text(into, text, p->book);
 }
 
 tn_status tn_xlsx_cells_open(tn_arena *arena, const tn_xlsx_file *file, const tn_xlsx_tab *tab,
@@ -252,7 +285,7 @@ tn_status tn_xlsx_cells_open(tn_arena *arena, const tn_xlsx_file *file, const tn
         piece *p;
         TN_NEW(p, arena, 1);
         *p = (piece){.handler = {on_start, on_end, on_text}, .book = &file->book};
-        tn_buffer *const buffers[] = {&p->entries, &p->value, &p->string.text};
+        tn_buffer *const buffers[] = {&p->entries, &p->value, &p->formula, &p->string.text};
         for (size_t b = 0; b < TN_COUNT(buffers); b++)
             TN_TRY(tn_buffer_init_in(buffers[b], arena));
         c->handlers[i] = &p->handler;
@@ -312,27 +345,47 @@ static tn_status resolve(tn_xlsx_cells *c, entry_kind kind, tn_xlsx_cell *cell) 
     return found ? TN_OK : refuse(c, cell, tn_bytes_of("the cell's shared string is missing"));
 }
 
-tn_status tn_xlsx_cells_next(tn_xlsx_cells *cells, tn_xlsx_cell *cell) {
-    for (;;) {
-        TN_TRY(find_entries(cells));
-        if (!cells->unread.size) {
-            *cell = (tn_xlsx_cell){0};
-            return TN_OK;
+/* Reports merged cells to the listener on the way. `cell->field` is empty at the end of the sheet.
+ */
+static inline tn_status take_entry(tn_xlsx_cells *c, entry_kind *kind, tn_xlsx_cell *cell) {
+    for (*cell = (tn_xlsx_cell){0};;) {
+        if (TN_UNLIKELY(!c->unread.size)) {
+            TN_TRY(find_entries(c));
+            if (!c->unread.size)
+                return TN_OK;
         }
         entry e;
-        memcpy(&e, cells->unread.data, sizeof e);
-        *cell = (tn_xlsx_cell){e.row + (e.is_relative ? cells->base_row : 0),
-                               e.column,
-                               {cells->unread.data + sizeof e, e.size}};
-        cells->unread = tn_bytes_after(cells->unread, sizeof e + e.size);
-        if (e.kind != MERGE) {
-            TN_TRY(resolve(cells, e.kind, cell));
-            if (cell->field.size)
-                return TN_OK;
-        } else if (cells->listener) {
-            tn_xlsx_range merge;
-            memcpy(&merge, cell->field.data, sizeof merge);
-            TN_TRY(cells->listener(cells->state, merge));
+        memcpy(&e, c->unread.data, sizeof e);
+        const tn_bytes bytes = {c->unread.data + sizeof e, e.size};
+        c->unread = tn_bytes_after(c->unread, sizeof e + e.size);
+        if ((*kind = e.kind) != MERGE) {
+            *cell = (tn_xlsx_cell){e.row + (e.is_relative ? c->base_row : 0), e.column, bytes};
+            return TN_OK;
         }
+        tn_xlsx_range merge;
+        memcpy(&merge, bytes.data, sizeof merge);
+        if (c->listener)
+            TN_TRY(c->listener(c->state, merge));
     }
+}
+
+tn_status tn_xlsx_cells_next(tn_xlsx_cells *cells, tn_xlsx_cell *cell) {
+    do {
+        entry_kind kind;
+        TN_TRY(take_entry(cells, &kind, cell));
+        if (!cell->field.size)
+            return TN_OK;
+        TN_TRY(resolve(cells, kind, cell));
+    } while (!cell->field.size);
+    return TN_OK;
+}
+
+tn_status tn_xlsx_cells_skip(tn_xlsx_cells *cells) {
+    tn_xml_stream_skip_records(cells->stream);
+    entry_kind kind;
+    tn_xlsx_cell cell;
+    do
+        TN_TRY(take_entry(cells, &kind, &cell));
+    while (cell.field.size);
+    return TN_OK;
 }

@@ -30,3 +30,7 @@ TN_MUST_USE tn_status tn_xlsx_cells_open(tn_arena *arena, const tn_xlsx_file *fi
                                          tn_xlsx_cells **cells);
 
 TN_MUST_USE tn_status tn_xlsx_cells_next(tn_xlsx_cells *cells, tn_xlsx_cell *cell);
+
+/* Drops the cells that are left, so that the listener is called. They are inflated but not parsed.
+ */
+TN_MUST_USE tn_status tn_xlsx_cells_skip(tn_xlsx_cells *cells);

@@ -56,7 +56,8 @@ void tn_xlsx_put_text(tn_buffer *out, tn_bytes text) {
     char *at = text.size ? tn_buffer_room(out, 2 * text.size + 2) : NULL;
     if (!at)
         return;
-    bool is_quoted = kind_if_unquoted(text) != TN_TEXT || tn_xlsx_is_formula(text);
+    bool is_quoted = kind_if_unquoted(text) != TN_TEXT || *text.data == TN_CSV_SHEET_TOTAL ||
+                     tn_xlsx_is_uncalculated(text);
     for (size_t i = 0; i < text.size && !is_quoted; i++)
         is_quoted = special[(uint8_t)text.data[i]];
     if (!is_quoted) {
@@ -76,7 +77,8 @@ void tn_xlsx_put_text(tn_buffer *out, tn_bytes text) {
 
 tn_status tn_xlsx_field_value(tn_bytes field, tn_arena *arena, tn_value *value) {
     if (*field.data != '"') {
-        value->kind = kind_if_unquoted(field);
+        field = tn_bytes_after(field, *field.data == TN_CSV_SHEET_TOTAL);
+        *value = tn_value_of_bytes(kind_if_unquoted(field), field);
         return TN_OK;
     }
     const tn_bytes text = tn_value_bytes(value);
@@ -116,7 +118,10 @@ void tn_xlsx_string_end(tn_xlsx_string *string, const char *name) {
     string->is_open = false;
 }
 
-void tn_xlsx_string_add(tn_xlsx_string *string, tn_bytes text) {
-    if (string->is_open)
-        tn_buffer_append(&string->text, text.data, text.size);
+void tn_xlsx_append_text(tn_buffer *out, tn_bytes text, const tn_xlsx_workbook *book) {
+    if (out->size + text.size <= book->longest_text)
+        tn_buffer_append(out, text.data, text.size);
+    else
+        tn_record_failure(out->cx, TN_FAILED, "%s has a text over the limit of %s; raise --memory",
+                          tn_source_name(book->archive), tn_show_size(book->longest_text).text);
 }

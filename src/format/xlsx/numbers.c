@@ -66,7 +66,7 @@ static void add_literal(section *s, tn_bytes text) {
 
 /* Returns the end of the token. */
 static const char *take_token(section *s, const char *at) {
-    const size_t inside = *at == '"' ? strcspn(at + 1, "\"") : strcspn(at + 1, "]");
+    const size_t inside = *at == '"' || *at == '[' ? strcspn(at + 1, *at == '"' ? "\"" : "]") : 0;
     switch (*at) {
     case '"':
         s->is_no_code |= memchr(at + 1, '0', inside) != NULL;

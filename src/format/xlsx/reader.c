@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "format/csv/csv.h"
-#include "format/xlsx/text.h"
+#include "format/xlsx/layout.h"
 #include "format/xlsx/xlsx.h"
 
 enum { SURVEYED_ROWS = 1000, SURVEYED_CELLS = 100000 };
@@ -115,7 +115,8 @@ typedef struct {
     uint32_t first_row, widest;
 } survey;
 
-static tn_status survey_columns(tn_arena *scratch, const tn_xlsx_view *view, survey *s) {
+static tn_status survey_columns(tn_arena *scratch, const tn_xlsx_view *view, survey *s,
+                                tn_xlsx_layout *layout) {
     tn_xlsx_cells *cells;
     TN_TRY(tn_xlsx_cells_open(scratch, view->file, view->tab, view->name, NULL, NULL, &cells));
     uint32_t row = 0, first_column = 0, table_row = 0;
@@ -129,6 +130,7 @@ static tn_status survey_columns(tn_arena *scratch, const tn_xlsx_view *view, sur
             continue;
         if (cell.row != row && (rows++ == SURVEYED_ROWS || count >= SURVEYED_CELLS))
             return TN_OK;
+        TN_TRY(tn_xlsx_layout_add(layout, &cell));
         if (cell.row != row)
             first_column = cell.column;
         if (cell.row == row || cell.row == table_row + 1)
@@ -176,6 +178,22 @@ static tn_status open_table(tn_arena *arena, const tn_xlsx_view *view, uint64_t 
     return tn_csv_reader_open(arena, source, csv, reader);
 }
 
+/* Reads the header's last row as the header, under the names that all its rows give. */
+static tn_status combine_header(tn_arena *arena, tn_xlsx_view *view, const tn_xlsx_layout *layout) {
+    const tn_read_options *given = view->options;
+    tn_read_options *options;
+    TN_NEW(options, arena, 1);
+    *options = *given;
+    options->has_header = true;
+    options->name_count = view->right - view->left + 1;
+    TN_NEW(options->names, arena, options->name_count);
+    TN_TRY(tn_xlsx_layout_name_columns(layout, arena, options->names));
+    for (size_t i = 0; i < given->name_count; i++)
+        options->names[i] = given->names[i];
+    view->options = options;
+    return TN_OK;
+}
+
 /* Titles and notes may lie outside the table's columns, so it is opened again once its top is
  * known. */
 static tn_status find_table(tn_arena *arena, tn_xlsx_view *view, const tn_xlsx_range *named,
@@ -183,14 +201,30 @@ static tn_status find_table(tn_arena *arena, tn_xlsx_view *view, const tn_xlsx_r
     survey *s;
     TN_NEW(s, arena, 1);
     tn_arena *table = tn_arena_child(arena);
-    TN_TRY(table ? survey_columns(table, view, s) : TN_FAILED);
+    if (!table)
+        return TN_FAILED;
+    tn_xlsx_layout *layout;
+    uint32_t header_top, header_bottom;
+    TN_TRY(tn_xlsx_layout_new(table, view, &layout));
+    TN_TRY(survey_columns(table, view, s, layout));
+    TN_TRY(tn_xlsx_layout_find_header(layout, &header_top, &header_bottom));
+    view->range.top = header_top ? header_top : view->range.top;
+    fit_columns(view, named, s, s->any, tn_max(header_top, 1));
+    const bool is_combined = header_bottom > header_top;
+    if (is_combined) {
+        fit_columns(view, named, s, s->of_table, header_top);
+        TN_TRY(combine_header(arena, view, layout));
+    }
     tn_arena_reset(table);
     if (!s->first_row)
         return TN_OK;
-    fit_columns(view, named, s, s->any, 1);
+    tn_xlsx_text *text;
+    if (is_combined) {
+        TN_TRY(open_table(table, view, header_bottom, &text, reader));
+        return tn_xlsx_text_set_first_row(text, header_bottom + 1);
+    }
     /* In one column, empty rows would be NULLs. */
     const bool starts_there = named->top || (view->left == view->right && view->options->no_header);
-    tn_xlsx_text *text;
     uint64_t top, first_row;
     TN_TRY(open_table(table, view, starts_there ? s->first_row : 0, &text, reader));
     tn_csv_table_lines(*reader, &top, &first_row);
@@ -229,6 +263,10 @@ static tn_status check_archive(tn_source *source, const tn_read_options *options
         return TN_OK;
     return tn_fail(cx, "%s is not an .xlsx workbook; if it is delimited text, use %s",
                    tn_source_name(source), tn_read_options_advice(options, "format", "csv").text);
+}
+
+tn_status tn_xlsx_reader_stop(const tn_reader *reader) {
+    return tn_xlsx_text_stop(tn_csv_sheet_of(reader));
 }
 
 tn_status tn_xlsx_reader_open(tn_arena *arena, tn_source *source, const tn_read_options *options,

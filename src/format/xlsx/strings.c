@@ -5,6 +5,7 @@
 
 typedef struct {
     tn_xml_handler handler;
+    const tn_xlsx_workbook *book;
     tn_xlsx_string item;
     tn_buffer fields;
     tn_buffer ends;  /* a uint64_t for each field */
@@ -36,7 +37,10 @@ static void on_end(tn_xml_handler *handler, const char *name) {
 }
 
 static void on_text(tn_xml_handler *handler, tn_bytes text) {
-    tn_xlsx_string_add(&TN_OWNER(handler, piece, handler)->item, text);
+    piece *p = TN_OWNER(handler, piece, handler);
+    tn_buffer *into = tn_xlsx_string_text(&p->item);
+    if (into)
+        tn_xlsx_append_text(into, text, p->book);
 }
 
 tn_status tn_xlsx_strings_new(tn_arena *arena, const tn_xlsx_workbook *book,
@@ -54,7 +58,7 @@ tn_status tn_xlsx_strings_new(tn_arena *arena, const tn_xlsx_workbook *book,
     for (size_t i = 0; i < limits->pieces; i++) {
         piece *p;
         TN_NEW(p, arena, 1);
-        p->handler = (tn_xml_handler){on_start, on_end, on_text};
+        *p = (piece){.handler = {on_start, on_end, on_text}, .book = book};
         TN_TRY(tn_buffer_init_in(&p->item.text, arena));
         TN_TRY(tn_buffer_init_in(&p->fields, arena));
         TN_TRY(tn_buffer_init_in(&p->ends, arena));

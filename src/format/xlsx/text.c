@@ -29,6 +29,7 @@ struct tn_xlsx_text {
     tn_buffer filled; /* a bit for each row that has a cell */
     tn_xlsx_range lowest_merge;
     uint64_t first_row; /* 0 until it is known */
+    uint32_t last_gap;  /* the last row so far that lacks a cell, as one in a merge does */
 
     /* With merged=repeat. */
     tn_buffer merges; /* ranges, in the order of their first cells */
@@ -79,22 +80,35 @@ tn_status tn_xlsx_text_set_first_row(tn_xlsx_text *text, uint64_t row) {
     return check_merges(text);
 }
 
+tn_status tn_xlsx_text_stop(const tn_csv_sheet *sheet) {
+    tn_xlsx_text *t = TN_OWNER(sheet, tn_xlsx_text, sheet);
+    if (!t->next.row || t->view.options->merged || t->last_gap < t->first_row)
+        return TN_OK;
+    t->next.row = 0;
+    TN_TRY(tn_xlsx_cells_skip(t->cells));
+    return check_merges(t);
+}
+
 static int compare_merges(const void *a, const void *b) {
     const tn_xlsx_range *x = a, *y = b;
     return x->top != y->top ? (int)x->top - (int)y->top : (int)x->left - (int)y->left;
 }
 
-/* A sheet lists its merged cells last, so this takes a pass of its own. */
+tn_status tn_xlsx_view_list_merges(tn_arena *arena, const tn_xlsx_view *view,
+                                   tn_xlsx_merge_listener *listener, void *state) {
+    tn_arena *scratch = tn_arena_child(arena);
+    if (!scratch)
+        return TN_FAILED;
+    tn_xlsx_cells *cells;
+    TN_TRY(tn_xlsx_cells_open(scratch, view->file, view->tab, view->name, listener, state, &cells));
+    TN_TRY(tn_xlsx_cells_skip(cells));
+    tn_arena_release(scratch);
+    return TN_OK;
+}
+
 static tn_status find_merges(tn_xlsx_text *t) {
     const tn_xlsx_view *view = &t->view;
-    tn_arena *scratch = tn_arena_child(t->arena);
-    tn_xlsx_cells *cells;
-    TN_TRY(scratch ? tn_xlsx_cells_open(scratch, view->file, view->tab, view->name, list_merge, t,
-                                        &cells)
-                   : TN_FAILED);
-    for (tn_xlsx_cell cell = {.row = 1}; cell.row;)
-        TN_TRY(tn_xlsx_cells_next(cells, &cell));
-    tn_arena_release(scratch);
+    TN_TRY(tn_xlsx_view_list_merges(t->arena, view, list_merge, t));
     if (!t->merges.size)
         return TN_OK;
     qsort(t->merges.data, t->merges.size / sizeof(tn_xlsx_range), sizeof(tn_xlsx_range),
@@ -155,6 +169,8 @@ static tn_status write_row(tn_xlsx_text *t) {
     for (uint32_t column = left; column <= right; column++) {
         const bool is_next = t->next.row == row && t->next.column == column;
         tn_bytes field = is_next ? t->next.field : TN_NOTHING;
+        if (!is_next)
+            t->last_gap = row;
         if (!is_next && t->repeats && t->repeats[column - left].bottom >= row)
             field = tn_buffer_view(&t->repeats[column - left].field);
         char *at = tn_buffer_room(out, field.size + 1);
@@ -201,7 +217,7 @@ static tn_status pull(tn_filter *filter, char *into, size_t size, size_t *got) {
 
 static tn_status decode(const tn_csv_sheet *sheet, tn_bytes raw, uint64_t line, size_t column,
                         tn_arena *arena, tn_value *value) {
-    if (!tn_xlsx_is_formula(raw))
+    if (!tn_xlsx_is_uncalculated(raw))
         return tn_xlsx_field_value(raw, arena, value);
     const tn_xlsx_view *view = &TN_OWNER(sheet, tn_xlsx_text, sheet)->view;
     *value = (tn_value){0};

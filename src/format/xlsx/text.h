@@ -19,6 +19,10 @@ static inline bool tn_xlsx_view_has(const tn_xlsx_view *view, const tn_xlsx_cell
            cell->column >= view->range.left && cell->column <= view->range.right;
 }
 
+/* Reports the sheet's merged cells, which it lists last. This takes a pass of its own. */
+TN_MUST_USE tn_status tn_xlsx_view_list_merges(tn_arena *arena, const tn_xlsx_view *view,
+                                               tn_xlsx_merge_listener *listener, void *state);
+
 typedef struct tn_xlsx_text tn_xlsx_text;
 
 /* All three results live as long as `arena`. */
@@ -29,3 +33,6 @@ TN_MUST_USE tn_status tn_xlsx_text_open(tn_arena *arena, const tn_xlsx_view *vie
 /* Says where the rows start. Unless the options say how to read cells that are merged across rows
  * from there on, those are an error: now, or at the end of the text. */
 TN_MUST_USE tn_status tn_xlsx_text_set_first_row(tn_xlsx_text *text, uint64_t row);
+
+/* Makes that check for the rows so far, when no more are wanted. */
+TN_MUST_USE tn_status tn_xlsx_text_stop(const tn_csv_sheet *sheet);

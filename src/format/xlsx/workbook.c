@@ -5,6 +5,8 @@
 #include "base/bytes.h"
 #include "format/xlsx/fields.h"
 
+enum { MOST_LINKS = 2 * TN_XLSX_MOST_TABS };
+
 typedef struct {
     const char *id, *type, *target;
 } relationship;
@@ -70,6 +72,9 @@ static tn_status walk(part *p, const tn_zip_member *member) {
 static tn_status add_link(part *p, const char *name, const char **attributes) {
     if (!is(name, "Relationship"))
         return TN_OK;
+    if (p->link_count == MOST_LINKS)
+        return tn_fail(p->arena->cx, "%s has more than %d parts", tn_source_name(p->book->archive),
+                       MOST_LINKS);
     const char *type = strrchr(attribute(attributes, "Type"), '/');
     const char *target = attribute(attributes, "Target");
     tn_bytes folder = *target == '/' ? tn_bytes_of("") : p->folder;
@@ -161,7 +166,7 @@ static tn_status refuse_package(tn_context *cx, const tn_xlsx_workbook *book,
 }
 
 tn_status tn_xlsx_workbook_open(tn_arena *arena, tn_source *archive, tn_xlsx_workbook *book) {
-    *book = (tn_xlsx_workbook){.archive = archive};
+    *book = (tn_xlsx_workbook){.archive = archive, .longest_text = tn_record_limit(arena->cx)};
     TN_TRY(tn_zip_list(arena, archive, &book->directory));
     part p = {.arena = arena, .book = book};
     TN_TRY(read_links(&p, ""));
@@ -180,6 +185,21 @@ tn_status tn_xlsx_workbook_open(tn_arena *arena, tn_source *archive, tn_xlsx_wor
     return book->tab_count ? TN_OK : refuse_package(arena->cx, book, main_part);
 }
 
+static int compare_ids(const void *a, const void *b) {
+    const custom_format *x = a, *y = b;
+    return (x->id > y->id) - (x->id < y->id);
+}
+
+static tn_xlsx_format format_with_id(part *p, unsigned long id) {
+    if (!p->custom_count)
+        return tn_xlsx_builtin_format(id);
+    if (!p->book->format_count)
+        qsort(p->customs, p->custom_count, sizeof *p->customs, compare_ids);
+    const custom_format *custom = bsearch(&(custom_format){.id = id}, p->customs, p->custom_count,
+                                          sizeof *custom, compare_ids);
+    return custom ? custom->format : tn_xlsx_builtin_format(id);
+}
+
 static tn_status read_style(part *p, const char *name, const char **attributes) {
     p->lists_formats |= is(name, "numFmts");
     p->lists_styles |= is(name, "cellXfs");
@@ -192,9 +212,7 @@ static tn_status read_style(part *p, const char *name, const char **attributes) 
         return tn_fail(p->arena->cx, "%s has more than %d number formats",
                        tn_source_name(p->book->archive), TN_XLSX_MOST_FORMATS);
     } else if (p->lists_styles && is(name, "xf")) {
-        tn_xlsx_format format = tn_xlsx_builtin_format(id);
-        for (size_t i = 0; i < p->custom_count; i++)
-            format = p->customs[i].id == id ? p->customs[i].format : format;
+        const tn_xlsx_format format = format_with_id(p, id);
         TN_APPEND(p->arena, p->book->formats, p->book->format_count, format);
     }
     return TN_OK;

@@ -19,6 +19,7 @@ typedef struct tn_xlsx_workbook {
     tn_xlsx_tab *tabs;
     size_t tab_count;
     const tn_zip_member *strings, *styles; /* either may be NULL */
+    size_t longest_text;                   /* the bytes that a cell may hold */
     tn_xlsx_epoch epoch;
     bool awaits_calculation; /* its writer left that to the first program that opens it */
 
