@@ -1,4 +1,4 @@
-/* Jobs for test_tasks.py, which use what the examples do not.
+/* Jobs for test_task_library.py, which use what the examples do not.
  *
  *     cluster_jobs MODE PEOPLE ORDERS OUT ENGINE [KEY=VALUE ...]
  *

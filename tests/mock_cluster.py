@@ -29,6 +29,10 @@ class Cluster:
     def uri(self, name):
         return f"hdfs://{self.tenon.folder}/{name}"
 
+    def rows_of(self, path):
+        """Sorted, as a local run reads them."""
+        return sorted(self.tenon("sql", f"SELECT * FROM '{path}'").rows)
+
     def words(self, conf):
         settings = {"tenon.program": TENON, **conf}
         return ["--engine", "hadoop", *(f"--conf={key}={value}" for key, value in settings.items())]

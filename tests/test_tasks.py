@@ -2,11 +2,9 @@
 
 import gzip
 import random
-import shutil
-import signal
 
 import pytest
-from conftest import BUILD, MB, ROUNDS, SANITIZED, TENON, wait_until
+from conftest import BUILD, MB, ROUNDS, SANITIZED, TENON
 from mock_cluster import MANY, ORDERS, PEOPLE, SHUFFLED, Cluster
 from notations import column
 from sql_generator import COLUMNS, Generator, random_tables
@@ -15,10 +13,6 @@ from sql_generator import COLUMNS, Generator, random_tables
 @pytest.fixture
 def cluster(tenon):
     return Cluster(tenon)
-
-
-def rows_of(tenon, path):
-    return sorted(tenon("sql", f"SELECT * FROM '{path}'").rows)
 
 
 @pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
@@ -115,7 +109,7 @@ def test_skipped_rows_are_counted_and_listed_once(tenon, cluster, conf):
     local = tenon(*join, "--rejects", "local.csv", "--stats", "stats.json")
     result = cluster(*join, "--rejects", "own.csv", "--quiet", conf=conf)
     assert sorted(result.err.splitlines()) == sorted(local.err.splitlines())
-    assert rows_of(tenon, "own.csv") == rows_of(tenon, "local.csv") != []
+    assert cluster.rows_of("own.csv") == cluster.rows_of("local.csv") != []
     cluster.counts_agree("rows", "rejected")
 
 
@@ -209,30 +203,6 @@ def test_a_job_that_finds_fields_says_nothing_of_rows(tenon, cluster):
     assert error == f"tenon: warning: {cluster.uri('j.jsonl')}: skipped 1 bad row\n"
 
 
-@pytest.mark.parametrize("scheme", ["file:", "file://", "file://localhost"])
-def test_a_file_uri_does_not_hide_an_input_in_the_output(tenon, cluster, scheme):
-    tenon.write({"x/a.csv": "k\n1\n"})
-    words = ("sql", f"FROM '{scheme}{tenon.folder}/x/a.csv'", "-o", "x/", "--overwrite")
-    assert "holds the input" in cluster(*words, status=2).err
-    assert tenon.read("x/a.csv") == "k\n1\n"
-
-
-def test_a_folder_in_use_is_never_replaced(tenon, cluster):
-    for uri, held in ((f"file://{tenon.folder}/", "working"), (cluster.uri("tmp/"), "scratch")):
-        result = tenon(
-            "sql",
-            "SELECT 1",
-            "-o",
-            uri,
-            "--overwrite",
-            *cluster.words({}),
-            env=cluster.env,
-            status=2,
-        )
-        assert f"holds the {held} folder" in result.err
-    assert tenon.read("p.csv") == PEOPLE
-
-
 def test_a_sort_gives_even_parts_in_order(tenon, cluster):
     cluster("sql", "SELECT amount FROM 'o.csv' ORDER BY amount DESC", "-o", cluster.uri("out/"))
     parts = [tenon.read(f"out/part-0000{n}.csv").split()[1:] for n in range(3)]
@@ -303,279 +273,6 @@ def test_partitions_are_pruned_before_submission(tenon, cluster):
         assert cluster.stats["inputs"][0]["files_read"] == 2
 
 
-@pytest.mark.parametrize("output", ["out/", "out.jsonl.gz/", "out.avro", "deep/out.csv.zst"])
-@pytest.mark.parametrize("is_remote", [False, True])
-def test_every_kind_of_output(tenon, cluster, output, is_remote):
-    cluster(
-        "sql",
-        "SELECT * FROM 'o.csv'",
-        "-o",
-        cluster.uri(output) if is_remote else output.replace("deep/", ""),
-    )
-    assert rows_of(tenon, output if is_remote else output.replace("deep/", "")) == rows_of(
-        tenon, "o.csv"
-    )
-    assert (tenon.folder / output / "_SUCCESS").exists() == output.endswith("/")
-    assert not [name for name in tenon.listing() if ".tenon" in name]
-
-
-def test_tasks_write_partitioned_output(tenon, cluster):
-    query = ("sql", "SELECT amount, amount % 3 AS r FROM 'o.csv'", "--partition-by", "r", "-o")
-    tenon(*query, "local/")
-    cluster(*query, cluster.uri("out/"))
-    assert rows_of(tenon, "out") == rows_of(tenon, "local")
-    assert {"out/r=0/part-00000.csv", "out/r=2/part-00001.csv"} < set(tenon.listing())
-
-
-def test_an_empty_result_keeps_its_header(tenon, cluster):
-    cluster("sql", "SELECT * FROM 'o.csv' WHERE amount < 0", "-o", cluster.uri("out/"))
-    assert [n for n in tenon.listing() if "out/" in n] == ["out/_SUCCESS", "out/part-00000.csv"]
-    assert tenon.read("out/part-00000.csv") == "id,amount\n"
-
-
-def test_earlier_output_goes_only_for_a_whole_new_one(tenon, cluster):
-    tenon.write({"out/old.csv": "k\n1\n", "bad.csv": ORDERS + "1,2,3\n", "cluster.json": ""})
-    before, out = tenon.listing(), ("-o", cluster.uri("out/"))
-    assert "--overwrite" in cluster("sql", "FROM 'o.csv'", *out, status=1).err
-    assert "line 1504" in cluster("sql", "FROM 'bad.csv'", *out, "--overwrite", status=1).err
-    spelt_otherwise = f"FROM 'hdfs://peer{tenon.folder}/out/old.csv'"
-    assert "holds the input" in cluster("sql", spelt_otherwise, *out, "--overwrite", status=2).err
-    assert tenon.listing() == before
-    cluster("sql", "FROM 'o.csv'", *out, "--overwrite")
-    assert rows_of(tenon, "out") == rows_of(tenon, "o.csv")
-    assert not [name for name in tenon.listing() if ".tenon" in name]
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.parametrize("command", ["sql", "run"])
-def test_a_stopped_submitter_has_the_driver_clean_up(tenon, cluster, stop, command):
-    tenon.write({"s.sql": f"COPY (FROM 'o.csv') TO '{cluster.uri('out/')}'"})
-    words = cluster.words({"peer.hang": tenon.folder / "started"})
-    script = ["-f", "s.sql"] if command == "sql" else ["s.sql"]
-    with tenon.start([TENON, command, *script, *words], cluster.env) as child:
-        wait_until((tenon.folder / "started").exists)
-        child.send_signal(stop)
-        assert child.wait() == -stop
-    if stop == signal.SIGKILL:
-        wait_until(lambda: not list(tenon.folder.glob(".tenon*")))
-    else:
-        assert not [name for name in tenon.listing() if ".tenon" in name]
-    assert "out" not in tenon.listing()
-
-
-def test_a_pipeline_runs_its_queries_and_then_skips_them(tenon, cluster):
-    script = """
-        COPY (SELECT sum(total) FROM '${at}mid/') TO 'total.csv';
-        COPY (SELECT id, sum(amount) AS total FROM 'o.csv' WHERE amount > ${least} GROUP BY id)
-            TO '${at}mid/';
-        RUN 'cp total.csv copy.csv' (INPUTS ['total.csv'], OUTPUTS ['copy.csv']);"""
-    tenon.write({"s.sql": script, "mid/foreign.csv": "k\n"})
-    run = ("run", "s.sql", "--set", "least=1000", "--set", f"at={cluster.uri('')}")
-    assert "this pipeline did not write" in cluster(*run, status=1).err
-    cluster(*run, "--overwrite")
-    assert tenon.read("copy.csv").split()[1] == str(sum(range(1001, 1500)))
-    cluster(*run)
-    assert [step["outcome"] for step in cluster.stats["steps"]] == ["skipped"] * 3
-    tenon.write({"mid/part-00000.csv": "id,total\n"})
-    cluster(*run)
-    assert [step["outcome"] for step in cluster.stats["steps"]] == ["ran"] * 3
-
-
-def test_a_pipeline_links_two_spellings_of_one_place(tenon, cluster):
-    script = """
-        COPY 'hdfs://node:8020/a/' TO 'hdfs://other/b/';
-        COPY 'hdfs://backup/c/' TO 'hdfs:///c/';
-        COPY 'o.csv' TO 'hdfs:/a/';"""
-    tenon.write({"s.sql": script})
-    lines = cluster("run", "s.sql", "--explain").out.splitlines()
-    assert [line.split() for line in lines if "after" in line] == [["after", "hdfs:/a/"]]
-
-
-def test_an_output_keeps_the_mode_of_the_one_that_it_replaces(tenon, cluster):
-    tenon.write({"out/old.csv": "", "out.csv": ""})
-    for name in ("out/", "out.csv"):
-        (tenon.folder / name).chmod(0o710)
-        cluster("sql", "FROM 'p.csv'", "-o", cluster.uri(name), "--overwrite")
-        assert (tenon.folder / name).stat().st_mode & 0o777 == 0o710
-    assert tenon.read("out.csv").count("person") == 400
-
-
-def test_salaries_runs_its_callbacks_in_tasks(tenon, cluster):
-    staff = "".join(f"{n},name {n},f,m,s\n" for n in range(600))
-    tenon.write({"staff.csv": staff, "pay.csv": "".join(f"{n % 700},{n}\n" for n in range(3000))})
-    program = [BUILD / "examples/salaries", "staff.csv", "pay.csv"]
-    settings = ["hadoop", "tenon.split.size=4K", "peer.kill=4"]
-    tenon.program([*program, "local"])
-    for name, output in (("near", "near"), ("far", cluster.uri("far"))):
-        tenon.program([*program, output, *settings], env=cluster.env)
-        assert tenon.read(f"{name}/part-r-00000") == tenon.read("local/part-r-00000")
-    tenon.program([*program, "two", *settings, "tenon.reducers=2"], env=cluster.env)
-    halves = [tenon.read(f"two/part-r-0000{n}").splitlines() for n in range(2)]
-    assert all(halves)
-    assert sorted(halves[0] + halves[1]) == sorted(tenon.read("local/part-r-00000").splitlines())
-    tenon.write({"pay.csv": "1,2\n" * 3000 + "1,many\n"})
-    failed = tenon.program([*program, "none", *settings], env=cluster.env, status=1)
-    assert failed.err == tenon.program([*program, "none"], status=1).err
-    assert "none" not in tenon.listing()
-
-
-def library_job(tenon, cluster, mode, output, engine, status=0):
-    settings = ["tenon.split.size=4K", "peer.kill=5"] if engine != "local" else []
-    argv = [BUILD / "tests/cluster_jobs", mode, "p.csv", "o.csv", output, engine, *settings]
-    return tenon.program(argv, env=cluster.env, status=status)
-
-
-@pytest.mark.parametrize("mode", ["totals", "names", "query"])
-def test_library_jobs_give_the_local_parts_and_counters(tenon, cluster, mode):
-    local = library_job(tenon, cluster, mode, "local/", "local")
-    assert library_job(tenon, cluster, mode, cluster.uri("out/"), "hadoop").out == local.out
-    own, wanted = (
-        {path.name: path.read_text() for path in sorted((tenon.folder / name).iterdir())}
-        for name in ("out", "local")
-    )
-    if mode == "names":
-        assert len(own) > 3
-        own = {"_SUCCESS": "", "part-m-00000": "".join(own.values())}
-    assert own == wanted
-    assert ("large-r-00002" in own, "people=401" in local.out) == (
-        mode == "totals",
-        mode != "query",
-    )
-
-
-def test_a_library_join_has_the_local_audit(tenon, cluster):
-    local = library_job(tenon, cluster, "audit", "local.csv", "local")
-    assert "matched" in local.out
-    assert library_job(tenon, cluster, "audit", "out.csv", "hadoop").out == local.out
-    assert sorted(tenon.read("out.csv").split("\n")) == sorted(tenon.read("local.csv").split("\n"))
-
-
-@pytest.mark.parametrize(
-    ("mode", "message"), [("early", "named output"), ("twice", "this job first")]
-)
-def test_what_a_program_cannot_do_on_a_cluster_is_refused(tenon, cluster, mode, message):
-    assert message in library_job(tenon, cluster, mode, "out", "hadoop", status=1).err
-    assert "second" not in tenon.listing()
-
-
-@pytest.mark.parametrize(
-    ("conf", "message"),
-    [
-        ({**SHUFFLED, "peer.double": 1}, "lost or doubled a block of map task"),
-        ({"peer.version": 1}, "speaks version 1 of the task protocol"),
-    ],
-)
-def test_a_faulty_adapter_is_caught(cluster, conf, message):
-    assert message in cluster("join", "p.csv", "o.csv", "--on", "id", conf=conf, status=1).err
-
-
-@pytest.mark.parametrize(
-    ("words", "status", "message"),
-    [
-        (["sql", "FROM '-'"], 2, "standard input is a stream"),
-        (["sql", "FROM 'hdfs:///no/such'"], 1, "cannot open hdfs:///no/such"),
-        (["sql", "FROM 'hdfs:///no/**/b'"], 1, "no file matches hdfs:///no/**/b"),
-        (["sql", "SELECT 1", "-o", "hdfs://host/"], 2, "needs a name"),
-        (["sql", "SELECT 1", "--rejects", "hdfs:///r.csv"], 2, "--rejects takes a local path"),
-        (["sql", "SELECT 1", "--conf", "tenon.splits=2"], 2, "no setting 'tenon.splits'"),
-        (["sql", "SELECT 1", "--conf", "queue"], 2, "KEY=VALUE"),
-        (
-            ["join", "p.csv", "o.csv", "--on=id", "--how=full", "--strategy=map-side"],
-            2,
-            "--strategy auto",
-        ),
-        (["stream", "-input", "a", "-output", "b"], 1, "`mapred`"),
-    ],
-)
-def test_what_a_cluster_cannot_do_is_refused_by_name(cluster, words, status, message):
-    assert message in cluster(*words, status=status).err
-
-
-def test_standard_input_is_refused_even_from_a_file(tenon, cluster):
-    for path in ("-", "/dev/fd/0"):
-        script = f"{TENON} sql \"FROM '{path}'\" --engine hadoop < o.csv"
-        assert "is a stream" in tenon.shell(script, env=cluster.env, status=2).err
-
-
-def test_a_local_run_refuses_what_needs_a_cluster(tenon):
-    assert "--engine" in tenon("sql", "FROM 'hdfs:///a'", status=1).err
-    assert "--engine" in tenon("sql", "SELECT 1", "-o", "hdfs:///a/", status=2).err
-    assert "hadoop or spark" in tenon("sql", "SELECT 1", "--conf", "a=b", status=2).err
-    assert tenon.listing() == []
-
-
-def test_a_missing_launcher_or_adapter_says_how_to_get_it(tenon, cluster):
-    query = ("sql", "SELECT 1", "--engine")
-    bare = {"PATH": "", "SPARK_HOME": "", "HADOOP_HOME": ""}
-    assert "pip install pyspark" in tenon(*query, "spark", env=bare, status=1).err
-    assert "hadoop.apache.org" in tenon(*query, "hadoop", env=bare, status=1).err
-    assert "Values: 1 row" in tenon(*query, "spark", "--explain", env=bare).out
-    lost = {**bare, "HADOOP_HOME": tenon.folder, "TENON_ADAPTER": "gone.jar"}
-    assert "make adapter" in tenon(*query, "hadoop", env=lost, status=1).err
-
-
-def launcher(tenon, name, script):
-    tenon.write({f"bin/{name}": f'#!/bin/sh\nprintf "%s\\n" "$@" >> words\n{script}\n'})
-    (tenon.folder / "bin" / name).chmod(0o755)
-
-
-def test_a_launcher_that_dies_is_quoted_without_its_stack(tenon, cluster):
-    launcher(tenon, "spark-submit", "printf 'No such queue\\n\\tat a.B(B.java)\\n' >&2; exit 1")
-    words = (
-        "sql",
-        "SELECT 1",
-        "--engine",
-        "spark",
-        "--conf",
-        "a=b c",
-        "--conf",
-        "tenon.reducers=2",
-    )
-    error = tenon(*words, env=cluster.env, status=1).err
-    assert error.endswith("spark-submit ended before its work was done\n  | No such queue\n")
-    assert tenon.read("words").split("\n")[4:7] == [
-        "--conf",
-        "a=b c",
-        f"{tenon.folder}/bin/adapter",
-    ]
-
-
-STREAM = ["stream", "-input", "in", "-mapper", "cut -f1", "-output", "out", "--engine", "hadoop"]
-
-
-def test_a_stream_is_handed_over_with_generic_options_first(tenon, cluster):
-    log = r"INFO Counters: 2\n\tFramework\n\t\tReduce output records=7\n\tMine\n\t\ta=b=3\n"
-    launcher(tenon, "mapred", f"printf '{log}' >&2")
-    more = ["-numReduceTasks", "2", "-libjars", "x.jar", "-file", "a", "b", "--conf", "q=r"]
-    tenon(*STREAM, *more, "--stats", "stats.json", env=cluster.env)
-    assert "|".join(tenon.read("words").splitlines()) == (
-        "streaming|-D|q=r|-libjars|x.jar|-files|a,b|-input|in|-output|out|-mapper|cut -f1|"
-        "-numReduceTasks|2"
-    )
-    assert tenon.stats()["rows_out"] == 7
-    assert tenon.stats()["counters"]["Mine"] == {"a=b": 3}
-
-
-def test_an_interrupted_stream_kills_its_job(tenon, cluster):
-    launcher(tenon, "mapred", '[ "$1" = job ] || { echo "INFO Running job: job_1_2"; sleep 600; }')
-    with tenon.start([TENON, *STREAM], cluster.env) as child:
-        assert b"job_1_2" in child.stderr.readline()
-        child.send_signal(signal.SIGINT)
-        assert child.wait() == -signal.SIGINT
-    assert tenon.read("words").endswith("job\n-kill\njob_1_2\n")
-
-
-def test_a_folder_is_checked_as_in_a_local_run(tenon, cluster):
-    tenon.write({"t/a": "k,v\n1,5\n", "t/a.bak": "k,v\n1,5\n", "t/d/b": "k,val\n2,7\n"})
-    table = ("-t", f"t={cluster.uri('t')}")
-    assert cluster("sql", "SELECT sum(k) FROM t", *table).rows == [["3"]]
-    assert "union_by_name" in cluster("sql", "SELECT sum(v) FROM t", *table, status=1).err
-    allowed = cluster("sql", "SELECT sum(v) FROM t", *table, "--read", "union_by_name=true")
-    assert allowed.rows == [["5"]]
-    tenon.write({"t/d/_temporary/0/c": ""})
-    assert "t/d has _temporary" in cluster("sql", "SELECT k FROM t", *table, status=1).err
-
-
 def test_an_input_that_is_rewritten_before_its_task_runs(tenon, cluster):
     rewrite = f"printf 'v\\n9\\n' > {tenon.folder}/t.csv; touch -d @1 {tenon.folder}/t.csv"
     tenon.write({"t.csv": "v\n1\n", "bin/task": f'#!/bin/sh\n{rewrite}\nexec {TENON} "$@"\n'})
@@ -583,13 +280,6 @@ def test_an_input_that_is_rewritten_before_its_task_runs(tenon, cluster):
     conf = {"tenon.program": tenon.folder / "bin/task"}
     assert "changed while" in cluster("sql", "FROM 't.csv'", "-o", "out", conf=conf, status=1).err
     assert "out" not in tenon.listing()
-
-
-def test_tasks_take_write_options_and_records(tenon, cluster):
-    tenon.write({"t.json": '{"d":[{"a":1,"b":null}]}'})
-    options = ("--read=records=d", "--write=nullstr=-", "--write=compression=gzip")
-    cluster("sql", "FROM 't.json'", "-o", cluster.uri("out/"), *options)
-    assert gzip.decompress((tenon.folder / "out/part-00000.csv.gz").read_bytes()) == b"a,b\n1,-\n"
 
 
 @pytest.mark.parametrize(
@@ -620,32 +310,6 @@ def test_what_one_task_finds_late_stops_the_job(tenon, cluster, values, query, o
     assert cluster(*words, "--read", option, conf=SHUFFLED).rows == [[answer]]
 
 
-def test_an_adapter_of_another_release_is_named(cluster):
-    result = cluster("sql", "FROM 'p.csv'", conf={"peer.old": 1}, status=1)
-    assert "bin/adapter is from another release" in result.err
-
-
-@pytest.mark.parametrize("output", ["one.csv", "parts/", "typed.parquet/"])
-@pytest.mark.parametrize(("limit", "rows"), [("", 501), ("LIMIT 7", 7)])
-def test_few_rows_are_sorted_without_a_job(tenon, cluster, output, limit, rows):
-    query = f"SELECT id, sum(amount) AS s FROM 'o.csv' GROUP BY id ORDER BY s DESC, id {limit}"
-    cluster("sql", query, "-o", cluster.uri(output), conf={"tenon.reducers": 3})
-    assert (cluster.shapes, cluster.stats["rows_out"]) == ([(False, 3)], rows)
-    assert tenon("sql", f"FROM '{output}'").rows == tenon("sql", query).rows
-    assert not list(tenon.folder.glob(".tenon*"))
-
-
 def test_schema_looks_at_the_clusters_files(tenon, cluster):
     result = tenon("schema", cluster.uri("o.csv"), *cluster.words({}), env=cluster.env)
     assert result.out == tenon("schema", "o.csv").out
-
-
-def test_a_program_finds_the_adapter_of_the_installed_command(tenon, cluster):
-    tenon.write({"share/tenon/tenon-cluster.jar": "", "bin/tenon": ""})
-    (tenon.folder / "bin/tenon").chmod(0o755)
-    (tenon.folder / "own/project/bin").mkdir(parents=True)
-    program = shutil.copy(BUILD / "tests/cluster_jobs", tenon.folder / "own/project/bin")
-    launcher(tenon, "hadoop", "exit 1")
-    argv = [program, "totals", "p.csv", "o.csv", "out/", "hadoop"]
-    tenon.program(argv, env={**cluster.env, "TENON_ADAPTER": ""}, status=1)
-    assert tenon.read("words").split("\n")[1].endswith("/bin/../share/tenon/tenon-cluster.jar")
