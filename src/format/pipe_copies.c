@@ -1,13 +1,10 @@
 #include "format/pipe_copies.h"
 
-#include <xxhash.h>
-
 #include "base/local_files.h"
 #include "base/os.h"
+#include "io/checked_copy.h"
 #include "io/foreign.h"
 #include "io/remote.h"
-
-#define BLOCK (256 * TN_KIB)
 
 typedef struct tn_pipe_copy {
     struct tn_pipe_copy *earlier;
@@ -21,19 +18,9 @@ tn_status tn_pipe_copies_new(tn_arena *arena, tn_pipe_copies **copies) {
     return (*copies)->arena ? TN_OK : TN_FAILED;
 }
 
-/* The copy is read back once, since nothing checks it later. */
-static tn_status fill(tn_input_file *from, tn_file *to, const char *temp_dir, char *block) {
-    uint64_t size = 0, written = 0, stored = 0;
-    for (size_t got = BLOCK; got == BLOCK; size += got) {
-        TN_TRY(from->read(from, size, block, BLOCK, &got));
-        TN_TRY(tn_file_write_at(to, size, block, got));
-        written = XXH3_64bits_withSeed(block, got, written);
-    }
-    for (size_t got = BLOCK, at = 0; got == BLOCK; at += got) {
-        TN_TRY(tn_file_read_at(to, at, block, BLOCK, &got));
-        stored = XXH3_64bits_withSeed(block, got, stored);
-    }
-    return stored == written ? TN_OK : tn_fail_corrupt(to->cx, temp_dir);
+static tn_status read_pipe(void *stream, uint64_t offset, char *into, size_t size, size_t *got) {
+    tn_input_file *pipe = stream;
+    return pipe->read(pipe, offset, into, size, got);
 }
 
 static tn_status find_copy(tn_pipe_copies *copies, const tn_listed_file *pipe, const char *temp_dir,
@@ -50,12 +37,13 @@ static tn_status find_copy(tn_pipe_copies *copies, const tn_listed_file *pipe, c
     tn_arena scratch;
     tn_arena_init(&scratch, cx);
     tn_input_file *from;
-    char *block = tn_arena_alloc(&scratch, BLOCK);
-    tn_status status = block ? tn_input_file_open(&scratch, pipe->path, &from) : TN_FAILED;
+    uint64_t checksum = 0;
+    tn_status status = tn_input_file_open(&scratch, pipe->path, &from);
     if (status == TN_OK)
-        status = fill(from, &copy->file, temp_dir, block);
+        status = tn_checked_copy_fill(&copy->file, read_pipe, from, &checksum);
     tn_arena_release(&scratch);
     TN_TRY(status);
+    TN_TRY(tn_checked_copy_verify(&copy->file, checksum, temp_dir));
     *found = copies->latest = copy;
     return TN_OK;
 }

@@ -1,8 +1,7 @@
 #include "io/source.h"
 
-#include <xxhash.h>
-
 #include "base/local_files.h"
+#include "io/checked_copy.h"
 #include "io/filter.h"
 #include "io/foreign.h"
 #include "io/remote.h"
@@ -76,48 +75,35 @@ tn_status tn_source_wrap(tn_arena *arena, tn_filter *filter, tn_source **source)
     return TN_OK;
 }
 
-#define COPY_STEP (256 * TN_KIB)
-
-/* Consumes the rest of a source, and writes it to `copy` unless that is NULL. */
-static tn_status drain(tn_source *source, tn_file *copy, uint64_t *checksum) {
-    for (*checksum = 0;;) {
-        tn_bytes bytes;
-        TN_TRY(tn_source_peek(source, COPY_STEP, &bytes));
-        if (!bytes.size)
-            break;
-        if (copy)
-            TN_TRY(tn_file_write_at(copy, source->position, bytes.data, bytes.size));
-        *checksum = XXH3_64bits_withSeed(bytes.data, bytes.size, *checksum);
-        tn_source_skip(source, bytes.size);
-    }
-    tn_buffer_release(&source->ahead);
-    source->used = 0;
-    return TN_OK;
+static tn_status read_next(void *source, uint64_t offset, char *into, size_t size, size_t *got) {
+    (void)offset;
+    return tn_source_read(source, into, size, got);
 }
 
-static tn_status fill_copy(tn_arena *arena, tn_source *from, tn_file *file, tn_source *copy,
-                           uint64_t *checksum) {
-    TN_TRY(drain(from, file, checksum));
+static tn_status fill_copy(tn_arena *arena, tn_source *from, tn_file *file, const char *temp_dir,
+                           tn_source *copy) {
+    uint64_t checksum;
+    TN_TRY(tn_checked_copy_fill(file, read_next, from, &checksum));
+    tn_buffer_release(&from->ahead);
+    from->used = 0;
+    TN_TRY(tn_checked_copy_verify(file, checksum, temp_dir));
     copy->size = from->position;
     return tn_local_file_borrow(arena, file->fd, file->name, &copy->file);
 }
 
-/* The copy is read back and checked, as every temporary file is. */
 tn_status tn_source_make_seekable(tn_arena *arena, const char *temp_dir, tn_source **source) {
     tn_source *from = *source;
     if (from->size != TN_UNKNOWN_SIZE)
         return TN_OK;
     TN_TRY(tn_source_new(arena, from->name, source));
     tn_source *copy = *source;
-    uint64_t written, stored;
     tn_file file;
     TN_TRY(tn_file_open_temporary(&file, arena->cx, temp_dir));
-    const tn_status status = fill_copy(arena, from, &file, copy, &written);
+    const tn_status status = fill_copy(arena, from, &file, temp_dir, copy);
     tn_file_release(&file);
     TN_TRY(status);
-    TN_TRY(drain(copy, NULL, &stored));
     tn_source_narrow(copy, 0, copy->size);
-    return stored == written ? TN_OK : tn_fail_corrupt(arena->cx, temp_dir);
+    return TN_OK;
 }
 
 const char *tn_source_name(const tn_source *source) {

@@ -1,7 +1,6 @@
 /* Opening one file of a dataset. */
 #include <sys/mman.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "format/arrow/table.h"
 #include "format/database.h"
@@ -9,8 +8,8 @@
 #include "format/distributed.h"
 #include "format/pipe_copies.h"
 #include "io/archive.h"
+#include "io/checked_copy.h"
 
-#define COPY_STEP (256 * TN_KIB)
 #define MOST_HEAD TN_MIB
 
 static tn_status open_source(const tn_dataset *dataset, tn_dataset_member *member,
@@ -138,31 +137,34 @@ bool tn_dataset_can_copy_pipe(const tn_dataset_member *member) {
            tn_source_position(member->pipe->source) - member->head_from <= member->head->size;
 }
 
+/* A pipe from its start: first what its reader has consumed, which the head has kept. */
+typedef struct {
+    tn_file *head;
+    uint64_t consumed;
+    tn_source *rest;
+} rewound_pipe;
+
+static tn_status read_rewound(void *stream, uint64_t offset, char *into, size_t size, size_t *got) {
+    const rewound_pipe *pipe = stream;
+    size_t kept = 0;
+    if (offset < pipe->consumed)
+        TN_TRY(tn_file_read_at(pipe->head, offset, into, tn_min(pipe->consumed - offset, size),
+                               &kept));
+    TN_TRY(tn_source_read(pipe->rest, into + kept, size - kept, got));
+    *got += kept;
+    return TN_OK;
+}
+
 tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member) {
     tn_source *source = member->pipe->source;
     tn_file *copy;
     TN_NEW(copy, dataset->arena, 1);
     TN_TRY(tn_file_open_temporary(copy, dataset->arena->cx, dataset->temp_dir));
     TN_TRY(tn_arena_defer(dataset->arena, tn_file_release, copy));
-    char *block = tn_arena_alloc(&member->pipe->arena, COPY_STEP);
-    if (!block)
-        return TN_FAILED;
     if (tn_member_is_columnar(member)) /* its source is a temporary file already */
         tn_source_narrow(source, member->head_from, tn_source_size(source));
-    const uint64_t consumed = tn_source_position(source) - member->head_from;
-    for (uint64_t offset = 0;; offset += COPY_STEP) {
-        size_t kept = 0, got;
-        if (offset < consumed)
-            TN_TRY(tn_file_read_at(member->head, offset, block,
-                                   tn_min(consumed - offset, COPY_STEP), &kept));
-        TN_TRY(tn_source_read(source, block + kept, COPY_STEP - kept, &got));
-        const size_t size = kept + got;
-        TN_TRY(tn_file_write_at(copy, offset, block, size));
-        if (size)
-            member->copy_checksum = XXH3_64bits_withSeed(block, size, member->copy_checksum);
-        if (size < COPY_STEP)
-            break;
-    }
+    rewound_pipe pipe = {member->head, tn_source_position(source) - member->head_from, source};
+    TN_TRY(tn_checked_copy_fill(copy, read_rewound, &pipe, &member->copy_checksum));
     /* Messages go on naming the pipe, but not with a codec's suffix, which no longer holds. */
     copy->name = tn_arena_printf(dataset->arena, "%s%s", tn_source_name(source),
                                  member->is_compressed ? " (decompressed)" : "");
@@ -174,14 +176,5 @@ tn_status tn_dataset_copy_pipe(tn_dataset *dataset, tn_dataset_member *member) {
 }
 
 tn_status tn_dataset_check_copy(const tn_dataset *dataset, const tn_dataset_member *member) {
-    tn_context *cx = dataset->arena->cx;
-    char *text = tn_alloc(cx, COPY_STEP);
-    uint64_t checksum = 0, offset = 0;
-    for (size_t got;
-         text && tn_file_read_at(member->copy, offset, text, COPY_STEP, &got) == TN_OK && got;
-         offset += got)
-        checksum = XXH3_64bits_withSeed(text, got, checksum);
-    tn_free(cx, text, COPY_STEP);
-    return checksum == member->copy_checksum ? tn_check(cx)
-                                             : tn_fail_corrupt(cx, dataset->temp_dir);
+    return tn_checked_copy_verify(member->copy, member->copy_checksum, dataset->temp_dir);
 }
