@@ -1,19 +1,14 @@
 /* Plans an audit's query, and collects its findings. */
+#include "engine/row_collector.h"
 #include "plan/audit/steps.h"
 #include "plan/query/shared.h"
 
 enum { MOST_EXAMPLE_BYTES = 256 };
 
 typedef struct {
-    tn_stage stage;
+    tn_row_collector rows;
     tn_audit_query *query;
 } collector;
-
-typedef struct {
-    tn_local_state local;
-    tn_worker *worker;
-    tn_audit_query *query;
-} collector_state;
 
 static const char *keep_text(tn_arena *arena, const tn_value *value, size_t from) {
     if (value->kind == TN_NULL)
@@ -37,26 +32,13 @@ static void record(tn_audit_query *query, const tn_value *finding) {
     side->rows += outcome >= TN_DIFFERENCE_COUNT ? number : 0;
 }
 
-static tn_status collect(tn_local_state *local, const tn_batch *batch) {
-    const collector_state *self = TN_OWNER(local, collector_state, local);
-    tn_context *cx = self->query->arena->cx;
-    TN_TRY(tn_worker_await_turn(self->worker));
-    for (size_t row = 0; row < batch->rows; row++) {
-        tn_value finding[TN_FINDING_COLUMNS];
-        for (size_t c = 0; c < TN_FINDING_COLUMNS; c++)
-            if ((finding[c] = batch->columns[c].cells[row]).kind == TN_FAULT)
-                return tn_raise(cx, &finding[c]);
-        record(self->query, finding);
-    }
-    return tn_check(cx);
-}
-
-static tn_status open_collector(tn_stage *stage, tn_worker *worker, tn_local_state **local) {
-    collector_state *self;
-    TN_NEW(self, &worker->arena, 1);
-    *self = (collector_state){{.push = collect}, worker, TN_OWNER(stage, collector, stage)->query};
-    *local = &self->local;
-    return TN_OK;
+static tn_status collect(tn_row_collector *rows, const tn_batch *batch, size_t row) {
+    tn_audit_query *query = TN_OWNER(rows, collector, rows)->query;
+    tn_value finding[TN_FINDING_COLUMNS];
+    for (size_t c = 0; c < TN_FINDING_COLUMNS; c++)
+        finding[c] = batch->columns[c].cells[row];
+    record(query, finding);
+    return tn_check(query->arena->cx);
 }
 
 tn_status tn_audit_replace_result(tn_planner *p, tn_result *result) {
@@ -64,8 +46,9 @@ tn_status tn_audit_replace_result(tn_planner *p, tn_result *result) {
     tn_audit_query *query = plan->options.audit_query;
     collector *findings;
     TN_NEW(findings, p->arena, 1);
-    *findings = (collector){{.open = open_collector, .takes_turns = true}, query};
-    plan->local = &findings->stage;
+    findings->query = query;
+    tn_row_collector_init(&findings->rows, collect);
+    plan->local = &findings->rows.stage;
     plan->audit = NULL;
     plan->conclude = NULL;
     plan->options.output = (tn_output_options){.format = "jsonl"}; /* which takes no spans */

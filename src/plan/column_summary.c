@@ -6,6 +6,7 @@
  * unpivots several columns of one type, and groups by the column's number too. */
 #include "plan/column_summary.h"
 
+#include "engine/row_collector.h"
 #include "plan/query/aggregate.h"
 #include "plan/query/pivot.h"
 
@@ -33,7 +34,7 @@ typedef struct {
 } range;
 
 typedef struct summarizer {
-    tn_stage collector;
+    tn_row_collector collector;
     tn_arena *arena;
     const char *path;
     const tn_read_options *read;
@@ -380,31 +381,9 @@ static tn_status take_facts(summarizer *s, const tn_batch *batch, size_t row) {
 
 /* ---- Running ---- */
 
-typedef struct {
-    tn_local_state local;
-    tn_worker *worker;
-    summarizer *summarizer;
-} collector;
-
-static tn_status collect(tn_local_state *local, const tn_batch *batch) {
-    const collector *self = TN_OWNER(local, collector, local);
-    summarizer *s = self->summarizer;
-    TN_TRY(tn_worker_await_turn(self->worker));
-    for (size_t row = 0; row < batch->rows; row++) {
-        for (size_t c = 0; c < batch->width; c++)
-            if (batch->columns[c].cells[row].kind == TN_FAULT)
-                return tn_raise(s->arena->cx, &batch->columns[c].cells[row]);
-        TN_TRY(s->take_row(s, batch, row));
-    }
-    return TN_OK;
-}
-
-static tn_status open_collector(tn_stage *stage, tn_worker *worker, tn_local_state **local) {
-    collector *self;
-    TN_NEW(self, &worker->arena, 1);
-    *self = (collector){{.push = collect}, worker, TN_OWNER(stage, summarizer, collector)};
-    *local = &self->local;
-    return TN_OK;
+static tn_status collect(tn_row_collector *collector, const tn_batch *batch, size_t row) {
+    summarizer *s = TN_OWNER(collector, summarizer, collector);
+    return s->take_row(s, batch, row);
 }
 
 static tn_status replan(const tn_plan *plan, const tn_plan_options *options, tn_plan **again);
@@ -417,7 +396,7 @@ static tn_status make_plan(summarizer *s, tn_arena *arena, const tn_plan_options
     *plan = p.plan;
     p.plan->replan = replan;
     p.plan->subject = s;
-    p.plan->local = &s->collector;
+    p.plan->local = &s->collector.stage;
     tn_status status = s->bind(s, &p, &result);
     if (status == TN_OK)
         status = tn_planner_finish(&p, &result);
@@ -447,8 +426,8 @@ tn_status tn_summarize_columns(tn_arena *arena, const char *path, const tn_read_
     const tn_plan_options options = {
         .run = outer->run, .output.format = "jsonl", .pipe_copies = outer->pipe_copies};
     const size_t most = tn_min(arena->cx->memory / MEMORY_PER_COLUMN, MOST_PLANNED_COLUMNS);
-    summarizer s = {
-        {.open = open_collector, .takes_turns = true}, arena, path, read, .types = types};
+    summarizer s = {.arena = arena, path, read, .types = types};
+    tn_row_collector_init(&s.collector, collect);
     TN_NEW(s.ranges, arena, types->count);
     TN_NEW(s.summaries, arena, types->count);
     for (; s.first < types->count; s.first = s.end) {

@@ -1,6 +1,7 @@
 #include "plan/query/first_query.h"
 
 #include "engine/output/typing.h"
+#include "engine/row_collector.h"
 #include "format/pipe_copies.h"
 
 typedef struct answer {
@@ -18,7 +19,7 @@ struct tn_first_answers {
 };
 
 typedef struct {
-    tn_stage collector;
+    tn_row_collector collector;
     const tn_first_query *query;
     tn_arena *arena; /* of the answer */
     answer *answer;
@@ -35,31 +36,11 @@ tn_status tn_allow_first_queries(tn_arena *arena, tn_plan_options *options) {
     return tn_pipe_copies_new(arena, &options->pipe_copies);
 }
 
-typedef struct {
-    tn_local_state local;
-    tn_worker *worker;
-    run *run;
-} collector;
-
-static tn_status collect(tn_local_state *local, const tn_batch *batch) {
-    const collector *self = TN_OWNER(local, collector, local);
-    answer *found = self->run->answer;
-    TN_TRY(tn_worker_await_turn(self->worker));
-    for (size_t row = 0; row < batch->rows; row++) {
-        tn_value text = batch->columns->cells[row];
-        if (text.kind == TN_FAULT)
-            return tn_raise(self->run->arena->cx, &text);
-        TN_TRY(tn_value_keep(&text, self->run->arena));
-        TN_APPEND(self->run->arena, found->texts, found->count, text);
-    }
-    return TN_OK;
-}
-
-static tn_status open_collector(tn_stage *stage, tn_worker *worker, tn_local_state **local) {
-    collector *self;
-    TN_NEW(self, &worker->arena, 1);
-    *self = (collector){{.push = collect}, worker, TN_OWNER(stage, run, collector)};
-    *local = &self->local;
+static tn_status collect(tn_row_collector *collector, const tn_batch *batch, size_t row) {
+    const run *r = TN_OWNER(collector, run, collector);
+    tn_value text = batch->columns->cells[row];
+    TN_TRY(tn_value_keep(&text, r->arena));
+    TN_APPEND(r->arena, r->answer->texts, r->answer->count, text);
     return TN_OK;
 }
 
@@ -69,7 +50,7 @@ static tn_status plan_run(run *r, tn_arena *arena, const tn_plan_options *option
     TN_TRY(r->query->plan(r->query, arena, options, plan));
     (*plan)->replan = plan_again;
     (*plan)->subject = r;
-    (*plan)->local = &r->collector;
+    (*plan)->local = &r->collector.stage;
     *r->answer = (answer){.identity = r->query->identity};
     if (!r->surveys_types)
         return TN_OK;
@@ -115,11 +96,8 @@ static tn_status ask(tn_planner *p, const tn_first_query *query, bool surveys_ty
     if (tn_journal_replays(cx->journal))
         return TN_OK;
 
-    run r = {{.open = open_collector, .takes_turns = true},
-             query,
-             answers->arena,
-             *found,
-             .surveys_types = surveys_types};
+    run r = {.query = query, answers->arena, *found, .surveys_types = surveys_types};
+    tn_row_collector_init(&r.collector, collect);
     tn_journal *journal = cx->journal;
     const tn_role role = cx->site.role;
     tn_arena arena;
