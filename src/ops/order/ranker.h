@@ -67,6 +67,31 @@ static inline tn_bytes tn_tied_part(tn_order_shape shape, const tn_sort_record *
                           : tn_group_of(shape, record->key);
 }
 
+/* What a record starts, given the one before it. */
+typedef enum tn_boundary { TN_SAME_PEERS, TN_NEW_PEERS, TN_NEW_PARTITION } tn_boundary;
+
+/* Compares a record with `latest`, which holds the tied part of the one before, and updates that.
+ */
+TN_MUST_USE static inline tn_status tn_find_boundary(tn_order_shape shape,
+                                                     const tn_sort_record *record, bool is_first,
+                                                     tn_buffer *latest, tn_boundary *boundary) {
+    const tn_bytes tied = tn_tied_part(shape, record);
+    *boundary = TN_SAME_PEERS;
+    if (!is_first && tied.size == latest->size &&
+        tn_equal_padded(tied.data, latest->data, tied.size))
+        return TN_OK;
+    const size_t group = tn_group_of(shape, record->key).size;
+    const bool is_same_group =
+        !is_first && group <= latest->size && tn_equal_padded(tied.data, latest->data, group);
+    *boundary = is_same_group ? TN_NEW_PEERS : TN_NEW_PARTITION;
+    latest->size = 0;
+    if (!tn_buffer_room(latest, tied.size))
+        return TN_FAILED;
+    tn_copy_padded(latest->data, tied.data, tied.size);
+    latest->size = tied.size;
+    return TN_OK;
+}
+
 typedef struct tn_ranker {
     uint64_t ranks[TN_RANKINGS]; /* of the latest record. Zero them to start again */
     tn_order_shape shape;
@@ -77,23 +102,15 @@ typedef struct tn_ranker {
 TN_MUST_USE static inline tn_status tn_ranker_next(tn_ranker *ranker,
                                                    const tn_sort_record *record) {
     uint64_t *ranks = ranker->ranks;
-    tn_buffer *latest = &ranker->latest;
-    tn_bytes tied = tn_tied_part(ranker->shape, record);
-    if (ranks[TN_ROW_NUMBER]) {
-        if (tied.size == latest->size && tn_equal_padded(tied.data, latest->data, tied.size)) {
-            ranks[TN_ROW_NUMBER]++;
-            return TN_OK;
-        }
-        size_t group = tn_group_of(ranker->shape, record->key).size;
-        if (group > latest->size || !tn_equal_padded(tied.data, latest->data, group))
-            memset(ranker->ranks, 0, sizeof ranker->ranks);
+    tn_boundary boundary;
+    TN_TRY(
+        tn_find_boundary(ranker->shape, record, !ranks[TN_ROW_NUMBER], &ranker->latest, &boundary));
+    if (boundary == TN_NEW_PARTITION)
+        memset(ranker->ranks, 0, sizeof ranker->ranks);
+    ranks[TN_ROW_NUMBER]++;
+    if (boundary != TN_SAME_PEERS) {
+        ranks[TN_RANK] = ranks[TN_ROW_NUMBER];
+        ranks[TN_DENSE_RANK]++;
     }
-    ranks[TN_RANK] = ++ranks[TN_ROW_NUMBER];
-    ranks[TN_DENSE_RANK]++;
-    latest->size = 0;
-    if (!tn_buffer_room(latest, tied.size))
-        return TN_FAILED;
-    tn_copy_padded(latest->data, tied.data, tied.size);
-    latest->size = tied.size;
     return TN_OK;
 }

@@ -48,23 +48,17 @@ tn_status tn_window_input_seek(tn_window_input *input, size_t range) {
 
 /* Makes `last_marker` that of the record, which is the next row. */
 static inline tn_status mark(tn_window_input *input, const tn_sort_record *record) {
-    tn_buffer *last = &input->last_key;
-    const tn_bytes tied = tn_tied_part(input->shape, record);
-    const bool is_first = input->last_partition < 0;
-    if (!is_first && tied.size == last->size && tn_equal_padded(tied.data, last->data, tied.size))
-        return TN_OK;
-    const size_t group = tn_group_of(input->shape, record->key).size;
-    if (is_first || group > last->size || !tn_equal_padded(tied.data, last->data, group)) {
+    tn_boundary boundary;
+    TN_TRY(tn_find_boundary(input->shape, record, input->last_partition < 0, &input->last_key,
+                            &boundary));
+    if (boundary == TN_NEW_PARTITION) {
         input->last_partition = input->rows.count;
         input->last_marker.size++;
     }
-    input->last_peers = input->rows.count;
-    input->last_marker.integer++;
-    last->size = 0;
-    if (!tn_buffer_room(last, tied.size))
-        return TN_FAILED;
-    tn_copy_padded(last->data, tied.data, tied.size);
-    last->size = tied.size;
+    if (boundary != TN_SAME_PEERS) {
+        input->last_peers = input->rows.count;
+        input->last_marker.integer++;
+    }
     return TN_OK;
 }
 
