@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hex.h"
+
 static const char wildcards[] = "*?[{";
 
 bool tn_path_is_uri(const char *path) {
@@ -38,17 +40,9 @@ tn_bytes tn_percent_decode(tn_arena *arena, tn_bytes text) {
     char *copy = tn_arena_copy(arena, text);
     if (!copy)
         return tn_bytes_of("");
-    char *out = copy;
-    for (const char *in = copy; *in; in++) {
-        if (in[0] == '%' && isxdigit((uint8_t)in[1]) && isxdigit((uint8_t)in[2])) {
-            *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
-            in += 2;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-    return (tn_bytes){copy, (size_t)(out - copy)};
+    const size_t size = tn_percent_unescape(text, copy);
+    copy[size] = '\0';
+    return (tn_bytes){copy, size};
 }
 
 const char *tn_path_without_host(const char *path) {

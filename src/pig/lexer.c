@@ -4,6 +4,8 @@
 #include <strings.h>
 #include <utf8proc.h>
 
+#include "base/hex.h"
+
 static char byte_at(tn_bytes script, size_t at) {
     return at < script.size ? script.data[at] : '\0';
 }
@@ -130,14 +132,7 @@ tn_pig_token tn_pig_closing_brace(tn_bytes script, size_t at) {
 }
 
 static bool has_hex(const char *from, const char *end) {
-    bool has = end - from >= 4;
-    for (int i = 0; has && i < 4; i++)
-        has = isxdigit((uint8_t)from[i]);
-    return has;
-}
-
-static int32_t hex_at(const char *from) {
-    return (int32_t)strtol((char[]){from[0], from[1], from[2], from[3], 0}, NULL, 16);
+    return end - from >= 4 && tn_hex_number(from, 4) >= 0;
 }
 
 const char *tn_pig_unquote(tn_arena *arena, tn_bytes quoted, size_t *size) {
@@ -146,10 +141,10 @@ const char *tn_pig_unquote(tn_arena *arena, tn_bytes quoted, size_t *size) {
     const char *end = quoted.data + quoted.size - 1, *letter;
     for (const char *from = quoted.data + 1; text && from < end; from++) {
         if (*from == '\\' && from[1] == 'u' && has_hex(from + 2, end)) {
-            int32_t code = hex_at(from + 2);
+            int32_t code = tn_hex_number(from + 2, 4);
             from += 5;
             if (code >> 10 == 0xD800 >> 10 && has_hex(from + 3, end) && from[1] == '\\') {
-                code = 0x10000 + ((code & 0x3FF) << 10) + (hex_at(from + 3) & 0x3FF);
+                code = 0x10000 + ((code & 0x3FF) << 10) + (tn_hex_number(from + 3, 4) & 0x3FF);
                 from += 6;
             }
             out += utf8proc_encode_char(code, (uint8_t *)out);

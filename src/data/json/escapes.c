@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "base/hex.h"
 #include "base/text.h"
 #include "data/json/lanes.h"
 
@@ -67,19 +68,7 @@ bool tn_json_put_string(tn_buffer *out, tn_bytes text) {
 
 /* The UTF-16 unit of a \uXXXX, or -1. */
 static int32_t read_unit(const char *at) {
-    if (at[0] != '\\' || at[1] != 'u')
-        return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < LONGEST_ESCAPE; i++) {
-        int digit = at[i] - '0', letter = (at[i] | 0x20) - 'a';
-        if (digit >= 0 && digit <= 9)
-            unit = unit << 4 | digit;
-        else if (letter >= 0 && letter < 6)
-            unit = unit << 4 | (letter + 10);
-        else
-            return -1;
-    }
-    return unit;
+    return at[0] == '\\' && at[1] == 'u' ? tn_hex_number(at + 2, 4) : -1;
 }
 
 static bool is_surrogate(int32_t unit, int32_t half) {

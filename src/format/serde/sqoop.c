@@ -1,7 +1,6 @@
 #include "format/serde/sqoop.h"
 
-#include <ctype.h>
-
+#include "base/hex.h"
 #include "data/calendar.h"
 #include "data/cast.h"
 #include "data/print.h"
@@ -122,13 +121,11 @@ static char *take_field(const tn_sqoop_form *form, tn_bytes *rest, char *out) {
 static bool parse_hex(char *text, size_t size, tn_value *value) {
     size_t count = 0;
     for (size_t i = 0; i < size; i += 3) {
-        if (i + 2 > size || !isxdigit((uint8_t)text[i]) || !isxdigit((uint8_t)text[i + 1]) ||
-            (i + 2 < size && text[i + 2] != ' '))
+        if (i + 2 > size || tn_hex_number(text + i, 2) < 0 || (i + 2 < size && text[i + 2] != ' '))
             return false;
     }
     for (size_t i = 0; i < size; i += 3)
-        text[count++] = (char)(((text[i] & 15) + (text[i] > '9' ? 9 : 0)) << 4 |
-                               ((text[i + 1] & 15) + (text[i + 1] > '9' ? 9 : 0)));
+        text[count++] = (char)tn_hex_number(text + i, 2);
     *value = tn_value_of_bytes(TN_BINARY, (tn_bytes){text, count});
     return true;
 }

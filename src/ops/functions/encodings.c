@@ -8,6 +8,7 @@
 #include <nettle/sha2.h>
 #include <utf8proc.h>
 
+#include "base/hex.h"
 #include "data/numeral.h"
 #include "data/print.h"
 #include "ops/expr/build.h"
@@ -122,17 +123,12 @@ static tn_status bind_hex(tn_call_draft *draft) {
                : bind_bytes(draft);
 }
 
-static int hex_value(char digit) {
-    const char *found = digit >= '0' ? strchr(lower_digits, digit | ' ') : NULL;
-    return found ? (int)(found - lower_digits) : -1;
-}
-
 static tn_value from_hex(const tn_call *call, const tn_value *x) {
     int byte = 0;
     for (size_t i = 0; i < x->size; i++) {
-        if (hex_value(x->data[i]) < 0)
+        if (tn_hex_digit(x->data[i]) < 0)
             return tn_call_fault(call, "%s is not hexadecimal", tn_value_show(x).text);
-        byte = (byte * 16 + hex_value(x->data[i])) & 0xff;
+        byte = (byte * 16 + tn_hex_digit(x->data[i])) & 0xff;
         if ((x->size - i) % 2)
             tn_buffer_put(call->scratch, (char)byte);
     }
@@ -259,14 +255,9 @@ static tn_value url_encode(const tn_call *call, const tn_value *x) {
 enum { ONLY_UTF8, ANY_BYTES };
 
 static tn_value url_decode(const tn_call *call, const tn_value *x) {
-    for (const char *at = x->data, *end = at + x->size; at < end; at++) {
-        char byte = *at;
-        if (byte == '%' && end - at > 2 && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0) {
-            byte = (char)(hex_value(at[1]) * 16 + hex_value(at[2]));
-            at += 2;
-        }
-        tn_buffer_put(call->scratch, byte);
-    }
+    char *room = tn_buffer_room(call->scratch, x->size + 1);
+    if (room)
+        call->scratch->size += tn_percent_unescape(tn_value_bytes(x), room);
     const tn_value decoded = tn_call_built_text(call);
     return tn_call_variant(call) == ANY_BYTES ? decoded : require_utf8(call, decoded);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/hex.h"
 #include "sql/lexer.h"
 
 static bool is_quote(char byte) {
@@ -26,13 +27,7 @@ size_t tn_hive_string_size(tn_bytes rest) {
 }
 
 static long code_unit_at(const char *at) {
-    char digits[5] = {0};
-    if (at[0] != '\\' || at[1] != 'u')
-        return -1;
-    for (size_t i = 0; i < 4; i++)
-        if (!isxdigit((uint8_t)(digits[i] = at[2 + i])))
-            return -1;
-    return strtol(digits, NULL, 16);
+    return at[0] == '\\' && at[1] == 'u' ? tn_hex_number(at + 2, 4) : -1;
 }
 
 /* `at` is a backslash. Gives the end of its escape. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/hex.h"
 #include "base/text.h"
 #include "io/file_tools.h"
 
@@ -76,11 +77,10 @@ tn_status tn_oozie_assign(tn_arena *arena, const char *assignment, tn_properties
 }
 
 static bool take_code_unit(const char **at, uint32_t *unit) {
-    if (strncmp(*at, "\\u", 2) != 0 || strspn(*at + 2, "0123456789abcdefABCDEF") < 4)
+    const int32_t number = strncmp(*at, "\\u", 2) == 0 ? tn_hex_number(*at + 2, 4) : -1;
+    if (number < 0)
         return false;
-    char digits[5] = {0};
-    memcpy(digits, *at + 2, 4);
-    *unit = (uint32_t)strtoul(digits, NULL, 16);
+    *unit = (uint32_t)number;
     *at += 6;
     return true;
 }
