@@ -193,10 +193,6 @@ tn_status tn_sort_writer_discard(tn_sort_writer *writer) {
     return tn_check(writer->discarded.cx);
 }
 
-int tn_origins_compare(const void *a, const void *b) {
-    return (tn_load64(a) > tn_load64(b)) - (tn_load64(a) < tn_load64(b));
-}
-
 static tn_status close_buffer(void *sorter, size_t index) {
     tn_sort_writer *writer = tn_sorter_writer(sorter, index);
     TN_TRY(shelve_buffer(writer));

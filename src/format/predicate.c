@@ -109,17 +109,6 @@ tn_status tn_zone_may_match(tn_zone *zone, const tn_predicate *p, bool *may) {
     return TN_OK;
 }
 
-bool tn_predicate_tests(const tn_predicate *p, size_t column) {
-    if (!p || p->kind == TN_PREDICATE_OF_PARTITIONS)
-        return false;
-    if (!has_operands(p))
-        return p->path.column == column;
-    for (size_t i = 0; i < p->count; i++)
-        if (tn_predicate_tests(&p->operands[i], column))
-            return true;
-    return false;
-}
-
 static bool rescale_exactly(tn_decimal number, tn_type type, tn_value *converted) {
     tn_decimal scaled;
     if (type.scale < 0 || !tn_decimal_rescale(number, type.scale, TN_TOWARD_ZERO, &scaled) ||

@@ -6,8 +6,8 @@
 
 #include "base/path_syntax.h"
 #include "io/archive.h"
-#include "io/duplicates.h"
 #include "io/hive.h"
+#include "io/listing/duplicates.h"
 #include "io/remote.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
  * Text is hashed as a join hashes it, so a key that nearly matches is in the set too. */
 #pragma once
 
-#include "ops/join/key_range.h"
+#include "ops/key_range.h"
 
 enum { TN_LONGEST_KEY_BOUND = 64 };
 

@@ -212,8 +212,9 @@ static tn_status read_arguments(const tn_pig_udf *udf, bool is_storer,
     }
 }
 
-tn_status tn_pig_storage_options_read(const tn_pig_udf *udf, bool is_storer,
-                                      tn_pig_storage_options *options, tn_shown *why) {
+/* On TN_INVALID, `why` says what tenon lacks, and nothing is recorded. */
+static tn_status read_options(const tn_pig_udf *udf, bool is_storer,
+                              tn_pig_storage_options *options, tn_shown *why) {
     const char *name = udf->name ? udf->name : "PigStorage";
     for (size_t row = 0; row < TN_COUNT(classes); row++) {
         if (!is_class(row, name))
@@ -235,17 +236,16 @@ tn_status tn_pig_storage_options_read(const tn_pig_udf *udf, bool is_storer,
 tn_status tn_pig_storage_options_require(tn_context *cx, const tn_pig_udf *udf, bool is_storer,
                                          tn_pig_storage_options *options) {
     tn_shown why;
-    return tn_pig_storage_options_read(udf, is_storer, options, &why) == TN_OK
-               ? TN_OK
-               : tn_invalid(cx, "%s", why.text);
+    return read_options(udf, is_storer, options, &why) == TN_OK ? TN_OK
+                                                                : tn_invalid(cx, "%s", why.text);
 }
 
 tn_status tn_pig_check_loader(const tn_pig_udf *loader, tn_shown *why) {
-    return tn_pig_storage_options_read(loader, false, &(tn_pig_storage_options){0}, why);
+    return read_options(loader, false, &(tn_pig_storage_options){0}, why);
 }
 
 tn_status tn_pig_check_storer(const tn_pig_udf *storer, tn_shown *why) {
-    return tn_pig_storage_options_read(storer, true, &(tn_pig_storage_options){0}, why);
+    return read_options(storer, true, &(tn_pig_storage_options){0}, why);
 }
 
 tn_status tn_pig_storage_of(tn_arena *arena, const tn_pig_storage_options *options, bool is_open,

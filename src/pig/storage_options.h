@@ -35,11 +35,7 @@ typedef struct tn_pig_storage_options {
     const char *partition;   /* of HCatStorer, as `a=1,b=2`; may be NULL */
 } tn_pig_storage_options;
 
-/* On TN_INVALID, `why` says what tenon lacks, and nothing is recorded. */
-TN_MUST_USE tn_status tn_pig_storage_options_read(const tn_pig_udf *udf, bool is_storer,
-                                                  tn_pig_storage_options *options, tn_shown *why);
-
-/* The same, with the failure recorded. */
+/* Reads the options of a loader or a storer. Fails if tenon lacks one of them. */
 TN_MUST_USE tn_status tn_pig_storage_options_require(tn_context *cx, const tn_pig_udf *udf,
                                                      bool is_storer,
                                                      tn_pig_storage_options *options);

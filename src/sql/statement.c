@@ -14,14 +14,6 @@ tn_status tn_binder_init(tn_binder *b, tn_arena *arena, const tn_sql_request *re
     return TN_OK;
 }
 
-tn_status tn_bind_constant(tn_binder *b, const tn_syntax *syntax, const tn_expr **expr) {
-    const tn_place place = {.scope = &(tn_scope){.binder = b}, .clause = "a constant"};
-    TN_TRY(tn_bind(&place, syntax, expr));
-    return (*expr)->kind == TN_EXPR_LITERAL
-               ? TN_OK
-               : tn_binder_refuse(b, syntax->at, "this must be a constant");
-}
-
 static tn_status plan_query(tn_binder *b, const tn_statement *statement) {
     tn_result result;
     if (b->request->is_hive)

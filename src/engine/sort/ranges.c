@@ -161,3 +161,7 @@ tn_status tn_sort_cursor_next(tn_sort_cursor *cursor, const tn_sort_record **rec
     *record = stored ? &cursor->record : NULL;
     return TN_OK;
 }
+
+int tn_origins_compare(const void *a, const void *b) {
+    return (tn_load64(a) > tn_load64(b)) - (tn_load64(a) < tn_load64(b));
+}

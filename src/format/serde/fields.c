@@ -6,22 +6,6 @@
 #include "data/real.h"
 #include "format/serde/scalars.h"
 
-tn_bytes tn_take_field(const tn_text_form *form, tn_bytes *rest, tn_bytes separator) {
-    const char *at = rest->data, *end = at + rest->size;
-    if (separator.size > 1) {
-        at = memmem(at, rest->size, separator.data, separator.size);
-    } else if (!form->has_escape) {
-        at = memchr(at, *separator.data, rest->size);
-    } else {
-        while (at < end && *at != *separator.data)
-            at += 1 + (*at == form->escape && at + 1 < end);
-        at = at < end ? at : NULL;
-    }
-    const tn_bytes field = {rest->data, (size_t)((at ? at : end) - rest->data)};
-    *rest = at ? tn_bytes_after(*rest, field.size + separator.size) : (tn_bytes){0};
-    return field;
-}
-
 static bool has_null_text(const tn_text_form *form) {
     return form->serde == TN_SERDE_LAZY_SIMPLE || form->serde == TN_SERDE_MULTI_DELIMIT ||
            form->serde == TN_SERDE_PIG_STORAGE;

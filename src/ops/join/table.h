@@ -14,7 +14,7 @@
 #pragma once
 
 #include "engine/shuffle.h"
-#include "ops/join/key_range.h"
+#include "ops/key_range.h"
 
 /* The table of one partition. One thread builds it, within its own cache. */
 typedef struct tn_join_shard {

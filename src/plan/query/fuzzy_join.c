@@ -79,8 +79,9 @@ static bool is_searchable(const tn_planner *p, const tn_relation *join, const tn
             (!tn_may_fault(p, found->texts[0]) && !tn_may_fault(p, found->texts[1])));
 }
 
-const tn_expr *tn_fuzzy_condition(const tn_planner *p, const tn_relation *join,
-                                  tn_fuzzy_test *found) {
+/* The condition that the join's index will answer, or NULL. */
+static const tn_expr *find_condition(const tn_planner *p, const tn_relation *join,
+                                     tn_fuzzy_test *found) {
     for (size_t i = 0; i < join->conditions.count; i++)
         if (is_searchable(p, join, join->conditions.items[i], found))
             return join->conditions.items[i];
@@ -94,14 +95,14 @@ bool tn_spares_pairs(const tn_planner *p, const tn_relation *join, const tn_expr
 
 bool tn_join_stands_alone(const tn_planner *p, const tn_relation *join) {
     tn_fuzzy_test found;
-    return tn_fuzzy_condition(p, join, &found) || tn_any_of_condition(p, join);
+    return find_condition(p, join, &found) || tn_any_of_condition(p, join);
 }
 
 tn_status tn_plan_fuzzy_search(tn_planner *p, const tn_key_chain *chain, tn_join_chain *physical,
                                const tn_expr *texts[2]) {
     const tn_link *link = &chain->links[1];
     tn_fuzzy_test found;
-    const tn_expr *test = tn_fuzzy_condition(p, link->join, &found);
+    const tn_expr *test = find_condition(p, link->join, &found);
     if (!test)
         return TN_OK;
     tn_fuzzy *fuzzy;

@@ -14,10 +14,6 @@ typedef struct tn_fuzzy_test {
 bool tn_fuzzy_between(const tn_planner *p, const tn_relation *join, const tn_expr *test,
                       tn_fuzzy_test *found);
 
-/* The condition that the join's index will answer, or NULL. */
-const tn_expr *tn_fuzzy_condition(const tn_planner *p, const tn_relation *join,
-                                  tn_fuzzy_test *found);
-
 /* Whether the test, as a condition of this inner join, would make it a fuzzy or an any-of join.
  * Such a test belongs in the join even if it may fault, as a key does. */
 bool tn_spares_pairs(const tn_planner *p, const tn_relation *join, const tn_expr *test);

@@ -18,8 +18,6 @@ TN_MUST_USE tn_status tn_parse_struct_fields(tn_parser *p, tn_type *type);
 /* An operand that starts with a name, a number or a string. */
 TN_MUST_USE tn_status tn_parse_hive_operand(tn_parser *p, tn_syntax **syntax);
 
-bool tn_hive_sees_interval(const tn_parser *p);
-
 /* An expression, or a star that stands for all its columns. */
 TN_MUST_USE tn_status tn_parse_hive_argument(tn_parser *p, tn_syntax *call);
 

@@ -86,7 +86,7 @@ static tn_status parse_units(tn_parser *p, bool is_required, tn_syntax **count) 
     return add_string(p, unit, *count);
 }
 
-bool tn_hive_sees_interval(const tn_parser *p) {
+static bool sees_interval(const tn_parser *p) {
     if (!tn_parser_sees(p, "interval"))
         return false;
     const tn_token next = tn_parser_peek(p);
@@ -289,7 +289,7 @@ tn_status tn_parse_hive_operand(tn_parser *p, tn_syntax **syntax) {
     TN_TRY(parse_session_value(p, syntax));
     if (*syntax)
         return TN_OK;
-    if (tn_hive_sees_interval(p))
+    if (sees_interval(p))
         return parse_interval(p, syntax);
     if (tn_parser_accept(p, "extract ("))
         return parse_extract(p, at, syntax);

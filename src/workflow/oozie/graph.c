@@ -191,3 +191,10 @@ tn_status tn_oozie_build_graph(tn_oozie_job *job) {
                ? TN_OK
                : walk(job, marks, job->start, (branch){0}, true);
 }
+
+const tn_xml *tn_oozie_next_like(const tn_xml *element) {
+    const tn_xml *next = element->next;
+    while (next && strcmp(next->name, element->name) != 0)
+        next = next->next;
+    return next;
+}

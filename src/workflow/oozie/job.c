@@ -12,33 +12,6 @@
 #include "io/file_tools.h"
 #include "io/paths.h"
 
-void tn_oozie_blame(tn_context *cx, const tn_oozie_job *job, const tn_xml *element,
-                    const char *format, ...) {
-    char message[TN_MESSAGE_SIZE], redacted[TN_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    tn_record_failure(cx, TN_INVALID, "%s, line %zu: %s", job->file, element->line,
-                      tn_oozie_redact(job, message, redacted));
-}
-
-const tn_xml *tn_oozie_next_like(const tn_xml *element) {
-    const tn_xml *next = element->next;
-    while (next && strcmp(next->name, element->name) != 0)
-        next = next->next;
-    return next;
-}
-
-const char *tn_oozie_redact(const tn_oozie_job *job, const char *text, char out[TN_MESSAGE_SIZE]) {
-    size_t size = tn_redact(tn_bytes_of(text), out, TN_MESSAGE_SIZE).size;
-    for (; job; job = job->parent)
-        for (size_t i = 0; i < job->secret_count; i++)
-            size = tn_redact_known(out, size, tn_bytes_of(job->secrets[i]));
-    out[size] = '\0';
-    return out;
-}
-
 bool tn_oozie_is_workflow(const char *path) {
     struct stat about;
     return tn_has_suffix(tn_bytes_of(path), ".xml") ||

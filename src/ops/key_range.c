@@ -1,4 +1,4 @@
-#include "ops/join/key_range.h"
+#include "ops/key_range.h"
 
 static inline void widen(tn_key_range *range, int64_t word) {
     range->least = word < range->least ? word : range->least;

@@ -1,4 +1,4 @@
-#include "io/duplicates.h"
+#include "io/listing/duplicates.h"
 
 #include <limits.h>
 #include <stdio.h>
