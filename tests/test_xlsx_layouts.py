@@ -34,6 +34,8 @@ def as_text(rows):
         ([["Pay", None, "Printed in May"], []], PAY, []),
         ([["Pay", None, "Date:", DAY]], PAY, []),
         ([[None, None, "Confidential"], ["Pay"], []], PAY, []),
+        ([["Pay", None, DAY], []], [["who", 2023, 2024], ["Ann", 1, 2], ["Bob", 3, 4]], []),
+        ([["Pay", None, DAY]], [["who", DAY, date(2024, 2, 29)], ["Ann", 1, 2], ["Bob", 3, 4]], []),
         ([["Prices"], ["From:", DAY], ["To:", DAY], []], PRICES, []),
     ],
 )
@@ -41,6 +43,14 @@ def test_titles_as_wide_as_the_table(tenon, titles, table, ranges):
     result = read(tenon, merged(titles + table, *ranges))
     assert [result.header, *result.rows] == as_text(table)
     assert f"the table starts at line {len(titles) + 1}" in result.err
+
+
+@pytest.mark.parametrize(
+    "above", [[["Prices"], ["From", DAY], ["To", DAY]], [["Shop", "Acme", None, "Month", "May"]]]
+)
+def test_rows_above_a_header_that_may_be_a_table(tenon, above):
+    result = read(tenon, book_of([*above, [], *PRICES]), status=1)
+    assert follow(tenon, result)[0] == "id,price\n1,10.5\n2,20\n3,7\n"
 
 
 def test_a_lone_cell_above_two_columns_of_text(tenon):
@@ -96,6 +106,12 @@ def test_merged_cells_show_a_header_of_two_rows(tenon):
     assert read(tenon, book).out == "id,Sales 2023,Sales 2024\n1,5,6\n"
 
 
+def test_a_header_of_three_rows(tenon):
+    header = [["id", "FY"], [None, "A", None, "B"], [None, "x", "y", "x", "y"]]
+    book = merged(header + FIGURES, "A1:A3", "B1:E1", "B2:C2", "D2:E2")
+    assert read(tenon, book).header == ["id", "FY A x", "FY A y", "FY B x", "FY B y"]
+
+
 def formula(source, value):
     return f"<c><f>{source}</f><v>{value}</v></c>"
 
@@ -114,6 +130,12 @@ def test_a_formula_that_sums_its_column_makes_a_total(tenon, total):
     assert "looks like a total" in result.err
     assert "read_xlsx('b.xlsx', skip_footer=1)" in result.err
     assert tenon("sql", "FROM read_xlsx('b.xlsx', skip_footer=1)").out == "k,v\n1,4\n2,4\n4,4\n"
+
+
+def test_rows_below_a_total_belong_to_it(tenon):
+    below = [[None, "Net", "=SUM(C2:C4)"], [None, "Tax", "=C5/5"], [None, "Due", "=C5+C6"]]
+    assert "skip_footer=3" in read(tenon, book_of(PAY + below), status=1).err
+    assert read(tenon, book_of(PAY + below), "skip_footer=3").out == PAID
 
 
 def test_other_formulas_are_values(tenon):

@@ -227,7 +227,10 @@ static verdict judge_line(const judge *j, tn_bytes line) {
     if (tn_csv_is_row_count(line, dialect->separator) ||
         ((dialect->is_padded || j->fields != width) && tn_csv_is_rule(line, dialect->separator)))
         return TRAILER;
-    if (j->is_marked_total && j->rows.count)
+    /* Below a sheet's total come rows such as a tax and the amount due. */
+    const bool extends_total =
+        j->options->as_sheet && follows_total(j) && j->filled < j->rows.fewest_filled;
+    if ((j->is_marked_total && j->rows.count) || extends_total)
         return TOTAL;
     if (j->is_sound && (j->fields == width || (j->fields < width && j->options->null_padding)))
         return tn_csv_is_total(&j->rows, j->cells, follows_total(j)) ? TOTAL : judge_cells(j);

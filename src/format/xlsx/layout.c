@@ -90,6 +90,20 @@ static bool has_only_words(const row *r) {
     return true;
 }
 
+/* Years and dates name columns too, if they are unlike the cells below them. */
+static bool may_be_header(const tn_xlsx_layout *layout, const row *r) {
+    for (const cell *c = r->cells; c < r->cells + r->count; c++) {
+        if (is_word(c))
+            continue;
+        const cell *under = r + 1 < layout->end ? cell_at(r + 1, c->column) : NULL;
+        const bool is_period = tn_cell_is_year(c->content) || c->content.kind == TN_CELL_DATE;
+        if (!is_period || !under || under->content.kind != TN_CELL_NUMBER ||
+            tn_cell_is_year(under->content))
+            return false;
+    }
+    return true;
+}
+
 static bool repeats_a_name(const row *r) {
     enum { FARTHEST = 64 };
     for (size_t i = 0; i < r->count; i++)
@@ -185,10 +199,11 @@ static tn_status check_continued(const tn_xlsx_layout *layout, const row *upper,
     const bool has_names = has_only_words(lower) && names_values(layout, lower, 1);
     const bool has_groups = has_group(upper, lower);
     const bool is_title = is_caption(upper) && !has_only_words(upper);
+    const bool is_indented = lower->cells->column > upper->cells->column && has_only_words(lower);
     if (has_names && has_groups && !is_title &&
         (repeats_a_name(lower) || !covers_table(layout, lower))) {
         *continues = true;
-    } else if ((has_names || has_groups) && !lies_within(upper, lower)) {
+    } else if ((has_names || has_groups || is_indented) && !lies_within(upper, lower)) {
         merge_search search;
         TN_TRY(search_merges(layout, upper, &search));
         *continues = search.spans_rows;
@@ -217,8 +232,8 @@ static tn_status measure_header(tn_xlsx_layout *layout, const row *top) {
     return TN_OK;
 }
 
-static tn_status refuse_two_starts(const tn_xlsx_layout *layout) {
-    const row *first = layout->rows, *later = layout->top;
+static tn_status refuse_two_starts(const tn_xlsx_layout *layout, const row *later) {
+    const row *first = layout->rows;
     const tn_read_options *options = layout->view->options;
     return tn_fail(layout->arena->cx,
                    "%s: cannot tell whether %s, in row %u, is a title or names a column; use %s if "
@@ -233,7 +248,7 @@ static tn_status check_titles(const tn_xlsx_layout *layout, bool *are_titles) {
     const row *first = layout->rows, *top = layout->top;
     const bool is_narrow = top->count == 2;
     *are_titles = layout->bottom > top;
-    if (*are_titles || !has_only_words(top) || !covers_table(layout, top))
+    if (*are_titles || !may_be_header(layout, top) || !covers_table(layout, top))
         return TN_OK;
     if (is_narrow && first->count == 1 && first->cells->column == top->cells[1].column &&
         top == first + 1)
@@ -247,7 +262,26 @@ static tn_status check_titles(const tn_xlsx_layout *layout, bool *are_titles) {
         return TN_OK;
     merge_search search;
     TN_TRY(search_merges(layout, first, &search));
-    return (*are_titles = search.spans_columns) ? TN_OK : refuse_two_starts(layout);
+    return (*are_titles = search.spans_columns) ? TN_OK : refuse_two_starts(layout, top);
+}
+
+/* Fails if a header follows the first empty row, and the rows above that are as wide as its table
+ * but have no header. The rules of CSV would take those for the start of the table. */
+static tn_status check_preamble(const tn_xlsx_layout *layout) {
+    const row *first = layout->rows, *later = first + 1;
+    while (later < layout->end && later->number == later[-1].number + 1)
+        later++;
+    if (later >= layout->end || !has_only_words(later) || !covers_table(layout, later) ||
+        !names_values(layout, later, 2))
+        return TN_OK;
+    bool is_as_wide = false;
+    for (const row *r = first; r < later; r++) {
+        const bool has_rows = r + 1 < later;
+        if (has_only_words(r) && r->count > 1 && (has_rows || lies_within(r, later)))
+            return TN_OK;
+        is_as_wide |= r->cells[r->count - 1].column >= later->cells[later->count - 1].column;
+    }
+    return is_as_wide ? refuse_two_starts(layout, later) : TN_OK;
 }
 
 tn_status tn_xlsx_layout_find_header(tn_xlsx_layout *layout, uint32_t *top, uint32_t *bottom) {
@@ -265,7 +299,7 @@ tn_status tn_xlsx_layout_find_header(tn_xlsx_layout *layout, uint32_t *top, uint
     if (layout->top > layout->rows)
         TN_TRY(check_titles(layout, &is_found));
     if (!is_found)
-        return TN_OK;
+        return skips_titles ? check_preamble(layout) : TN_OK;
     *top = layout->top->number;
     *bottom = layout->bottom->number;
     if (layout->top > layout->rows)
