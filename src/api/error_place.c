@@ -9,16 +9,11 @@
 #include <unistd.h>
 
 #include "api/job.h"
-
-static bool skip(const char **at, const char *word) {
-    const bool is_there = strncmp(*at, word, strlen(word)) == 0;
-    *at += is_there ? strlen(word) : 0;
-    return is_there;
-}
+#include "base/take.h"
 
 static bool take_numbered(const char **at, const char *word, uint64_t *number) {
     const char *rest = *at;
-    if (!skip(&rest, word) || *rest < '0' || *rest > '9')
+    if (!tn_take_string_prefix(&rest, word) || *rest < '0' || *rest > '9')
         return false;
     *number = strtoull(rest, (char **)at, 10);
     return true;
@@ -27,8 +22,9 @@ static bool take_numbered(const char **at, const char *word, uint64_t *number) {
 /* Takes the parts that follow a file's name. False if there are none. */
 static bool take_parts(tn_job *job, const char *at, tn_error_place *place) {
     bool has_part = false;
-    for (uint64_t other; skip(&at, ", ") || skip(&at, ": "); has_part = true) {
-        if (skip(&at, "column '")) {
+    for (uint64_t other; tn_take_string_prefix(&at, ", ") || tn_take_string_prefix(&at, ": ");
+         has_part = true) {
+        if (tn_take_string_prefix(&at, "column '")) {
             const char *end = at;
             while (*end && (*end != '\'' || !strchr(":, ", end[1])))
                 end++;
@@ -54,8 +50,10 @@ static void find_place(tn_job *job, const char *message, tn_error_place *place) 
         take_parts(job, parts ? parts : "", place);
         return;
     }
-    const bool names_file = skip(&message, "cannot open ") || skip(&message, "cannot read ") ||
-                            skip(&message, "cannot write ") || skip(&message, "cannot create ");
+    const bool names_file = tn_take_string_prefix(&message, "cannot open ") ||
+                            tn_take_string_prefix(&message, "cannot read ") ||
+                            tn_take_string_prefix(&message, "cannot write ") ||
+                            tn_take_string_prefix(&message, "cannot create ");
     const char *end = strstr(message, ": ");
     for (const char *at = message; end && at <= end; at++) {
         const bool has_parts = take_parts(job, at, place);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/take.h"
 #include "data/decimal.h"
 #include "data/digits.h"
 #include "data/numeral.h"
@@ -48,12 +49,6 @@ static const struct unit *find_unit(tn_bytes word) {
     return NULL;
 }
 
-static bool take(tn_bytes *text, char byte) {
-    const bool is_next = text->size && *text->data == byte;
-    *text = tn_bytes_after(*text, is_next);
-    return is_next;
-}
-
 static tn_bytes take_word(tn_bytes *text) {
     *text = tn_bytes_trim(*text);
     tn_bytes word = {text->data, 0};
@@ -70,7 +65,7 @@ static bool take_number(tn_bytes *text, tn_int128 *millionths) {
         *millionths = *millionths * 10 + (tn_int128)(*text->data - '0') * SECOND;
         *text = tn_bytes_after(*text, 1);
     }
-    if (take(text, '.'))
+    if (tn_take_byte(text, '.'))
         for (int64_t place = SECOND; text->size && tn_is_digit(*text->data); digits++) {
             *millionths += (tn_int128)(*text->data - '0') * (place /= 10);
             *text = tn_bytes_after(*text, 1);
@@ -80,12 +75,13 @@ static bool take_number(tn_bytes *text, tn_int128 *millionths) {
 
 /* A count and its unit, or `hours:minutes[:seconds]`. */
 static bool take_part(tn_bytes *text, tn_int128 *length, tn_int128 *months) {
-    const int sign = take(text, '-') ? -1 : 1;
+    const int sign = tn_take_byte(text, '-') ? -1 : 1;
     tn_int128 count, minutes, seconds = 0;
     if (!take_number(text, &count))
         return false;
-    if (take(text, ':')) {
-        if (!take_number(text, &minutes) || (take(text, ':') && !take_number(text, &seconds)))
+    if (tn_take_byte(text, ':')) {
+        if (!take_number(text, &minutes) ||
+            (tn_take_byte(text, ':') && !take_number(text, &seconds)))
             return false;
         *length += sign * (count * 3600 + minutes * 60 + seconds);
         *text = tn_bytes_trim(*text);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/take.h"
 #include "base/unicode.h"
 #include "data/reading.h"
 #include "data/real.h"
@@ -18,19 +19,13 @@ static tn_bytes take_digits(tn_bytes *text) {
     return digits;
 }
 
-static bool take(tn_bytes *text, char byte) {
-    bool is_there = text->size && text->data[0] == byte;
-    *text = tn_bytes_after(*text, is_there);
-    return is_there;
-}
-
 static int take_sign(tn_bytes *text) {
-    return take(text, '-') ? -1 : take(text, '+');
+    return tn_take_byte(text, '-') ? -1 : tn_take_byte(text, '+');
 }
 
 static size_t drop_leading_zeros(tn_bytes *digits) {
     size_t count = 0;
-    while (take(digits, '0'))
+    while (tn_take_byte(digits, '0'))
         count++;
     return count;
 }
@@ -59,14 +54,14 @@ bool tn_numeral_parse(tn_bytes text, char separator, tn_numeral *numeral) {
     text = tn_trim_spaces(text);
     numeral->negative = take_sign(&text) < 0;
     numeral->head = take_digits(&text);
-    bool has_point = take(&text, separator);
+    bool has_point = tn_take_byte(&text, separator);
     numeral->tail = take_digits(&text);
     numeral->is_code = false;
     if (!tn_numeral_length(numeral))
         return false;
 
     int64_t exponent = 0;
-    if (take(&text, 'e') || take(&text, 'E')) {
+    if (tn_take_byte(&text, 'e') || tn_take_byte(&text, 'E')) {
         int sign = take_sign(&text);
         tn_bytes digits = take_digits(&text);
         for (size_t i = 0; i < digits.size && exponent <= MOST_EXPONENT; i++)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/take.h"
 #include "base/unicode.h"
 #include "data/shortest.h"
 
@@ -126,10 +127,6 @@ double tn_real_of(const tn_value *number) {
     return tn_numeral_of(number, room, &numeral) ? tn_numeral_to_real(&numeral, false) : NAN;
 }
 
-static bool is_word(tn_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 bool tn_real_parse(const tn_value *value, bool is_float, double *real) {
     tn_value text, number;
     tn_numeral numeral;
@@ -145,8 +142,8 @@ bool tn_real_parse(const tn_value *value, bool is_float, double *real) {
             return false;
     } else {
         word = tn_bytes_after(word, negative || (word.size && word.data[0] == '+'));
-        bool is_nan = is_word(word, "nan");
-        if (!is_nan && !is_word(word, "inf") && !is_word(word, "infinity"))
+        bool is_nan = tn_is_word(word, "nan");
+        if (!is_nan && !tn_is_word(word, "inf") && !tn_is_word(word, "infinity"))
             return false;
         *real = is_nan ? NAN : INFINITY;
     }

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/machine.h"
+#include "base/take.h"
 #include "hive/script.h"
 
 #define LONGEST_STATEMENT (16 * TN_MIB)
@@ -35,22 +36,16 @@ static tn_status system_property(const tn_hive_session *session, tn_arena *arena
     return tn_check(arena->cx);
 }
 
-static bool take_prefix(const char **name, const char *prefix) {
-    const bool has = strncmp(*name, prefix, strlen(prefix)) == 0;
-    *name += has ? strlen(prefix) : 0;
-    return has;
-}
-
 tn_status tn_hive_variable(const tn_hive_session *session, tn_arena *arena, const char *name,
                            const char **value) {
-    if (take_prefix(&name, "system:"))
+    if (tn_take_string_prefix(&name, "system:"))
         return system_property(session, arena, name, value);
-    if (take_prefix(&name, "env:")) {
+    if (tn_take_string_prefix(&name, "env:")) {
         *value = getenv(name);
-    } else if (take_prefix(&name, "hiveconf:")) {
+    } else if (tn_take_string_prefix(&name, "hiveconf:")) {
         *value = tn_session_setting(session, name);
     } else {
-        take_prefix(&name, "hivevar:");
+        tn_take_string_prefix(&name, "hivevar:");
         *value = tn_properties_get(&session->variables, name);
     }
     return TN_OK;
@@ -118,10 +113,10 @@ tn_status tn_hive_check_is_filled(tn_parser *p, const tn_hive_session *session, 
     const char *name = tn_arena_copy(p->arena, (tn_bytes){found.data + 2, found.size - 3});
     if (!name)
         return TN_FAILED;
-    const bool is_environment = take_prefix(&name, "env:");
-    const bool is_system = take_prefix(&name, "system:");
-    const bool is_setting = take_prefix(&name, "hiveconf:");
-    take_prefix(&name, "hivevar:");
+    const bool is_environment = tn_take_string_prefix(&name, "env:");
+    const bool is_system = tn_take_string_prefix(&name, "system:");
+    const bool is_setting = tn_take_string_prefix(&name, "hiveconf:");
+    tn_take_string_prefix(&name, "hivevar:");
     return tn_parser_refuse(p, at, "%s has no value; give it one with %s%s=VALUE",
                             tn_show_bare(found).text,
                             is_environment ? "export "

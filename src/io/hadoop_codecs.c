@@ -1,5 +1,7 @@
 #include "io/hadoop_codecs.h"
 
+#include "base/take.h"
+
 #define HADOOP(name) "org.apache.hadoop.io.compress." name
 
 static const struct {
@@ -17,13 +19,9 @@ static const struct {
     {"com.hadoop.compression.lzo.LzoCodec", "lzo", TN_CODEC_HADOOP_LZO},
 };
 
-static bool is(tn_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 bool tn_hadoop_codec_find(tn_bytes name, tn_compression *compression) {
     for (size_t i = 0; i < TN_COUNT(codecs); i++) {
-        if (is(name, codecs[i].java_class) || is(name, codecs[i].name)) {
+        if (tn_is_word(name, codecs[i].java_class) || tn_is_word(name, codecs[i].name)) {
             *compression = codecs[i].compression;
             return true;
         }

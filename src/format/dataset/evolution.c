@@ -45,16 +45,6 @@ size_t tn_stored_field(tn_type type, size_t field, tn_type stored) {
     return has_field(type, stored.fields[found].name) ? TN_NO_FIELD : found;
 }
 
-static bool is_identical(tn_type a, tn_type b) {
-    bool is = a.kind == b.kind && a.precision == b.precision && a.scale == b.scale &&
-              a.subtype == b.subtype && a.field_count == b.field_count;
-    for (size_t i = 0; is && i < a.field_count; i++)
-        is = a.fields[i].is_required == b.fields[i].is_required &&
-             (a.kind != TN_STRUCT || strcmp(a.fields[i].name, b.fields[i].name) == 0) &&
-             is_identical(a.fields[i].type, b.fields[i].type);
-    return is;
-}
-
 static bool is_integer_and_real(tn_kind a, tn_kind b) {
     return (a == TN_INTEGER && tn_kind_is_real(b)) || (b == TN_INTEGER && tn_kind_is_real(a));
 }
@@ -96,13 +86,13 @@ static tn_status merge(tn_type *known, tn_type other, tn_arena *arena) {
 }
 
 tn_status tn_type_widen(tn_type *known, tn_type other, tn_arena *arena) {
-    if (is_identical(*known, other))
+    if (tn_type_identical(*known, other))
         return TN_OK;
     tn_arena scratch;
     tn_arena_init(&scratch, arena->cx);
     tn_type merged = *known;
     tn_status status = merge(&merged, other, &scratch);
-    if (status == TN_OK && !is_identical(merged, *known) &&
+    if (status == TN_OK && !tn_type_identical(merged, *known) &&
         (status = tn_type_keep(&merged, arena)) == TN_OK)
         *known = merged;
     tn_arena_release(&scratch);

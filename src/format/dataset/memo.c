@@ -8,6 +8,7 @@
 #include "format/dataset/evolution.h"
 #include "format/dataset/state.h"
 #include "io/archive.h"
+#include "io/file_tools.h"
 #include "io/paths.h"
 
 static tn_status keep_file(tn_journal *journal, tn_arena *arena, tn_listed_file *file) {
@@ -85,13 +86,9 @@ tn_status tn_dataset_list(tn_dataset *dataset) {
     return tn_check(arena->cx);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(((const tn_listed_file *)a)->path, ((const tn_listed_file *)b)->path);
-}
-
 static tn_status compare_listings(const tn_dataset *dataset, tn_listing *now) {
     if (now->count)
-        qsort(now->files, now->count, sizeof *now->files, compare_paths);
+        qsort(now->files, now->count, sizeof *now->files, tn_listed_files_compare);
     bool *is_read;
     TN_NEW(is_read, dataset->arena, dataset->listing.count);
     for (size_t i = 0; i < dataset->member_count; i++)
@@ -99,7 +96,8 @@ static tn_status compare_listings(const tn_dataset *dataset, tn_listing *now) {
     for (size_t i = 0; i < dataset->listing.count; i++) {
         const tn_listed_file *was = &dataset->listing.files[i];
         const tn_listed_file *file =
-            now->count ? bsearch(was, now->files, now->count, sizeof *was, compare_paths) : NULL;
+            now->count ? bsearch(was, now->files, now->count, sizeof *was, tn_listed_files_compare)
+                       : NULL;
         if (is_read[i] && (!file || file->size != was->size || file->modified != was->modified ||
                            file->inode != was->inode))
             return tn_fail_changed(dataset->arena->cx, was->path);

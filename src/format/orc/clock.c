@@ -5,38 +5,6 @@
 /* java.util.TimeZone knows no offsets before 1900, and uses today's standard one for them. */
 #define JAVA_HISTORY_START INT64_C(-2208988800)
 
-tn_status tn_orc_zone_load(tn_arena *arena, tn_bytes name, const tn_time_zone **zone) {
-    static const char *const java_names[][2] = {{"ACT", "Australia/Darwin"},
-                                                {"AET", "Australia/Sydney"},
-                                                {"AGT", "America/Argentina/Buenos_Aires"},
-                                                {"ART", "Africa/Cairo"},
-                                                {"AST", "America/Anchorage"},
-                                                {"BET", "America/Sao_Paulo"},
-                                                {"BST", "Asia/Dhaka"},
-                                                {"CAT", "Africa/Harare"},
-                                                {"CNT", "America/St_Johns"},
-                                                {"CST", "America/Chicago"},
-                                                {"CTT", "Asia/Shanghai"},
-                                                {"EAT", "Africa/Addis_Ababa"},
-                                                {"ECT", "Europe/Paris"},
-                                                {"IET", "America/Indiana/Indianapolis"},
-                                                {"IST", "Asia/Kolkata"},
-                                                {"JST", "Asia/Tokyo"},
-                                                {"MIT", "Pacific/Apia"},
-                                                {"NET", "Asia/Yerevan"},
-                                                {"NST", "Pacific/Auckland"},
-                                                {"PLT", "Asia/Karachi"},
-                                                {"PNT", "America/Phoenix"},
-                                                {"PRT", "America/Puerto_Rico"},
-                                                {"PST", "America/Los_Angeles"},
-                                                {"SST", "Pacific/Guadalcanal"},
-                                                {"VST", "Asia/Ho_Chi_Minh"}};
-    for (size_t i = 0; i < TN_COUNT(java_names); i++)
-        if (tn_bytes_equal(name, tn_bytes_of(java_names[i][0])))
-            name = tn_bytes_of(java_names[i][1]);
-    return tn_time_zone_load(arena, name, zone);
-}
-
 tn_orc_clock tn_orc_clock_of(const tn_time_zone *zone, bool is_java) {
     tn_orc_clock clock = {zone, is_java, TN_ORC_EPOCH, {INT64_MIN, INT64_MAX, 0}};
     if (zone) {

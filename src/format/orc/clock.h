@@ -12,9 +12,6 @@ typedef struct tn_orc_clock {
     tn_zone_period period; /* the last one that was used */
 } tn_orc_clock;
 
-/* Finds a writer's zone, by the database's name or by Java's. Gives NULL if there is none. */
-TN_MUST_USE tn_status tn_orc_zone_load(tn_arena *arena, tn_bytes name, const tn_time_zone **zone);
-
 tn_orc_clock tn_orc_clock_of(const tn_time_zone *zone, bool is_java);
 
 void tn_orc_clock_move(tn_orc_clock *clock, int64_t second);

@@ -1,5 +1,6 @@
 #include "format/orc/stripe.h"
 
+#include "data/java_zones.h"
 #include "format/orc/clock.h"
 
 /* Gives the low-numbered integer fields of a message. */
@@ -181,7 +182,7 @@ tn_status tn_orc_stripe_zone(tn_orc_stripe *stripe, const tn_time_zone **zone) {
         return TN_OK;
     pthread_mutex_lock(&stripe->lock);
     const tn_status status =
-        stripe->zone ? TN_OK : tn_orc_zone_load(&stripe->arena, stripe->zone_name, &stripe->zone);
+        stripe->zone ? TN_OK : tn_java_zone_load(&stripe->arena, stripe->zone_name, &stripe->zone);
     *zone = stripe->zone;
     pthread_mutex_unlock(&stripe->lock);
     if (status != TN_OK || *zone)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/take.h"
 #include "data/calendar.h"
 #include "data/offset_time.h"
 #include "data/print.h"
@@ -18,38 +19,28 @@ static tn_bytes trim(tn_bytes text) {
     return text;
 }
 
-static bool take(tn_bytes *text, char byte) {
-    const bool is_next = text->size && *text->data == byte;
-    *text = tn_bytes_after(*text, is_next);
-    return is_next;
-}
-
-static bool is_word(tn_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 static tn_value parse_boolean(tn_bytes text, bool may_be_short) {
     for (int truth = 0; truth < 2; truth++)
-        if (is_word(text, truth ? "true" : "false") ||
+        if (tn_is_word(text, truth ? "true" : "false") ||
             (may_be_short &&
-             (is_word(text, truth ? "t" : "f") || is_word(text, truth ? "1" : "0"))))
+             (tn_is_word(text, truth ? "t" : "f") || tn_is_word(text, truth ? "1" : "0"))))
             return tn_value_of_boolean(truth);
     return NONE;
 }
 
 /* Digits, and perhaps a fraction, which is dropped. */
 static tn_value parse_integer(tn_bytes text, int64_t limit) {
-    const bool is_negative = take(&text, '-');
+    const bool is_negative = tn_take_byte(&text, '-');
     if (!is_negative)
-        take(&text, '+');
+        tn_take_byte(&text, '+');
     tn_int128 number = 0;
     size_t digits = 0;
     for (; text.size && tn_is_digit(*text.data) && number <= limit; digits++) {
         number = number * 10 + (*text.data - '0');
         text = tn_bytes_after(text, 1);
     }
-    for (bool has_point = take(&text, '.'); has_point && text.size && tn_is_digit(*text.data);
-         digits++)
+    for (bool has_point = tn_take_byte(&text, '.');
+         has_point && text.size && tn_is_digit(*text.data); digits++)
         text = tn_bytes_after(text, 1);
     if (text.size || !digits || number - is_negative > limit)
         return NONE;
@@ -67,9 +58,9 @@ static bool parse_numeral(tn_bytes text, tn_numeral *numeral) {
 /* As Java's Double.parseDouble, less its hexadecimal form. */
 static tn_value parse_real(tn_bytes text, tn_kind kind) {
     tn_bytes word = text = trim(text);
-    const bool is_negative = take(&word, '-');
+    const bool is_negative = tn_take_byte(&word, '-');
     if (!is_negative)
-        take(&word, '+');
+        tn_take_byte(&word, '+');
     double real;
     tn_numeral numeral;
     if (tn_bytes_equal(word, tn_bytes_of("NaN")))
@@ -108,8 +99,8 @@ static bool take_number(tn_bytes *text, size_t most_digits, int64_t *number) {
 
 static bool take_date(tn_bytes *text, int64_t *days) {
     int64_t year, month, day;
-    if (!take_number(text, 4, &year) || !take(text, '-') || !take_number(text, 2, &month) ||
-        !take(text, '-') || !take_number(text, 2, &day))
+    if (!take_number(text, 4, &year) || !tn_take_byte(text, '-') || !take_number(text, 2, &month) ||
+        !tn_take_byte(text, '-') || !take_number(text, 2, &day))
         return false;
     const tn_date date = {year, (int)month, (int)day};
     if (!tn_date_is_valid(date) || (text->size && tn_is_digit(*text->data)))
@@ -121,10 +112,11 @@ static bool take_date(tn_bytes *text, int64_t *days) {
 /* Hours, and then perhaps minutes, seconds and a fraction. */
 static bool take_clock(tn_bytes *text, int64_t *nanoseconds) {
     int64_t hour, minute = 0, second = 0, fraction = 0;
-    if (!take_number(text, 2, &hour) || (take(text, ':') && !take_number(text, 2, &minute)) ||
-        (take(text, ':') && !take_number(text, 2, &second)))
+    if (!take_number(text, 2, &hour) ||
+        (tn_take_byte(text, ':') && !take_number(text, 2, &minute)) ||
+        (tn_take_byte(text, ':') && !take_number(text, 2, &second)))
         return false;
-    if (take(text, '.')) {
+    if (tn_take_byte(text, '.')) {
         const size_t before = text->size;
         take_number(text, TN_NANOSECONDS, &fraction);
         fraction *= tn_powers_of_ten[TN_NANOSECONDS - (before - text->size)];
@@ -168,8 +160,8 @@ static tn_value parse_stored_timestamp(const tn_text_form *form, tn_bytes text, 
     size_t colons = 0;
     for (size_t i = 0; i < text.size; i++)
         colons += text.data[i] == ':';
-    const bool has_clock =
-        colons == 2 ? take(&text, ' ') || take(&text, 'T') : colons && take(&text, 'T');
+    const bool has_clock = colons == 2 ? tn_take_byte(&text, ' ') || tn_take_byte(&text, 'T')
+                                       : colons && tn_take_byte(&text, 'T');
     return has_clock && take_clock(&text, &moment.nanoseconds) && !text.size
                ? moment_of_type(moment, type)
                : NONE;
@@ -183,7 +175,8 @@ static tn_value parse_hive_instant(tn_bytes text, tn_type type) {
     if (text.size < SHORTEST || (text = trim(text), !take_date(&text, &moment.days)))
         return NONE;
     if (type.kind != TN_DATE && text.size &&
-        (!(take(&text, ' ') || take(&text, 'T')) || !take_clock(&text, &moment.nanoseconds) ||
+        (!(tn_take_byte(&text, ' ') || tn_take_byte(&text, 'T')) ||
+         !take_clock(&text, &moment.nanoseconds) ||
          (text.size && !tn_zone_parse(trim(text), &offset))))
         return NONE;
     return moment_of_type(type.kind == TN_TIMESTAMP ? tn_moment_add(moment, -offset) : moment,
@@ -194,12 +187,14 @@ static tn_value parse_hive_instant(tn_bytes text, tn_type type) {
 static tn_value parse_pig_instant(tn_bytes text) {
     int64_t year, month = 1, day = 1, offset = 0;
     tn_moment moment = {0};
-    if (!take_number(&text, 4, &year) || (take(&text, '-') && !take_number(&text, 2, &month)) ||
-        (take(&text, '-') && !take_number(&text, 2, &day)))
+    if (!take_number(&text, 4, &year) ||
+        (tn_take_byte(&text, '-') && !take_number(&text, 2, &month)) ||
+        (tn_take_byte(&text, '-') && !take_number(&text, 2, &day)))
         return NONE;
     const tn_date date = {year, (int)month, (int)day};
     if (!tn_date_is_valid(date) ||
-        ((take(&text, 'T') || take(&text, ' ')) && !take_clock(&text, &moment.nanoseconds)) ||
+        ((tn_take_byte(&text, 'T') || tn_take_byte(&text, ' ')) &&
+         !take_clock(&text, &moment.nanoseconds)) ||
         (text.size && !tn_zone_parse(text, &offset)))
         return NONE;
     moment.days = tn_days_of_date(date);

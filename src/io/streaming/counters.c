@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/take.h"
 #include "base/text.h"
 
 enum { MOST_COUNTERS = 10000, LONGEST_REPORT = 1024 };
@@ -55,16 +56,10 @@ static tn_status add_reported(tn_stream_counters *counters, tn_bytes report) {
     return TN_OK;
 }
 
-static bool skip_prefix(tn_bytes *text, const char *prefix) {
-    bool has_it = tn_bytes_start_with(*text, tn_bytes_of(prefix));
-    *text = tn_bytes_after(*text, has_it ? strlen(prefix) : 0);
-    return has_it;
-}
-
 tn_status tn_stream_counters_hear(tn_stream_counters *counters, const char *prefix, tn_bytes line,
                                   bool *is_report) {
-    *is_report = skip_prefix(&line, prefix);
-    return *is_report && skip_prefix(&line, "counter:") ? add_reported(counters, line) : TN_OK;
+    *is_report = tn_take_prefix(&line, prefix);
+    return *is_report && tn_take_prefix(&line, "counter:") ? add_reported(counters, line) : TN_OK;
 }
 
 tn_status tn_stream_counters_merge(tn_stream_counters *into, const tn_stream_counters *from) {

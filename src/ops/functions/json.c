@@ -1,4 +1,5 @@
 /* Reaching into nested values, and into text that holds JSON. What is not there is NULL. */
+#include "base/take.h"
 #include "data/json/escapes.h"
 #include "data/json/nested.h"
 #include "data/json/syntax.h"
@@ -151,27 +152,21 @@ static tn_bytes take_until(tn_bytes *path, const char *stops) {
     return taken;
 }
 
-static bool take(tn_bytes *path, const char *mark) {
-    bool is_there = tn_bytes_start_with(*path, tn_bytes_of(mark));
-    *path = tn_bytes_after(*path, is_there ? strlen(mark) : 0);
-    return is_there;
-}
-
 bool tn_json_path_take_step(tn_bytes *path, tn_value *step) {
-    if (take(path, ".\"")) {
+    if (tn_take_prefix(path, ".\"")) {
         *step = tn_value_of_bytes(TN_STRING, take_until(path, "\""));
-        return take(path, "\"");
+        return tn_take_prefix(path, "\"");
     }
-    if (take(path, ".")) {
+    if (tn_take_prefix(path, ".")) {
         *step = tn_value_of_bytes(TN_STRING, take_until(path, ".[*"));
         return step->size;
     }
-    if (!take(path, "["))
+    if (!tn_take_prefix(path, "["))
         return false;
     if (tn_bytes_start_with(*path, tn_bytes_of("#-")))
         *path = tn_bytes_after(*path, 1);
     tn_value digits = tn_value_of_bytes(TN_TEXT, take_until(path, ".]"));
-    if (!take(path, "]") || !tn_read_short_decimal(&digits, '.', step))
+    if (!tn_take_prefix(path, "]") || !tn_read_short_decimal(&digits, '.', step))
         return false;
     step->integer += step->integer >= 0;
     return true;
@@ -185,7 +180,7 @@ static tn_status collect_matches(const tn_call *call, tn_bytes json, tn_bytes pa
         return TN_OK;
     }
     tn_value step = {0}, item;
-    if (!take(&path, "[*]"))
+    if (!tn_take_prefix(&path, "[*]"))
         (void)tn_json_path_take_step(&path, &step);
     if (*json.data != (step.kind == TN_STRING ? '{' : '['))
         return TN_OK;
@@ -231,7 +226,7 @@ static bool has_wildcard(tn_bytes path) {
     enum { MOST_STEPS = 256 };
     bool has = false;
     for (size_t steps = 0; path.size; steps++) {
-        const bool is_wildcard = take(&path, "[*]");
+        const bool is_wildcard = tn_take_prefix(&path, "[*]");
         if (steps > MOST_STEPS || (!is_wildcard && !tn_json_path_take_step(&path, &(tn_value){0})))
             return false;
         has |= is_wildcard;
@@ -260,7 +255,7 @@ static tn_status bind_path(tn_call_draft *draft) {
                            "%.100s is a JSON Pointer; write a path like '$.items[0].name', with "
                            "double quotes around a name that has a slash",
                            tn_show(whole).text);
-    if (!take(&path, "$"))
+    if (!tn_take_prefix(&path, "$"))
         return tn_expr_apply(b, follow, draft->arguments, 2, &draft->instead);
     if (follow->variant == PATH && has_wildcard(path)) {
         static const tn_function matches = {"json_extract", "ac", .row = all_matches,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/take.h"
 #include "data/cast.h"
 #include "data/java_zones.h"
 #include "data/real.h"
@@ -23,12 +24,6 @@ static tn_bytes trim(tn_bytes text) {
     return text;
 }
 
-static bool take_byte(tn_bytes *text, char byte) {
-    const bool has = text->size && *text->data == byte;
-    *text = tn_bytes_after(*text, has);
-    return has;
-}
-
 /* Takes up to `most` digits, and gives their count. */
 static size_t take_digits(tn_bytes *text, size_t most, int64_t *number) {
     size_t count = 0;
@@ -46,9 +41,9 @@ static tn_value integer_if_it_fits(tn_int128 number, tn_type type) {
 
 /* A fraction is dropped, and an exponent is not allowed. */
 static tn_value parse_integer(tn_bytes text, tn_type type) {
-    const bool is_negative = take_byte(&text, '-');
+    const bool is_negative = tn_take_byte(&text, '-');
     if (!is_negative)
-        (void)take_byte(&text, '+');
+        (void)tn_take_byte(&text, '+');
     tn_int128 number = 0;
     size_t at = 0;
     for (; at < text.size && tn_is_digit(text.data[at]) && number <= INT64_MAX; at++)
@@ -67,8 +62,8 @@ static tn_value parse_real(tn_bytes text, tn_kind kind) {
         !isalpha((uint8_t)text.data[text.size - 2]))
         text.size--;
     const bool is_number = tn_numeral_parse(text, '.', &numeral);
-    const double sign = take_byte(&text, '-') ? -1 : 1;
-    (void)take_byte(&text, '+');
+    const double sign = tn_take_byte(&text, '-') ? -1 : 1;
+    (void)tn_take_byte(&text, '+');
     if (is_number)
         real.real = copysign(tn_numeral_to_real(&numeral, kind == TN_FLOAT), sign);
     else if (tn_bytes_equal(text, tn_bytes_of("Infinity")))
@@ -82,8 +77,8 @@ static tn_value parse_real(tn_bytes text, tn_kind kind) {
 
 static bool take_date(tn_bytes *text, int64_t *days) {
     int64_t year, month, day;
-    if (!take_digits(text, 4, &year) || !take_byte(text, '-') || !take_digits(text, 2, &month) ||
-        !take_byte(text, '-') || !take_digits(text, 2, &day))
+    if (!take_digits(text, 4, &year) || !tn_take_byte(text, '-') || !take_digits(text, 2, &month) ||
+        !tn_take_byte(text, '-') || !take_digits(text, 2, &day))
         return false;
     const tn_date date = {year, (int)month, (int)day};
     if (!tn_date_is_valid(date))
@@ -97,15 +92,15 @@ static bool take_date(tn_bytes *text, int64_t *days) {
  */
 static int64_t parse_time_of_day(tn_bytes text) {
     int64_t hour, minute, second, fraction = 0;
-    const bool is_short = text.size == strlen("T00:00"), is_iso = take_byte(&text, 'T');
-    if ((!is_iso && !take_byte(&text, ' ')) || !take_digits(&text, 2, &hour) ||
-        !take_byte(&text, ':') || !take_digits(&text, 2, &minute) || hour > 23 || minute > 59)
+    const bool is_short = text.size == strlen("T00:00"), is_iso = tn_take_byte(&text, 'T');
+    if ((!is_iso && !tn_take_byte(&text, ' ')) || !take_digits(&text, 2, &hour) ||
+        !tn_take_byte(&text, ':') || !take_digits(&text, 2, &minute) || hour > 23 || minute > 59)
         return 0;
     if (is_iso && !text.size && is_short)
         return (hour * 60 + minute) * 60 * TN_SECOND;
-    if (!take_byte(&text, ':') || !take_digits(&text, 2, &second) || second > 59)
+    if (!tn_take_byte(&text, ':') || !take_digits(&text, 2, &second) || second > 59)
         return 0;
-    if (take_byte(&text, '.')) {
+    if (tn_take_byte(&text, '.')) {
         const size_t count = take_digits(&text, TN_NANOSECONDS, &fraction);
         fraction *= tn_powers_of_ten[TN_NANOSECONDS - count];
     }
