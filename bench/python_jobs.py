@@ -61,7 +61,11 @@ def joiner(peer: str, key: str) -> Callable[[Any, Any], Any]:
 
 
 def frames(output: str, peer: str, left: str, right: str, key: str) -> float:
-    """Polars starts and ends with its own frames, so that it pays for no conversion."""
+    """Polars starts and ends with its own frames, so that it pays for no conversion.
+
+    The second run counts. On a virtual machine, the first is mostly the host's time to supply
+    memory that has lain unused.
+    """
     import polars
     import pyarrow.csv
 
@@ -69,6 +73,7 @@ def frames(output: str, peer: str, left: str, right: str, key: str) -> float:
     if peer == "Polars":
         tables = [polars.DataFrame(table) for table in tables]
     run = joiner(peer, key)
+    run(*tables)
     start = time.perf_counter()
     joined = run(*tables)
     seconds = time.perf_counter() - start
