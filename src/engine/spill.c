@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/meter.h"
 #include "base/os.h"
+#include "base/threads.h"
 
 /* The kernel lets one thread at a time write to a file, so there are a few. An address is a file's
  * number and an offset, which is a multiple of a disk block so that an extent can be discarded. */
@@ -18,7 +19,6 @@ typedef struct {
     char *chunk; /* has the bytes from `stored` to `end`, each at its offset modulo CHUNK */
     _Atomic uint64_t stored; /* read without the lock */
     uint64_t end;
-    tn_context *cx;
 } scratch_file;
 
 struct tn_spill {
@@ -28,24 +28,37 @@ struct tn_spill {
     _Atomic uint64_t written;
 };
 
-static void release_file(void *file) {
-    scratch_file *scratch = file;
-    tn_file_release(&scratch->file);
-    if (scratch->chunk)
-        tn_free(scratch->cx, scratch->chunk, CHUNK);
+static void *close_file(void *file) {
+    tn_file_release(file);
+    return NULL;
+}
+
+/* The kernel takes 50 ms to drop each gigabyte from its cache, so large files close side by side.
+ */
+static void release(void *self) {
+    tn_spill *spill = self;
+    pthread_t closers[FILES];
+    size_t started = 0;
+    for (scratch_file *scratch = spill->files; scratch < spill->files + FILES; scratch++) {
+        if (scratch->end > 16 * TN_MIB &&
+            tn_thread_start(&closers[started], close_file, &scratch->file) == 0)
+            started++;
+        else
+            close_file(&scratch->file);
+        tn_free(spill->cx, scratch->chunk, CHUNK);
+    }
+    while (started)
+        pthread_join(closers[--started], NULL);
 }
 
 tn_status tn_spill_new(tn_arena *arena, const char *folder, tn_spill **made) {
     tn_spill *spill;
     TN_NEW(spill, arena, 1);
     *spill = (tn_spill){.cx = arena->cx, .folder = folder};
-    for (scratch_file *scratch = spill->files; scratch < spill->files + FILES; scratch++) {
-        *scratch =
-            (scratch_file){.lock = PTHREAD_MUTEX_INITIALIZER, .file.fd = -1, .cx = arena->cx};
-        TN_TRY(tn_arena_defer(arena, release_file, scratch));
-    }
+    for (scratch_file *scratch = spill->files; scratch < spill->files + FILES; scratch++)
+        *scratch = (scratch_file){.lock = PTHREAD_MUTEX_INITIALIZER, .file.fd = -1};
     *made = spill;
-    return TN_OK;
+    return tn_arena_defer(arena, release, spill);
 }
 
 /* REQUIRES: the lock is held. */
