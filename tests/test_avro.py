@@ -156,7 +156,7 @@ def test_defaults_of_every_type(tenon, kind, default, text):
         (fixed(1), b"a", fixed(2), "of 1 bytes cannot be read as one of 2"),
         (logical("long", "timestamp-micros"), long(1), logical("long", "time-micros"), "field 'x'"),
         (["null", "int"], b"\0", "int", "record 1: field 'x': null cannot be read as int"),
-        (enum("E", "X", "Y"), long(1), enum("E", "X"), "record 1: field 'x': 'Y' is no symbol"),
+        (enum("E", "X", "Y"), long(1), enum("E", "X"), "record 1: field 'x': 'Y' is not a symbol"),
         (decimal(4, 2), sized(b"\x7b"), decimal(4, 1), "does not fit DECIMAL(4,1) exactly"),
         (
             logical("long", "timestamp-micros"),

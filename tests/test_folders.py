@@ -73,7 +73,7 @@ def test_paths_that_give_no_files(tenon):
     (tenon.folder / "t").mkdir()
     assert "t is empty" in select(tenon, "t", what="k").err
     assert "no file matches t/*.csv" in select(tenon, "t/*.csv", status=1).err
-    assert "no local path" in select(tenon, "hdfs:///data/*.csv", status=1).err
+    assert "not a local path" in select(tenon, "hdfs:///data/*.csv", status=1).err
     assert "cannot follow **" in select(tenon, "**/a/**/*.csv", status=2).err
     (tenon.folder / "t/loop").symlink_to(".")
     assert "link to a folder that holds it" in select(tenon, "t", status=1).err

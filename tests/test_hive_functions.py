@@ -45,12 +45,12 @@ def test_a_function_that_hive_on_tenon_lacks_is_refused_by_name(tenon, name):
 @pytest.mark.parametrize(
     ("call", "reason"),
     [
-        ("split('a', '(')", "no regular expression"),
+        ("split('a', '(')", "not a regular expression"),
         ("regexp_extract('a', 'a', 1)", "no group 1"),
         ("regexp_replace('a', 'a', '$')", r"write \$"),
         ("encode('€', 'ISO-8859-1')", "character set"),
         ("xpath_string('<a>', 'a')", "is not XML"),
-        ("xpath_string('<a/>', 'a[')", "is no XPath"),
+        ("xpath_string('<a/>', 'a[')", "is not an XPath"),
         ("format_number(1, '0.0E0')", "pattern like"),
         ("map(1)", "a value after each key"),
         ("sort_array_by(array(1), 'a')", "array of structs"),

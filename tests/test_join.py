@@ -67,7 +67,7 @@ def test_a_header_alone_is_a_table_without_rows(tenon):
         (["--on", "id", "--to", "xml"], ["xml", "csv"]),
         (["--on", "id", "--read", "header"], ["KEY=VALUE"]),
         (["--on", "id", "--read", "haeder=false"], ["haeder", "header"]),
-        (["--on", "id", "--read", "3:header=false"], ["'3'", "no input"]),
+        (["--on", "id", "--read", "3:header=false"], ["'3'", "not an input"]),
         (["--on", "id", "-o", ""], ["-o", "empty"]),
         (["l.csv", "--on", "key=key=id"], ["key", "l.csv"]),
         (["l.csv", "--on", "id=key=key"], ["key", "tenon sql"]),

@@ -325,7 +325,7 @@ def test_a_table_may_have_the_name_of_an_option():
         (lambda: tenon.sql("FROM frame"), tenon.UsageError, "name=frame"),
         (lambda: tenon.sql("EXPLAIN SELECT 1").stats, tenon.UsageError, r"\.explain"),
         (lambda: tenon.sql("SELECT 1", memroy="1G"), TypeError, "memroy is neither"),
-        (lambda: tenon.sql("SELECT 1", memory="1M"), tenon.UsageError, "the least is 32"),
+        (lambda: tenon.sql("SELECT 1", memory="1M"), tenon.UsageError, "the minimum is 32"),
         (lambda: tenon.sql("SELECT 1", threads=0), tenon.UsageError, "threads"),
         (lambda: tenon.sql("SELECT 1\0, 2"), ValueError, "null byte"),
         (lambda: tenon.sql("SELECT ${v}", params={"v": {}}), TypeError, "is a dict"),

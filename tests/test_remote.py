@@ -304,7 +304,7 @@ def test_keys_regions_and_anonymous_access(run, store):
     assert "set AWS_ACCESS_KEY_ID" in read(env=NO_KEYS, status=1).err
     assert "SignatureDoesNotMatch" in read(env={"AWS_SECRET_ACCESS_KEY": "x"}, status=1).err
     assert "only one is set" in read(env={"AWS_SECRET_ACCESS_KEY": ""}, status=2).err
-    assert "is no AWS region" in read(env={"AWS_REGION": "a/b"}, status=2).err
+    assert "is not an AWS region" in read(env={"AWS_REGION": "a/b"}, status=2).err
     assert "NoSuchBucket" in run("sql", "FROM 's3://c/a.csv'", status=1).err
     assert "hunter2" not in run("sql", "FROM 's3a://key:hunter2@b/a.csv'", status=2).err
     store.region, store.is_public = "eu-west-1", True

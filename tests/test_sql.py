@@ -134,7 +134,7 @@ REFUSALS = {
     "SELECT @count(*) FROM c GROUP BY 1": "cannot stand in GROUP BY",
     "SELECT 1 FROM c WHERE @rank() OVER () = 1": "use QUALIFY",
     "SELECT @rank() FROM c": "OVER",
-    "SELECT @lower(DISTINCT name) FROM c": "no aggregate",
+    "SELECT @lower(DISTINCT name) FROM c": "not an aggregate",
     "SELECT name FROM c ORDER BY @2": "from 1 to 1",
     "SELECT name FROM c ORDER BY @'name'": "double quotes",
     "SELECT DISTINCT city FROM c ORDER BY @name": "only what is selected",

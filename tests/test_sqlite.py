@@ -79,7 +79,7 @@ def test_values_that_break_their_declaration(tenon):
     assert tenon("sql", "SELECT count(*) FROM 'shop.db' WHERE n IS NULL").rows == [["1"]]
     make(tenon, "INSERT INTO t VALUES (1.5, NULL), ('x', NULL)")
     error = tenon("sql", "FROM 'shop.db'", status=1).err
-    assert "column 'n' has 1.5, which is no BIGINT" in error
+    assert "column 'n' has 1.5, which is not a valid BIGINT" in error
     result = tenon("sql", f"SELECT n FROM {error.split(', use ')[1].strip()}")
     assert result.out.split() == ["n", "1", '""', "1.5", "x"]
 
@@ -163,7 +163,7 @@ def test_modes(tenon, mode, wanted):
         ("FROM range(4, 0, -1) t(id)", ["mode=append"], "UNIQUE"),
         ("FROM (VALUES (9), (9)) t(id)", ["mode=upsert", "key=id"], "have the key '9'"),
         ("SELECT 4 AS id", ["mode=upsert"], "--write key=id"),
-        ("SELECT 4 AS id", ["mode=upsert", "key=k"], "the key 'k' is no column"),
+        ("SELECT 4 AS id", ["mode=upsert", "key=k"], "the key 'k' is not a column"),
         ("SELECT 4 AS id", ["mode=merge"], "takes create, append"),
         ("SELECT 4 AS id", ["delim=;"], "delim"),
         (

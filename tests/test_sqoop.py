@@ -158,7 +158,11 @@ def test_awkward_text_comes_back(shop, flags):
 
 @pytest.mark.parametrize(
     ("line", "problem"),
-    [("8,b", "none for the column 'v'"), ("8,b,1.5,", "'1.5' is no BIGINT"), ("", "1 field")],
+    [
+        ("8,b", "none for the column 'v'"),
+        ("8,b,1.5,", "'1.5' is not a valid BIGINT"),
+        ("", "1 field"),
+    ],
 )
 def test_a_bad_line_is_named_and_nothing_is_exported(shop, line, problem):
     shop.tenon.write({"in/a": LINES, "in/b": f"7,b,1,\n{line}\n9,c,2,\n"})

@@ -139,7 +139,7 @@ def test_a_regex_table_is_written_by_its_format_string(tenon):
         ("", {"skip_header_line_count": "x"}, "skip.header.line.count"),
         ("", {"textinputformat_record_delimiter": "|"}, "line feed"),
         (f"{SERDE}serde2.RegexSerDe'", {"input_regex": "(a)(b)"}, "2 groups"),
-        (f"{SERDE}serde2.RegexSerDe'", {"input_regex": "(a"}, "no regular expression"),
+        (f"{SERDE}serde2.RegexSerDe'", {"input_regex": "(a"}, "not a regular expression"),
         (f"{SERDE}serde2.MultiDelimitSerDe'", {}, "field.delim"),
     ],
 )

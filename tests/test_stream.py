@@ -324,7 +324,7 @@ def test_counters_and_standard_error(tenon):
         (["-mapper", "python3", "map.py"], "'map.py' belongs to no flag"),
         (["-mapper", "cat", "-mapper", "cat"], "one after each -input"),
         (["-files", "in,./in"], "two shipped files"),
-        (["-files", "in#../x"], "no name for a shipped file"),
+        (["-files", "in#../x"], "not a name for a shipped file"),
         (["-output", ".", "--overwrite"], "holds the input"),
     ],
 )

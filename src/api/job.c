@@ -79,7 +79,7 @@ static tn_status apply_settings(tn_job *job, const tn_settings *given, size_t si
     TN_TRY(tn_job_take(job, "tn_settings", settings, sizeof *settings, given, size));
     TN_TRY(tn_parse_size(&job->cx, "memory", settings->memory_size, &settings->memory));
     if ((settings->memory || settings->memory_size) && settings->memory < TN_LEAST_MEMORY)
-        return tn_invalid(&job->cx, "the memory is set to %s; the least is 32 MiB",
+        return tn_invalid(&job->cx, "the memory is set to %s; the minimum is 32 MiB",
                           tn_show_size(settings->memory).text);
     if (settings->memory)
         job->cx.memory = tn_min(settings->memory, SIZE_MAX >> 4);

@@ -58,7 +58,7 @@ static tn_status choose_compression(tn_context *cx, const tn_destination *output
         return tn_invalid(cx, "the compression must be " TN_HADOOP_CODEC_NAMES ", not %s",
                           tn_show(tn_bytes_of(output->compression)).text);
     if (by_name != TN_UNCOMPRESSED && by_name != *compression)
-        return tn_invalid(cx, "%s is no name for a %s file", output->file, output->compression);
+        return tn_invalid(cx, "%s is not a name for a %s file", output->file, output->compression);
     return TN_OK;
 }
 

@@ -151,10 +151,10 @@ static tn_status list(tn_file_system *files, tn_arena *arena, const char *path, 
     if ((is_standard_input(path) ? fstat(STDIN_FILENO, &about) : stat(path, &about)) == 0)
         return S_ISDIR(about.st_mode) ? walk(&w, path, NULL) : add_entry(&w, path, &about, true);
     if (strstr(path, "://"))
-        return tn_fail(
-            arena->cx,
-            "cannot open %s: it is no local path; pipe it in as -, or add --engine hadoop or spark",
-            path);
+        return tn_fail(arena->cx,
+                       "cannot open %s: it is not a local path; pipe it in as -, or add --engine "
+                       "hadoop or spark",
+                       path);
     if ((entries->is_glob = tn_path_has_wildcards(path)))
         return walk_matches(&w, path);
     return errno == ENOENT ? TN_OK : tn_fail_errno(arena->cx, "open", path);

@@ -25,7 +25,7 @@ static const char usage[] =
     "                       Default: inner. semi keeps the rows of A that match in\n"
     "                       all others, anti those that match in none\n"
     "  --where CONDITION    Keep the joined rows that pass an SQL condition\n"
-    "  --suffix TEXT        What a name that is taken gets. Default: _2\n"
+    "  --suffix TEXT        Added to a repeated column name. Default: _2\n"
     "  --select COLS        Pick and rename output columns: 'a,b_2 AS c'\n"
     "  --indicator NAME     Add a column that lists each row's inputs: 1+2, 1 or 2\n"
     "  --numeric            Match numerals by value: 0042 = 42 = 42.0\n"
@@ -36,7 +36,7 @@ static const char usage[] =
     "  --min-match PERCENT  Fail, writing nothing, if fewer rows of A match: 99%\n"
     "\n"
     "Keys match as text, outer blanks aside; an empty key matches nothing. The output\n"
-    "has A's columns, then each other input's without its key; a name that is taken\n"
+    "has A's columns, then each other input's without its key; a repeated name\n"
     "gets _2. Row order is unspecified, but for plain files under 1 MB in all.\n";
 
 static const char examples[] =

@@ -33,7 +33,7 @@ static tn_status set_memory(tn_context *cx, const char *text) {
     size_t memory = cx->memory;
     TN_TRY(tn_parse_size(cx, "--memory", text, &memory));
     if (text && memory < TN_LEAST_MEMORY)
-        return tn_invalid(cx, "--memory %s is %s; the least is 32M", text,
+        return tn_invalid(cx, "--memory %s is %s; the minimum is 32M", text,
                           tn_show_size(memory).text);
     cx->memory = memory;
     return TN_OK;

@@ -41,7 +41,7 @@ static tn_status take_text(tn_cli *cli, tn_words operands, tn_sql_request *reque
         return tn_read_script_file(&cli->arena, request->file, request);
     request->text = tn_bytes_of(operands.items[0]);
     if (tn_has_suffix(request->text, ".sql") && !strpbrk(operands.items[0], " \t\n"))
-        return tn_invalid(&cli->cx, "%s is no query; read one from a file with -f",
+        return tn_invalid(&cli->cx, "%s is not a query; read one from a file with -f",
                           tn_show(request->text).text);
     return TN_OK;
 }

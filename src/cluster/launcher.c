@@ -66,7 +66,7 @@ tn_status tn_find_adapter(tn_arena *arena, const char **path) {
     if (named && *named) {
         if (!is_file(named, R_OK))
             return tn_fail(arena->cx,
-                           "TENON_ADAPTER names %s, which is no file that can be read; "
+                           "TENON_ADAPTER names %s, which is not a file that can be read; "
                            "`make adapter` in tenon's source builds " ADAPTER,
                            named);
         return tn_path_resolve(arena, named, path);
@@ -86,7 +86,8 @@ tn_status tn_find_adapter(tn_arena *arena, const char **path) {
 
 tn_status tn_find_program(tn_arena *arena, const tn_cluster_config *config, const char **path) {
     if (config->program && !is_file(config->program, R_OK | X_OK))
-        return tn_fail(arena->cx, "tenon.program names %s, which is no program", config->program);
+        return tn_fail(arena->cx, "tenon.program names %s, which is not a program",
+                       config->program);
     TN_TRY(tn_path_resolve(arena, config->program ? config->program : "/proc/self/exe", path));
     if (config->program)
         return TN_OK;

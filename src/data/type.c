@@ -90,7 +90,7 @@ bool tn_type_find(tn_bytes name, tn_type *type) {
 tn_status tn_type_parse(tn_context *cx, tn_bytes name, tn_type *type) {
     if (tn_type_find(name, type))
         return TN_OK;
-    return tn_invalid(cx, "%s is no type; use " TN_TYPE_NAMES, tn_show(name).text);
+    return tn_invalid(cx, "%s is not a type; use " TN_TYPE_NAMES, tn_show(name).text);
 }
 
 static tn_shown scalar_name(tn_type type) {

@@ -49,7 +49,8 @@ tn_status tn_read_settings_apply(tn_read_settings *settings, const char *input,
 tn_status tn_read_settings_check_used(const tn_read_settings *settings, const char *hint) {
     for (size_t i = 0; i < settings->count; i++)
         if (settings->items[i].input && !settings->items[i].is_used)
-            return tn_invalid(settings->arena->cx, "--read is given for %s, which is no input; %s",
+            return tn_invalid(settings->arena->cx,
+                              "--read is given for %s, which is not an input; %s",
                               tn_show(tn_bytes_of(settings->items[i].input)).text, hint);
     return TN_OK;
 }

@@ -25,7 +25,7 @@ tn_status tn_hive_parse_identifier(tn_parser *p, const char **name) {
 }
 
 tn_status tn_hive_parse_labelled_text(tn_parser *p, const char *keyword, const char **text) {
-    return tn_parser_accept(p, keyword) ? tn_parse_text(p, "a text in quotes", text) : TN_OK;
+    return tn_parser_accept(p, keyword) ? tn_parse_text(p, "a string literal", text) : TN_OK;
 }
 
 tn_status tn_hive_parse_properties(tn_parser *p, tn_properties *properties) {
@@ -72,7 +72,7 @@ tn_status tn_hive_skip_brackets(tn_parser *p) {
 tn_status tn_hive_parse_partition_value(tn_parser *p, const char **value) {
     if (tn_parser_accept(p, "date") || tn_parser_accept(p, "timestamp") ||
         p->token.kind == TN_TOKEN_STRING)
-        return tn_parse_text(p, "a text in quotes", value);
+        return tn_parse_text(p, "a string literal", value);
     if (tn_parser_accept(p, "null")) {
         *value = "";
         return TN_OK;
@@ -82,7 +82,7 @@ tn_status tn_hive_parse_partition_value(tn_parser *p, const char **value) {
         return tn_parse_keyword(p, value);
     const char *sign = tn_parser_accept(p, "-") ? "-" : "";
     if (p->token.kind != TN_TOKEN_NUMBER)
-        return tn_parser_unexpected(p, "a number or a text in quotes");
+        return tn_parser_unexpected(p, "a number or a string literal");
     tn_bytes number = p->token.text;
     while (number.data[number.size - 1] > '9') /* the suffix of its type */
         number.size--;

@@ -28,7 +28,8 @@ static tn_status read_directory(tn_arena *arena, tn_arena *scratch, tn_archive *
     TN_TRY(tn_source_open_stored(is_stream ? arena : scratch, archive->file.path,
                                  archive->file.size, &archive->version, NULL, &source));
     if (tn_source_size(source) == TN_UNKNOWN_SIZE && !is_stream)
-        return tn_fail(arena->cx, "%s is empty, and so is no zip archive", tn_source_name(source));
+        return tn_fail(arena->cx, "%s is empty, and so is not a zip archive",
+                       tn_source_name(source));
     if (is_stream) {
         TN_TRY(tn_source_make_seekable(arena, tn_remote_temp_dir(arena->cx), &source));
         archive->copy = source;

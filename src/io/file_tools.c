@@ -22,8 +22,8 @@
 static tn_status find_remote(tn_context *cx, const char *path, tn_file_system **files) {
     *files = tn_path_is_local(cx, path) ? NULL : tn_file_system_of(cx, path);
     if (!*files && tn_path_is_uri(path))
-        return tn_invalid(cx, "cannot reach %s: it is no local path; add --engine hadoop or spark",
-                          path);
+        return tn_invalid(
+            cx, "cannot reach %s: it is not a local path; add --engine hadoop or spark", path);
     if (*files && !(*files)->change)
         return tn_invalid(cx, "cannot change %s: its file system is read-only", path);
     return tn_check(cx);

@@ -98,7 +98,7 @@ static tn_status check_stays_inside(const tn_staged_folder *staged, const char *
     for (const char *part = name;; part++) {
         size_t size = strcspn(part, "/");
         if (size <= 2 && strspn(part, ".") == size)
-            return tn_fail(staged->cx, "%s is no name for a file inside %s",
+            return tn_fail(staged->cx, "%s is not a name for a file inside %s",
                            tn_show(tn_bytes_of(name)).text, staged->draft.name);
         part += size;
         if (!*part)

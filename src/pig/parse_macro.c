@@ -45,7 +45,7 @@ static tn_status parse_argument(tn_pig_parser *p, tn_pig_parameters *arguments) 
     const bool is_quoted = p->token.kind == TN_PIG_QUOTED;
     tn_pig_accept(p, "-");
     if (p->token.kind == TN_PIG_END || (p->token.kind == TN_PIG_SYMBOL && !tn_pig_sees(p, "*")))
-        return tn_pig_expected(p, "an alias, a number or a text in quotes");
+        return tn_pig_expected(p, "an alias, a number or a string literal");
     char *value = tn_arena_copy(p->arena, (tn_bytes){p->text->source.text.data + start + is_quoted,
                                                      p->token.end - start - 2 * (size_t)is_quoted});
     if (!value)
@@ -94,7 +94,8 @@ tn_status tn_pig_expand_macro(tn_pig_parser *p, const tn_pig_parameters *results
     if (!macro && p->parse->has_unread_file)
         return define_unknown(p, results);
     if (!macro)
-        return tn_pig_refuse(p->arena->cx, place, "%s is no operator, and no macro so far", name);
+        return tn_pig_refuse(p->arena->cx, place, "%s is not an operator or a macro defined so far",
+                             name);
 
     const tn_sql_request *source = macro->header.source;
     tn_pig_parser inner = *p;

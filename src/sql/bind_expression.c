@@ -201,9 +201,9 @@ static tn_status bind_call(const tn_place *place, const tn_syntax *call, const t
     if (!b->request->is_hive && !tn_function_exists(call->text)) /* Hive's parser has checked */
         return refuse_function(b, call);
     if (call->is_distinct || call->filter || call->order.count)
-        return tn_binder_refuse(b, call->at,
-                                "%s is no aggregate, so it takes no DISTINCT, ORDER BY or FILTER",
-                                call->text);
+        return tn_binder_refuse(
+            b, call->at, "%s is not an aggregate, so it takes no DISTINCT, ORDER BY or FILTER",
+            call->text);
     tn_exprs arguments = {0};
     TN_TRY(tn_bind_all(place, &call->arguments, &arguments));
     return tn_dialect_call(&b->planner.builder, call->text, arguments.items, arguments.count, expr);

@@ -394,7 +394,7 @@ static void check_hint(const tn_scope *scope, const char *hint, const tn_name_li
     for (size_t i = 0; i < names->count; i++)
         if (!has_alias(scope->select->from, names->items[i].text))
             tn_notice(scope->binder->planner.arena->cx, TN_WARNING,
-                      "%s names %s, which is no table or alias of its SELECT", hint,
+                      "%s names %s, which is not a table or alias of its SELECT", hint,
                       tn_show(tn_bytes_of(names->items[i].text)).text);
 }
 

@@ -67,8 +67,9 @@ static tn_status find_position(const tn_place *place, const tn_syntax *syntax, s
     if (b->request->is_hive && (syntax->kind != TN_SYNTAX_NUMBER || !counts_positions(place)))
         return TN_OK;
     if (syntax->kind == TN_SYNTAX_STRING && !strcmp(place->clause, "ORDER BY"))
-        return tn_binder_refuse(b, syntax->at,
-                                "a text orders nothing; a column's name goes in double quotes");
+        return tn_binder_refuse(
+            b, syntax->at,
+            "a string literal orders nothing; a column's name goes in double quotes");
     if (syntax->kind == TN_SYNTAX_PARAMETER && !strcmp(place->clause, "ORDER BY"))
         return tn_binder_refuse(b, syntax->at,
                                 "a parameter is a value and names no column; set it to the "

@@ -131,7 +131,7 @@ static tn_status check_call(const tn_place *place, const tn_syntax *call,
                                 "first_value, last_value and nth_value, with OVER");
     if (!found && !tn_binder_has_aggregate(b, name))
         return tn_binder_refuse(
-            b, call->at, "%s with OVER is not supported; it is no aggregate or window function",
+            b, call->at, "%s with OVER is not supported; it is not an aggregate or window function",
             tn_show(tn_bytes_of(name)).text);
     if (!call->over)
         return tn_binder_refuse(b, call->at, "write %s(%s) OVER (PARTITION BY ... ORDER BY ...)",
@@ -151,7 +151,7 @@ static tn_status check_call(const tn_place *place, const tn_syntax *call,
         return tn_binder_refuse(b, call->at, "ORDER BY inside %s is not supported", name);
     if (call->filter || call->is_distinct)
         return tn_binder_refuse(b, call->at,
-                                "%s is no aggregate, so it takes no DISTINCT or FILTER", name);
+                                "%s is not an aggregate, so it takes no DISTINCT or FILTER", name);
     return TN_OK;
 }
 

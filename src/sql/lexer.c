@@ -123,7 +123,7 @@ static tn_token read_quoted(tn_bytes rest) {
 static tn_token read_number(tn_bytes rest) {
     size_t size = number_size(rest);
     if (word_size(tn_bytes_after(rest, size)))
-        return bad(rest, "this is no number (0x, _ and suffixes are not supported); a name that "
+        return bad(rest, "this is not a number (0x, _ and suffixes are not supported); a name that "
                          "starts with a digit needs double quotes");
     return make(TN_TOKEN_NUMBER, rest, size);
 }

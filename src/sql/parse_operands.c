@@ -53,7 +53,7 @@ static tn_status parse_cast(tn_parser *p, size_t at, bool is_try, tn_syntax **sy
 
 static tn_status parse_string(tn_parser *p, tn_syntax_kind kind, tn_syntax **syntax) {
     TN_TRY(tn_syntax_new(p, kind, NULL, p->token.at, syntax));
-    return tn_parse_text(p, "a text in quotes", &(*syntax)->text);
+    return tn_parse_text(p, "a string literal", &(*syntax)->text);
 }
 
 /* DATE '2024-01-31' and the like. */

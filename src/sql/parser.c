@@ -129,7 +129,7 @@ void tn_parser_record_unexpected(tn_parser *p, const char *wanted) {
     else if (token->kind == TN_TOKEN_END)
         (void)tn_parser_refuse(p, p->taken_end, "expected %s, but the text ends", wanted);
     else if (token->kind == TN_TOKEN_STRING)
-        (void)tn_parser_refuse(p, token->at, "expected %s, but found a text in quotes", wanted);
+        (void)tn_parser_refuse(p, token->at, "expected %s, but found a string literal", wanted);
     else
         (void)tn_parser_refuse(p, token->at, "expected %s, but found %s%s", wanted,
                                tn_show(token->text).text, advice_on_keyword(p));

@@ -36,7 +36,7 @@ tn_status tn_sqoop_find_column(const tn_sqoop_job *job, const tn_schema *columns
         return TN_FAILED;
     if ((*column = tn_schema_find(columns, bare)) != TN_NO_COLUMN || !flag)
         return TN_OK;
-    return tn_invalid(job->arena->cx, "%s names %s, which is no column; %s", flag,
+    return tn_invalid(job->arena->cx, "%s names %s, which is not a column; %s", flag,
                       tn_show(tn_bytes_of(name)).text, tn_schema_suggest(columns, bare).text);
 }
 

@@ -64,11 +64,12 @@ static tn_status check_value(tn_arena *arena, const tn_statement *statement,
                       "${%s} names a variable, so the shell would evaluate the subscript in %s",
                       name, tn_show(tn_bytes_of(value)).text);
     if (includes(scan->code, index) && !is_plain_word(value)) /* not shown: it may be a password */
-        return refuse(arena, statement,
-                      "a shell would evaluate ${%s} as code, and its value is no plain word; pass "
-                      "it as an argument, as in sh -c 'echo \"$1\"' sh ${%s}, or quote it with "
-                      "$(printf %%q ${%s})",
-                      name, name, name);
+        return refuse(
+            arena, statement,
+            "a shell would evaluate ${%s} as code, and its value is not a plain word; pass "
+            "it as an argument, as in sh -c 'echo \"$1\"' sh ${%s}, or quote it with "
+            "$(printf %%q ${%s})",
+            name, name, name);
     return TN_OK;
 }
 

@@ -17,13 +17,14 @@ enum { LONGEST_COMMAND_NAME = 24, MOST_RETRIES = 1000, MOST_SECONDS = 1000 * 100
 static tn_status add_path(tn_step *step, tn_arena *arena, const char *name,
                           const tn_read_options *read, bool is_output) {
     if (!name[0] || strchr(name, '\n'))
-        return tn_step_refuse(arena->cx, step, "%s is no path", tn_show(tn_bytes_of(name)).text);
+        return tn_step_refuse(arena->cx, step, "%s is not a path", tn_show(tn_bytes_of(name)).text);
     tn_step_path path = {.name = name, .is_stream = tn_path_is_stream(name)};
     TN_TRY(tn_table_path_init(&path, arena, name, read,
                               is_output && !step->command ? &step->statement->output : NULL));
     if (!path.table && tn_path_is_uri(name) && strstr(name, "://") &&
         tn_path_is_local(arena->cx, name))
-        return tn_step_refuse(arena->cx, step, "%s is no local path; add --engine hadoop or spark",
+        return tn_step_refuse(arena->cx, step,
+                              "%s is not a local path; add --engine hadoop or spark",
                               tn_show(tn_bytes_of(name)).text);
     if (!path.table)
         TN_TRY(tn_path_resolve(arena, name, &path.place));

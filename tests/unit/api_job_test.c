@@ -62,7 +62,7 @@ TEST(the_run_reports_the_first_mistake_of_the_description) {
         assert_refused(job, TN_INVALID, words);
     assert_failed(job, tn_job_run(job), TN_INVALID, "no output");
     assert_refused(tn_job_new(NULL), TN_INVALID, "no input");
-    assert_refused(with_input(&(tn_settings){.memory = 64}), TN_INVALID, "the least is 32 MiB");
+    assert_refused(with_input(&(tn_settings){.memory = 64}), TN_INVALID, "the minimum is 32 MiB");
 }
 
 TEST(pairs_do_not_go_to_a_file_with_a_columnar_name) {

@@ -48,7 +48,8 @@ TEST(a_wrong_join_is_refused) {
     } cases[] = {
         {{.inputs = both, .on = "id"}, "`output`"},
         {{.inputs = both, .on = "id", .output = "out", .how = "outer"}, "not 'outer'"},
-        {{.inputs = both, .on = "id", .output = "out", .read = TN_LIST("3:skip=1")}, "is no input"},
+        {{.inputs = both, .on = "id", .output = "out", .read = TN_LIST("3:skip=1")},
+         "is not an input"},
         {{.inputs = TN_LIST("-", "-"), .on = "id", .output = "out"}, "only one of the inputs"},
         {{.inputs = both, .on = "di", .output = "out"}, "'di'"},
     };

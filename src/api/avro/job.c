@@ -125,7 +125,7 @@ tn_avro_datum tn_avro_key(tn_task *task, tn_bytes key) {
     tn_bytes ordered, encoded;
     if (find_shuffle(task, &avro) == TN_OK && tn_avro_split_sort_key(key, &ordered, &encoded))
         return tn_avro_wrap(tn_avro_hold(task, avro->key, encoded));
-    tn_error(task, "%s is no key that tn_avro_emit made", tn_show(key).text);
+    tn_error(task, "%s is not a key that tn_avro_emit made", tn_show(key).text);
     return tn_avro_of_null(task);
 }
 

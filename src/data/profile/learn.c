@@ -215,7 +215,7 @@ tn_status tn_profile_reconsider(tn_profile *profile) {
             tn_profile_advise_type(profile, kind == TN_DATE ? "DATE" : "TIMESTAMP").text);
     if (profile->uses & TN_USE_AS_LABEL &&
         !tn_evidence_groups_as_typed(profile, !(profile->uses & TN_USE_AMONG_OTHERS)))
-        return tn_profile_restart(profile, "keys that can be spelt in several ways",
+        return tn_profile_restart(profile, "keys that can be written in several ways",
                                   tn_profile_advise_type(profile, "VARCHAR").text);
     return check_spellings(profile);
 }

@@ -236,7 +236,8 @@ tn_status tn_output_check(tn_context *cx, const tn_output_options *options) {
         return tn_invalid(cx, "--partition-by writes a folder: give -o a path that ends in /");
     if (tn_path_is_uri(options->path) && strstr(options->path, "://") &&
         tn_path_is_local(cx, options->path))
-        return tn_invalid(cx, "cannot write %s: it is no local path; add --engine hadoop or spark",
+        return tn_invalid(cx,
+                          "cannot write %s: it is not a local path; add --engine hadoop or spark",
                           options->path);
     TN_TRY(tn_write_options_check(&options->write, cx, form.format->name,
                                   form.format->write_keys | 1U << TN_WRITE_COMPRESSION));

@@ -294,7 +294,7 @@ static tn_status copy_prepared(tn_group_packer *self, size_t bytes) {
 /* A row larger than a group is one by itself, and one worker at a time holds copies of it. */
 static tn_status write_giant(tn_group_packer *self, size_t bytes) {
     if (bytes > INT32_MAX / 2)
-        return tn_fail(self->scratch->cx, "a row of %s is too large to write; the most is 1 GB",
+        return tn_fail(self->scratch->cx, "a row of %s is too large to write; the limit is 1 GB",
                        tn_show_size(bytes).text);
     TN_TRY(tn_worker_begin_giant(self->worker));
     tn_status status = copy_prepared(self, bytes);

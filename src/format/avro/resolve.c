@@ -65,7 +65,7 @@ static tn_status resolve_to_union(resolver *r, tn_avro_plan *plan) {
         }
     }
     if (!best)
-        return mismatch(r, plan, "%s is no branch of the union that it is read as",
+        return mismatch(r, plan, "%s is not a branch of the union that it is read as",
                         tn_avro_show(plan->writer).text);
     plan->action = TN_AVRO_TO_BRANCH;
     TN_TRY(resolve(r, plan->writer, plan->reader->branches[plan->numbers[0]], plan->parts));
@@ -155,7 +155,7 @@ static tn_status resolve_field(resolver *r, tn_avro_plan *plan, size_t i) {
     tn_buffer_release(&encoded);
     TN_TRY(tn_check(r->arena->cx));
     return is_sound ? TN_OK
-                    : mismatch(r, plan, "field %s has a default that is no %s", name.text,
+                    : mismatch(r, plan, "field %s has a default that is not a valid %s", name.text,
                                tn_avro_show(field->node).text);
 }
 

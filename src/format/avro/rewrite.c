@@ -58,7 +58,7 @@ static bool renumber(tn_avro_in *in, const tn_avro_plan *plan, tn_buffer *out) {
     if (!tn_avro_take_index(in, plan->writer, &index))
         return false;
     if (plan->numbers[index] == TN_AVRO_NONE)
-        return tn_avro_refuse(in, "%s is no symbol of %s, which has no default",
+        return tn_avro_refuse(in, "%s is not a symbol of %s, which has no default",
                               tn_show(plan->writer->symbols[index]).text,
                               tn_avro_show(plan->reader).text);
     tn_avro_put_long(out, (int64_t)plan->numbers[index]);

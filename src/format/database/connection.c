@@ -168,9 +168,9 @@ void tn_fetched_record_refusal(const tn_connection *c, const tn_fetched *field, 
     snprintf(setting.text, sizeof setting.text,
              is_sqoop ? "--map-column-java %s=String" : "%s:VARCHAR", column->name);
     tn_record_failure(
-        c->arena->cx, TN_FAILED, "%s: column %s has %s, which is no %s; to read it as text, use %s",
-        c->name, tn_show(tn_bytes_of(column->name)).text, shown.text,
-        tn_type_name(column->type).text,
+        c->arena->cx, TN_FAILED,
+        "%s: column %s has %s, which is not a valid %s; to read it as text, use %s", c->name,
+        tn_show(tn_bytes_of(column->name)).text, shown.text, tn_type_name(column->type).text,
         is_sqoop ? setting.text : tn_read_options_advice(c->options, "types", setting.text).text);
 }
 

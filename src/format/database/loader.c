@@ -140,7 +140,7 @@ static tn_status mark_key(tn_loader *self, const tn_schema *schema) {
             return TN_FAILED;
         const size_t found = tn_schema_find(schema, name);
         if (found == TN_NO_COLUMN)
-            return tn_invalid(self->arena->cx, "the key %s is no column of the result; %s",
+            return tn_invalid(self->arena->cx, "the key %s is not a column of the result; %s",
                               tn_show(tn_bytes_of(name)).text,
                               tn_schema_suggest(schema, name).text);
         self->columns[found].is_key = true;

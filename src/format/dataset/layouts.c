@@ -72,7 +72,7 @@ static tn_status refuse_stranger(const tn_dataset *dataset, const tn_dataset_mem
     const tn_read_options *options = &dataset->options;
     const bool may_lack_header = stranger->layout->is_delimited && !options->no_header;
     return tn_fail(dataset->arena->cx,
-                   "%s shares no column with the other files of %s, such as %s; if it is no part "
+                   "%s shares no column with the other files of %s, such as %s; if it is not part "
                    "of the table, name the others with a glob; %s%s%sto stack them all the same, "
                    "use %s",
                    stranger->listed->path, dataset->path, typical->listed->path,

@@ -47,8 +47,8 @@ static tn_status compile(regex_decoder *self, tn_arena *arena) {
     if (!(self->regex = tn_regex_compile(arena, *pattern, flags)))
         return TN_FAILED;
     if (self->regex->error)
-        return tn_invalid(cx, "input.regex %s is no regular expression: %s", tn_show(*pattern).text,
-                          tn_regex_show_error(self->regex->error).text);
+        return tn_invalid(cx, "input.regex %s is not a regular expression: %s",
+                          tn_show(*pattern).text, tn_regex_show_error(self->regex->error).text);
     const uint32_t groups = self->regex->group_count;
     if (groups != table->columns.count)
         return tn_invalid(cx, "input.regex has %u group%s, but the table has %zu column%s", groups,

@@ -167,7 +167,7 @@ tn_status tn_split_sqoop(tn_row_decoder *decoder, tn_bytes record, tn_arena *are
                                : !text.size || tn_bytes_equal(text, tn_bytes_of(form->null_other));
         if (!is_null && !parse_value(start, text.size, columns[c].type, arena, &fields[c]))
             decoder->problem = tn_arena_printf(
-                arena, "%s is no %s, as the column %s needs", tn_show(text).text,
+                arena, "%s is not a valid %s, as the column %s needs", tn_show(text).text,
                 tn_type_name(columns[c].type).text, tn_show(tn_bytes_of(columns[c].name)).text);
     }
     return tn_check(arena->cx);

@@ -64,7 +64,7 @@ static tn_status find_access(tn_remote *remote, tn_arena *arena, const char *buc
     TN_TRY(status);
     TN_TRY(tn_check(arena->cx));
     if (access->region[strspn(access->region, HOST_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")])
-        return tn_invalid(arena->cx, "%s is no AWS region",
+        return tn_invalid(arena->cx, "%s is not an AWS region",
                           tn_show(tn_bytes_of(access->region)).text);
     return TN_OK;
 }

@@ -101,7 +101,7 @@ static tn_status add_file(tn_shipment *shipment, tn_arena *arena, const char *en
     if (!name)
         return TN_FAILED;
     if (strchr(name, '/') || name[strspn(name, ".")] == '\0')
-        return tn_invalid(arena->cx, "%s is no name for a shipped file",
+        return tn_invalid(arena->cx, "%s is not a name for a shipped file",
                           tn_show(tn_bytes_of(name)).text);
     for (size_t i = 0; i < shipment->count; i++)
         if (strcmp(shipment->files[i].name, name) == 0)

@@ -47,7 +47,7 @@ tn_status tn_expr_coerce(tn_builder *b, const char *user, char letter, const tn_
     case 'c':
         if ((*expr)->kind == TN_EXPR_LITERAL && tn_kind_is_text((*expr)->literal.kind))
             return TN_OK;
-        return tn_complain(b, "%s needs a text in quotes in place of %.100s", user,
+        return tn_complain(b, "%s needs a string literal instead of %.100s", user,
                            tn_expr_show(*expr, b->arena->cx).text);
     case 't':
         if (tn_kind_is_text(kind))

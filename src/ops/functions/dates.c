@@ -75,11 +75,11 @@ static tn_status bind_unit(tn_call_draft *draft, size_t argument, unit last) {
     draft->call.prepared = found;
     if ((*found = find_unit(name, last)) <= last)
         return TN_OK;
-    return tn_complain(draft->builder,
-                       "%.60s is no unit here; use year, quarter, month, week, day, hour, minute, "
-                       "second, millisecond, microsecond%s",
-                       tn_show(name).text,
-                       last == EPOCH ? ", dow, isodow, doy, isoyear, epoch" : "");
+    return tn_complain(
+        draft->builder,
+        "%.60s is not a unit here; use year, quarter, month, week, day, hour, minute, "
+        "second, millisecond, microsecond%s",
+        tn_show(name).text, last == EPOCH ? ", dow, isodow, doy, isoyear, epoch" : "");
 }
 
 static int64_t day_of_year(int64_t days) {

@@ -35,7 +35,7 @@ static tn_status bind_result(tn_call_draft *draft) {
 static tn_value parse(const tn_call *call, const tn_value *x) {
     tn_interval interval;
     if (!tn_interval_parse(tn_value_bytes(x), &interval))
-        return tn_call_fault(call, "%s is no interval like '2 days 3 hours' or '01:30:00'",
+        return tn_call_fault(call, "%s is not an interval like '2 days 3 hours' or '01:30:00'",
                              tn_value_show(x).text);
     return value_of(call, interval.length, interval.months);
 }

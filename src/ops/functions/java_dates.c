@@ -29,7 +29,7 @@ static const void *load_zone(tn_arena *arena, tn_bytes name) {
     return tn_java_zone_load(arena, name, &zone) == TN_OK ? zone : NULL;
 }
 
-#define NO_PATTERN "%.100s is no date pattern; write one like 'yyyy-MM-dd HH:mm:ss'"
+#define NO_PATTERN "%.100s is not a date pattern; write one like 'yyyy-MM-dd HH:mm:ss'"
 
 static tn_status bind_settings(tn_call_draft *draft) {
     tn_builder *b = draft->builder;

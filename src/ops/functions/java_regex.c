@@ -72,7 +72,7 @@ static bool is_whole(int variant) {
     return variant == MATCHES || variant == WHOLE_GROUPS;
 }
 
-#define NO_REGEX "%.100s is no regular expression: %.120s"
+#define NO_REGEX "%.100s is not a regular expression: %.120s"
 
 static tn_status bind_regex(tn_call_draft *draft) {
     tn_builder *b = draft->builder;

@@ -40,7 +40,7 @@ static tn_status as_nested(tn_builder *b, access how, const tn_expr **expr) {
                                                 .variant = HIVE_PATH};
     tn_type type = (*expr)->type;
     if (tn_kind_is_scalar(type.kind) && type.kind != TN_NULL)
-        return tn_complain(b, "%.100s is of type %s, which has no parts",
+        return tn_complain(b, "%.100s is of type %s, which has no fields",
                            tn_expr_show(*expr, b->arena->cx).text, tn_type_name(type).text);
     if (tn_kind_is_nested(type.kind) || (tn_expr_is(*expr, "field") && !(*expr)->function->vector))
         return TN_OK;
@@ -89,9 +89,9 @@ static tn_status find_part(const tn_call *call, const tn_value *x, tn_value *fou
 
 static tn_value field(const tn_call *call, const tn_value *x) {
     if (call->expr->function->can_fault && tn_kind_is_text(x->kind) && x->size)
-        return tn_call_fault(call,
-                             "%s is no array; for a character use substr(), and for NULL use try()",
-                             tn_value_show(x).text);
+        return tn_call_fault(
+            call, "%s is not an array; for a character use substr(), and for NULL use try()",
+            tn_value_show(x).text);
     tn_value found = {0};
     if (x->kind == TN_NESTED && find_part(call, x, &found) != TN_OK)
         return (tn_value){0};

@@ -89,7 +89,7 @@ static tn_value format_number(const tn_call *call, const tn_value *x) {
     const size_t places = tn_min((size_t)x[1].integer, MOST_PLACES);
     number_format f = {TN_NOTHING, TN_NOTHING, 1, 3, places, places, false};
     if (x[1].kind == TN_INTEGER ? x[1].integer < 0 : !parse_pattern(tn_value_bytes(&x[1]), &f))
-        return tn_call_fault(call, "%s is no count of places, or pattern like '#,##0.00'",
+        return tn_call_fault(call, "%s is not a count of places, or pattern like '#,##0.00'",
                              tn_value_show(&x[1]).text);
     tn_buffer *out = call->scratch;
     const double real = tn_real_of(x);

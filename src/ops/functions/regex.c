@@ -186,7 +186,7 @@ static tn_status compile(tn_builder *b, tn_bytes pattern, unsigned flags, regex 
         return TN_FAILED;
     if (!r->pattern->error)
         return TN_OK;
-    return tn_complain(b, "%.100s is no regular expression: %.120s", tn_show(pattern).text,
+    return tn_complain(b, "%.100s is not a regular expression: %.120s", tn_show(pattern).text,
                        tn_regex_show_error(r->pattern->error).text);
 }
 

@@ -201,7 +201,7 @@ static tn_value code_of(const tn_call *call, const tn_value *x) {
 
 static tn_value character_of(const tn_call *call, const tn_value *x) {
     if (x->integer != (int32_t)x->integer || !utf8proc_codepoint_valid((int32_t)x->integer))
-        return tn_call_fault(call, "%lld is no code point", (long long)x->integer);
+        return tn_call_fault(call, "%lld is not a code point", (long long)x->integer);
     uint8_t bytes[4];
     tn_buffer_append(call->scratch, bytes,
                      (size_t)utf8proc_encode_char((int32_t)x->integer, bytes));

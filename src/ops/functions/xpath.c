@@ -91,9 +91,9 @@ static tn_value evaluate(const tn_call *call, const tn_value *x) {
         context->node = (xmlNode *)document;
         found = xml.xmlXPathEval((const xmlChar *)path, context);
     }
-    const tn_value result = found
-                                ? take_result(call, found)
-                                : tn_call_fault(call, "%s is no XPath", tn_value_show(&x[1]).text);
+    const tn_value result =
+        found ? take_result(call, found)
+              : tn_call_fault(call, "%s is not an XPath", tn_value_show(&x[1]).text);
     xml.xmlXPathFreeContext(context);
     xml.xmlFreeDoc(document);
     return result;

@@ -104,10 +104,11 @@ bool tn_quantity_parse(tn_bytes text, tn_quantity *quantity) {
 static tn_status measure(tn_context *cx, const tn_value *value, tn_quantity *quantity) {
     if (read_quantity(value, quantity))
         return TN_OK;
-    return tn_fail(cx,
-                   "--asof: %s is no number, date or time, so it has no distance for --within or "
-                   "--direction nearest",
-                   tn_value_show(value).text);
+    return tn_fail(
+        cx,
+        "--asof: %s is not a number, date or time, so it has no distance for --within or "
+        "--direction nearest",
+        tn_value_show(value).text);
 }
 
 /* From the probe value, which has been measured, to a row's. */

@@ -26,7 +26,7 @@ tn_status tn_parse_delimiter(tn_parser *p, const char **key, const char **value)
     if (!*key)
         return TN_OK;
     const bool is_typed_empty = p->token.text.size == strlen("''");
-    TN_TRY(tn_parse_text(p, "a text in quotes", value));
+    TN_TRY(tn_parse_text(p, "a string literal", value));
     if (!**value && !is_typed_empty) /* a NUL, which a delimiter may give by its number */
         *value = "0";
     return TN_OK;

@@ -16,7 +16,7 @@ static tn_value refuse(caster *c, const tn_value *value, tn_type type) {
     c->has_fault = true;
     if (type.kind == TN_LIST && type.fields->type.kind == TN_TEXT)
         return tn_call_fault(
-            c->call, "%.100s is no JSON array; %s", tn_value_show(value).text,
+            c->call, "%.100s is not a JSON array; %s", tn_value_show(value).text,
             value->kind == TN_NESTED
                 ? "name each of its fields"
                 : "cut a text with substr(), or make a list of it with string_split()");

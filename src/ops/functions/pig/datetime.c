@@ -66,7 +66,7 @@ static const tn_date_pattern *pattern_of(const tn_call *call, const tn_value *te
 }
 
 static tn_value refuse_pattern(const tn_call *call, const tn_value *text) {
-    return tn_call_fault(call, "%s is no date pattern", tn_value_show(text).text);
+    return tn_call_fault(call, "%s is not a date pattern", tn_value_show(text).text);
 }
 
 static tn_status bind_pattern(tn_call_draft *draft) {
@@ -78,9 +78,10 @@ static tn_status bind_pattern(tn_call_draft *draft) {
 
 static tn_value parse_iso(const tn_call *call, const tn_value *x) {
     const tn_value time = tn_pig_parse_scalar(tn_value_bytes(x), TN_PIG_DATETIME, call->arena);
-    return time.kind != TN_NULL ? time
-                                : tn_call_fault(call, "%s is no ISO date; give ToDate a pattern",
-                                                tn_value_show(x).text);
+    return time.kind != TN_NULL
+               ? time
+               : tn_call_fault(call, "%s is not an ISO date; give ToDate a pattern",
+                               tn_value_show(x).text);
 }
 
 /* The result is in the zone of the last argument, or else in UTC, whatever zone the text names. */
@@ -190,7 +191,7 @@ static tn_value add_duration(const tn_call *call, const tn_value *x) {
     const int sign = tn_call_variant(call);
     period p;
     if (!parse_period(tn_value_bytes(&x[1]), &p))
-        return tn_call_fault(call, "%s is no duration like P1DT2H", tn_value_show(&x[1]).text);
+        return tn_call_fault(call, "%s is not a duration like P1DT2H", tn_value_show(&x[1]).text);
     tn_moment local = add_months(tn_offset_time_local(x), sign * p.years * 12);
     local = add_months(local, sign * p.months);
     local = tn_moment_add(local, sign * p.milliseconds % DAY * 1000000);
