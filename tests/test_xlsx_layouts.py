@@ -185,3 +185,10 @@ def test_a_text_of_many_runs_is_limited_too(tenon, is_shared):
 def test_too_many_relationships(tenon):
     parts = parts_of(HEADER) | {"xl/_rels/workbook.xml.rels": links(*[("image", "a")] * 20001)}
     assert "more than 20000 parts" in read(tenon, zipped(parts), status=1).err
+
+
+def test_booleans_beside_those_of_an_export(tenon):
+    book = book_of([["id", "ok"], [1, True], [2, False]])
+    tenon.write({"b.xlsx": book, "b.csv": "id,ok\n1,TRUE\n2,FALSE\n"})
+    options = "--on", "id", "--read", "types=ok:BOOLEAN"
+    assert tenon("diff", "b.xlsx", "b.csv", *options).rows == []

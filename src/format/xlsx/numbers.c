@@ -187,8 +187,8 @@ static char *spell_duration(int64_t milliseconds, char *out) {
 }
 
 /* A part that the format hides is still written, unless it is zero. */
-static char *spell_days(double days, const tn_xlsx_format *format, tn_xlsx_epoch epoch, char *out) {
-    const int64_t milliseconds = llround(days * DAY_MILLISECONDS);
+static char *spell_days(int64_t milliseconds, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
+                        char *out) {
     int64_t day = tn_floor_divide(milliseconds, DAY_MILLISECONDS);
     const int64_t clock = milliseconds - day * DAY_MILLISECONDS;
     if (format->is_duration || (!format->has_date && day <= FALSE_LEAP_DAY) ||
@@ -213,19 +213,34 @@ static bool is_digits(tn_bytes text) {
     return true;
 }
 
+/* Most dates are stored as five digits. Gives 0 for any other text. */
+static uint32_t whole_day(tn_bytes stored) {
+    if (stored.size != strlen("45000") || !is_digits(stored))
+        return 0;
+    uint32_t day = 0;
+    for (size_t i = 0; i < stored.size; i++)
+        day = 10 * day + (uint32_t)(stored.data[i] - '0');
+    return day;
+}
+
 char *tn_xlsx_number_spell(tn_bytes stored, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
                            char room[TN_XLSX_NUMBER_ROOM], bool *is_number) {
     const bool counts_days = format->has_date || format->has_time || format->is_duration;
     *is_number = true;
     if (!counts_days && !format->code && is_plain(stored))
         return mempcpy(room, stored.data, stored.size);
+    const uint32_t day = counts_days ? whole_day(stored) : 0;
+    if (day) {
+        *is_number = false;
+        return spell_days((int64_t)day * DAY_MILLISECONDS, format, epoch, room);
+    }
     tn_numeral numeral;
     if (!tn_numeral_parse(stored, '.', &numeral))
         return NULL;
     const double days = counts_days ? tn_numeral_to_real(&numeral, false) : NAN;
     if (days >= FIRST_DAY && days < LAST_DAY + 1) {
         *is_number = false;
-        return spell_days(days, format, epoch, room);
+        return spell_days(llround(days * DAY_MILLISECONDS), format, epoch, room);
     }
     char *end = spell_numeral(&numeral, is_digits(tn_bytes_after(stored, numeral.negative)), room);
     const size_t size = (size_t)(end - room);

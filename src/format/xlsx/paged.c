@@ -75,7 +75,8 @@ tn_status tn_paged_read(tn_paged *paged, uint64_t offset, void *into, size_t siz
         slot *s;
         TN_TRY(find(paged, offset, &s));
         step = tn_min(size - done, PAGE - offset % PAGE);
-        memcpy((char *)into + done, s->page->bytes + offset % PAGE, step);
+        /* GCC would inline memcpy as `rep movsq`, which is slow for a few bytes. */
+        memmove((char *)into + done, s->page->bytes + offset % PAGE, step);
     }
     return TN_OK;
 }

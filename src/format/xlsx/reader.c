@@ -240,7 +240,7 @@ static tn_status find_table(tn_arena *arena, tn_xlsx_view *view, const tn_xlsx_r
 
 /* Returns the memory that they add up to. */
 static size_t set_limits(tn_xlsx_file *file, const tn_reader_resources *resources) {
-    enum { PIECES_PER_THREAD = 8, FIXED = 512 * TN_KIB };
+    enum { PIECES_PER_THREAD = 16, FIXED = 512 * TN_KIB };
     const tn_zip_member *strings = file->book.strings;
     uint64_t size = strings ? strings->size : 0;
     for (const tn_xlsx_tab *tab = file->book.tabs; tab < file->book.tabs + file->book.tab_count;
