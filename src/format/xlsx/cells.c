@@ -371,7 +371,7 @@ static inline tn_status take_entry(tn_xlsx_cells *c, entry_kind *kind, tn_xlsx_c
 
 tn_status tn_xlsx_cells_next(tn_xlsx_cells *cells, tn_xlsx_cell *cell) {
     do {
-        entry_kind kind;
+        entry_kind kind = FIELD;
         TN_TRY(take_entry(cells, &kind, cell));
         if (!cell->field.size)
             return TN_OK;
