@@ -1,4 +1,4 @@
-/* Saved jobs: `sqoop job`. Each is a JSON file, which docs/sqoop-jobs.md describes.
+/* Saved jobs: `sqoop job`. Each is a JSON file, which docs/sqoop.md describes.
  *
  * An import's files and the job's new --last-value cannot change in one step. So the job first
  * notes which files are about to arrive, as a write-ahead record. A run that finds such a record
