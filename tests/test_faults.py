@@ -1,76 +1,34 @@
-"""Fails the Nth call of each kind, for every N. tests/faults/inject.c does the failing."""
+"""Fails the Nth call of each kind, for every N, in jobs of each front end."""
 
 import fcntl
 import gzip
 import itertools
-import json
 import lzma
 import os
-import shutil
 import signal
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from decimal import Decimal
 
-import cramjam
-import pyarrow.orc
-import pyarrow.parquet
 import pytest
-from avro_model import decimal, record, records_of, written
-from conftest import BUILD, ROUNDS, SANITIZED, parse_csv
+from avro_model import decimal, record, written
+from conftest import BUILD
+from fault_sweep import (
+    CAUSES,
+    CUSTOMERS,
+    MARK,
+    OLD,
+    ORDERS,
+    PAIRS,
+    TENON,
+    Job,
+    Trial,
+    as_csv,
+    as_jsonl,
+    stride,
+    table,
+)
 
-TENON = BUILD / "tests/faults/faulty_tenon"
 AVRO_INPUTS = BUILD / "tests/faults/faulty_avro_inputs"
-MARK = "[fault]"
-OLD = b"the earlier output\n"
-
-CUSTOMERS = [(n, f"name {n}".ljust(900, "."), f"city{n % 3}") for n in range(24)]
-ORDERS = [(n * 7 % 30, n, f"note {n}".ljust(600, "-")) for n in range(36)]
-PAIRS = [(c, o) for c in CUSTOMERS for o in ORDERS if c[0] == o[0]]
-
-
-def as_csv(header, rows):
-    return "".join(",".join(map(str, row)) + "\n" for row in [[header], *rows]).encode()
-
-
-def as_jsonl(names, rows):
-    return "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows).encode()
-
-
-def table(header, rows):
-    return header.split(","), Counter(tuple(map(str, row)) for row in rows)
-
-
-def decode(name, data):
-    """What a file says, whatever the order of its rows."""
-    if name.endswith(".gz"):
-        return decode(name[:-3], gzip.decompress(data))
-    if name.endswith(".zst"):
-        return decode(name[:-4], bytes(cramjam.zstd.decompress(data)))
-    if name.endswith(".avro"):
-        return sorted(records_of(data), key=str)
-    if name.endswith((".parquet", ".orc")):
-        reader = pyarrow.orc if name.endswith(".orc") else pyarrow.parquet
-        return reader.read_table(pyarrow.BufferReader(data)).num_rows
-    if name.endswith(".csv"):
-        header, *rows = parse_csv(data.decode())
-        return table(",".join(header), rows)
-    if name.endswith(".json"):
-        stats = json.loads(data)
-        parts = [stats, *stats["inputs"], *stats.get("steps", [])]
-        return stats["rows_out"], [len(part) for part in parts]
-    return "state" if name.endswith(".state") else data
-
-
-@dataclass
-class Job:
-    """Reads `../in`, and writes in its working folder."""
-
-    argv: list
-    inputs: dict
-    outputs: dict  # each entry of the folder, as `decode` gives it. A dict is a folder
-    earlier: dict = field(default_factory=dict)  # the files that are there before
-    env: dict = field(default_factory=dict)
 
 
 def spilling_join():
@@ -223,78 +181,7 @@ def analytic():
 JOBS = [spilling_join, query, avro_job, pipeline]
 
 
-def contents(path):
-    """A file's bytes, or a folder's files and empty folders."""
-    if path.is_file():
-        return path.read_bytes()
-    leaves = (each for each in path.rglob("*") if each.is_file() or not any(each.iterdir()))
-    return {str(each.relative_to(path)): contents(each) for each in leaves}
-
-
-class Trial:
-    """Runs a job again and again, each time from the same start."""
-
-    def __init__(self, tenon, job, threads=1):
-        self.tenon, self.job, self.threads = tenon, job, threads
-        tenon.write({f"in/{name}": data for name, data in job.inputs.items()})
-        tenon.folder /= "work"
-        self.restore()
-        self.before = self.look()
-
-    def restore(self):
-        shutil.rmtree(self.tenon.folder, ignore_errors=True)
-        self.tenon.folder.mkdir()
-        self.tenon.write(self.job.earlier)
-
-    def look(self):
-        return {entry.name: contents(entry) for entry in self.tenon.folder.iterdir()}
-
-    def is_right(self, name, found):
-        if isinstance(found, dict):
-            return {n: decode(n, data) for n, data in found.items()} == self.job.outputs.get(name)
-        return decode(name, found) == self.job.outputs.get(name)
-
-    def run(self, fault):
-        """Each output must be right. After an error, it may instead be as it was."""
-        env = {"FAULT": fault, "FAULT_THREADS": self.threads, "TMPDIR": ".", **self.job.env}
-        result = self.tenon.program(self.job.argv, status=None, env=env)
-        story = f"FAULT='{fault}' gave status {result.status}: {result.err}"
-        assert result.status in (0, 1), story
-        after = self.look()
-        assert after.keys() >= (self.before if result.status else self.job.outputs).keys(), story
-        for name, found in after.items():
-            if not result.status or found != self.before.get(name):
-                assert name in self.job.outputs, f"{name} is left behind. {story}"
-                assert self.is_right(name, found), f"{name} is wrong. {story}"
-        if after != self.before:
-            self.restore()
-        return result, story
-
-    def sweep(self, kind, first=1, step=1, persists=False):
-        """Gives the result of failing each call in turn."""
-        for n in itertools.count(first, step):
-            result, story = self.run(f"{kind} {n}{'+' * persists}")
-            if MARK not in result.err:
-                assert result.status == 0, story
-                assert n > first, f"there is no call to {kind}"
-                return
-            yield result, story
-
-
-def stride(plain, sanitized):
-    """A run under a sanitizer is slow, so there it takes more rounds to reach every call."""
-    return max((sanitized if SANITIZED else plain) // ROUNDS, 1)
-
-
 SHARES = 2  # of one sweep, which can run side by side
-
-CAUSES = {
-    "read": "Input/output error",
-    "write": "No space left",
-    "rename": "Input/output error",
-    "sync": "Input/output error",
-    "flip": "corrupt",  # which also shows that each job spills
-}
 
 
 @pytest.mark.parametrize("share", range(SHARES))

@@ -1,6 +1,7 @@
 /* The headers of a zip archive, read by libzip through a source. */
 #include "io/zip/directory.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <zip.h>
 
@@ -77,12 +78,21 @@ static void release_index(void *object) {
     tn_refund(index->owner, index->charged);
 }
 
+/* After a call of libzip has failed. It reports some failed allocations as damage.
+ * REQUIRES: errno was cleared before that call. */
+static tn_status check_memory(tn_context *cx, const tn_source *archive) {
+    return errno == ENOMEM ? tn_fail(cx, "out of memory: cannot read %s", tn_source_name(archive))
+                           : TN_OK;
+}
+
 static tn_status open_index(tn_zip_index *index) {
     zip_error_t error = {0};
+    errno = 0;
     zip_source_t *source = libzip.zip_source_function_create(serve, index, &error);
     if (source && (index->zip = libzip.zip_open_from_source(source, ZIP_RDONLY, &error)))
         return TN_OK;
     libzip.zip_source_free(source);
+    TN_TRY(check_memory(index->owner, index->source));
     return tn_fail(
         index->owner, "%s %s", tn_source_name(index->source),
         error.zip_err == ZIP_ER_MULTIDISK
@@ -200,8 +210,10 @@ static bool find_data(tn_context *cx, tn_source *archive, tn_zip_member *member)
 
 tn_status tn_zip_locate(tn_context *cx, tn_source *archive, tn_zip_member *member) {
     const char *obstacle = find_obstacle(member);
+    errno = 0;
     if (!obstacle && (!member->stored_size || find_data(cx, archive, member)))
         return TN_OK;
+    TN_TRY(check_memory(cx, archive));
     return tn_fail(cx, "%s/%s %s", tn_source_name(archive), member->name,
                    obstacle ? obstacle : "is corrupt: it lies outside the archive");
 }
