@@ -4,8 +4,9 @@ import gzip
 import io
 import random
 import struct
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import polars as pl
 import pyarrow as pa
@@ -162,8 +163,31 @@ def test_untyped_columns_get_types(tenon):
     query = "SELECT *, INTERVAL 2 DAY AS i FROM 't.csv'"
     found = decode(tenon("sql", query, "--to=arrow").stdout)
     assert found.schema.types[:3] == [pa.int64(), pa.date32(), pa.string()]
-    assert found["i"].to_pylist() == ["2 days"] * 2
+    assert found["i"].to_pylist() == [timedelta(days=2)] * 2
     assert decode(tenon("sql", f"{query} LIMIT 0", "--to=arrow").stdout).shape == (0, 4)
+
+
+def test_durations_and_intervals_keep_their_types(tenon):
+    hour = timedelta(hours=1)
+    table = pa.table(
+        {
+            "took": [hour, None, -99 * hour],
+            "term": [None, pa.MonthDayNano([14, 3, 5000]), pa.MonthDayNano([-1, 0, 0])],
+            "laps": [[hour, None], None, []],
+            "in": [None, {"d": None}, {"d": hour}],
+        }
+    )
+    tenon.write({"t.arrow": encode(table)})
+    assert decode(tenon("sql", "FROM 't.arrow'", "--to=arrow").stdout).equals(table)
+    tenon("sql", "COPY (FROM 't.arrow') TO 'copy.arrow'")
+    assert decode((tenon.folder / "copy.arrow").read_bytes()).equals(table)
+
+
+def test_a_uuid_meets_its_text(tenon):
+    key = UUID("0123abcd-4567-89ef-a0b1-c2d3e4f5ff00")
+    table = pa.table({"id": pa.array([None, key.bytes], pa.uuid())})
+    tenon.write({"t.arrow": encode(table), "t.csv": f"id,n\n{key},1\n"})
+    assert tenon("join", "t.arrow", "t.csv", "--on=id").rows == [[str(key), "1"]]
 
 
 def test_folders_and_clusters(tenon):

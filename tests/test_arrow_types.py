@@ -235,7 +235,7 @@ CHANGED = {
     pa.duration("s"): pa.duration("us"),
     pa.dictionary(pa.int8(), pa.string()): pa.string(),
     pa.list_(pa.int8(), 3): pa.list_(pa.int8()),
-    pa.uuid(): pa.binary(16),
+    pa.uuid(): pa.string(),
     pa.json_(): pa.string(),
 }
 
@@ -305,6 +305,7 @@ def test_months_never_pass_for_a_duration():
     for query in (
         "SELECT v FROM t UNION ALL SELECT INTERVAL 1 MONTH",
         "SELECT CASE WHEN n = 1 THEN v ELSE INTERVAL 1 MONTH END FROM t, (VALUES (1), (2)) u(n)",
+        "WITH RECURSIVE r AS (FROM t UNION SELECT INTERVAL 1 MONTH FROM r) FROM r",
     ):
         assert sorted(rows(tenon.sql(query, t=table))) == [((0, 1, 0),), ((1, 0, 0),)]
 

@@ -1,7 +1,9 @@
 #include "engine/output/arrow.h"
 
 #include "data/interval.h"
+#include "engine/output/form.h"
 #include "format/arrow/export.h"
+#include "format/ipc/ipc.h"
 
 /* A worker's first batch is small, so that the first rows come soon, and its next ones double. The
  * largest fill whole huge pages. */
@@ -143,4 +145,13 @@ tn_status tn_arrow_output_new(tn_arena *arena, const tn_run *run, bool keeps_ord
 
 tn_status tn_arrow_output_end(tn_arrow_output *output) {
     return output->sink->put(output->sink, &output->schema, NULL);
+}
+
+/* The keys of partitions are in the names of folders, so they must be text. */
+bool tn_output_takes_intervals(const tn_output_options *options) {
+    const tn_format *format = tn_output_form_of(options).format;
+    const struct tn_columnar_writer *writer = format ? format->columnar_writer : NULL;
+    return tn_is_arrow_output(options->path) ||
+           (!options->partition_count &&
+            (writer == &tn_ipc_file_writer || writer == &tn_ipc_stream_writer));
 }

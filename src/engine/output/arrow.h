@@ -24,6 +24,4 @@ TN_MUST_USE tn_status tn_arrow_output_new(tn_arena *arena, const tn_run *run, bo
 TN_MUST_USE tn_status tn_arrow_output_end(tn_arrow_output *output);
 
 /* Whether the output has a type for intervals. Other outputs get them as text. */
-static inline bool tn_output_takes_intervals(const tn_output_options *options) {
-    return tn_is_arrow_output(options->path);
-}
+bool tn_output_takes_intervals(const tn_output_options *options);

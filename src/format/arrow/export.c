@@ -192,24 +192,14 @@ static tn_status append_intervals(tn_export_column *column, const tn_vector *vec
     if (!to)
         return TN_FAILED;
     for (size_t i = 0; i < vector->count; i++, to += width) {
-        const tn_int128 rest =
-            lengths[i].integer - (tn_int128)months[i].integer * TN_MICROSECONDS_IN_MONTH;
-        const tn_int128 days = rest / TN_MICROSECONDS_IN_DAY;
-        const struct {
-            int32_t months, days;
-            int64_t nanoseconds;
-        } parts = {(int32_t)months[i].integer, (int32_t)days,
-                   (int64_t)(rest % TN_MICROSECONDS_IN_DAY) * 1000};
-        const bool is_duration = width != sizeof parts;
-        if (is_duration && months[i].integer)
+        if (width == sizeof(int64_t) && months[i].integer)
             return tn_fail(scratch->cx,
                            "column %s has an interval of months, which a duration cannot hold; "
                            "CAST it AS VARCHAR",
                            tn_show(tn_bytes_of(column->name)).text);
-        if (lengths[i].kind > TN_INTEGER || months[i].kind > TN_INTEGER || parts.days != days ||
-            months[i].integer != parts.months)
+        if (lengths[i].kind > TN_INTEGER || months[i].kind > TN_INTEGER ||
+            !tn_export_interval((tn_interval){lengths[i].integer, months[i].integer}, width, to))
             return refuse_row(column, vector, i, scratch);
-        memcpy(to, is_duration ? (const void *)&lengths[i].integer : &parts, width);
     }
     return TN_OK;
 }

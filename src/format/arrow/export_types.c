@@ -62,7 +62,7 @@ static tn_export_form binary_form(tn_type type) {
 tn_export_form tn_export_form_of(tn_type type) {
     if (tn_type_is_interval(type))
         return type.subtype == TN_FIXED ? make_form(type, TN_EXPORT_INTERVAL, 8, "tDu")
-                                           : make_form(type, TN_EXPORT_INTERVAL, 16, "tin");
+                                        : make_form(type, TN_EXPORT_INTERVAL, 16, "tin");
     switch (type.kind) {
     case TN_NULL: return make_form(type, TN_EXPORT_NULL, 0, "n");
     case TN_BOOLEAN: return make_form(type, TN_EXPORT_BOOLEAN, 0, "b");
@@ -80,6 +80,22 @@ tn_export_form tn_export_form_of(tn_type type) {
     case TN_STRUCT: return make_form(type, TN_EXPORT_STRUCT, 0, "+s");
     default: return make_form(type, TN_EXPORT_BYTES, 0, "u");
     }
+}
+
+bool tn_export_interval(tn_interval interval, size_t width, void *to) {
+    if (width == sizeof interval.length) {
+        memcpy(to, &interval.length, width);
+        return !interval.months;
+    }
+    const tn_int128 rest = interval.length - (tn_int128)interval.months * TN_MICROSECONDS_IN_MONTH;
+    const tn_int128 days = rest / TN_MICROSECONDS_IN_DAY;
+    const struct {
+        int32_t months, days;
+        int64_t nanoseconds;
+    } parts = {(int32_t)interval.months, (int32_t)days,
+               (int64_t)(rest % TN_MICROSECONDS_IN_DAY) * 1000};
+    memcpy(to, &parts, sizeof parts);
+    return parts.days == days && parts.months == interval.months;
 }
 
 static void release_schema(struct ArrowSchema *schema) {

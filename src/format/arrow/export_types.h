@@ -1,6 +1,7 @@
 /* What the files behind export.h share. */
 #pragma once
 
+#include "data/interval.h"
 #include "format/arrow/export.h"
 
 typedef enum tn_export_layout {
@@ -23,6 +24,9 @@ typedef struct tn_export_form {
 } tn_export_form;
 
 tn_export_form tn_export_form_of(tn_type type);
+
+/* Stores an interval in a form of this width. False if it does not fit. */
+bool tn_export_interval(tn_interval interval, size_t width, void *to);
 
 /* A map's one child: a struct of its key and its value. */
 static inline tn_type tn_map_entry_type(tn_type map) {

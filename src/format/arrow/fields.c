@@ -1,4 +1,5 @@
-/* From an ArrowSchema to fields and types. An extension type is read as its storage. */
+/* From an ArrowSchema to fields and types. An extension type is read as its storage, except that a
+ * UUID is text, as it is in other formats. */
 #include "format/arrow/fields.h"
 
 #include <stdlib.h>
@@ -184,6 +185,25 @@ static tn_status type_by_children(tn_arena *arena, const struct ArrowSchema *fro
     return tn_type_map(arena, child->children[0].type, child->children[1].type, &field->type);
 }
 
+/* Metadata is a count of pairs, and then each key and value after its size. */
+static tn_bytes take_metadata_text(const char **at) {
+    const tn_bytes text = {*at + sizeof(int32_t), (size_t)tn_arrow_load(*at, sizeof(int32_t), 0)};
+    *at = text.data + text.size;
+    return text;
+}
+
+static bool is_extension(const struct ArrowSchema *from, const char *name) {
+    if (!from->metadata)
+        return false;
+    const char *at = from->metadata + sizeof(int32_t);
+    for (int64_t pairs = tn_arrow_load(from->metadata, sizeof(int32_t), 0); pairs > 0; pairs--) {
+        const tn_bytes key = take_metadata_text(&at), value = take_metadata_text(&at);
+        if (tn_bytes_equal(key, tn_bytes_of(TN_ARROW_EXTENSION_KEY)))
+            return tn_bytes_equal(value, tn_bytes_of(name));
+    }
+    return false;
+}
+
 /* `field` has its source and column. */
 static tn_status import_field(tn_arena *arena, const struct ArrowSchema *from, size_t depth,
                               tn_arrow_field *field) {
@@ -192,6 +212,8 @@ static tn_status import_field(tn_arena *arena, const struct ArrowSchema *from, s
     if (depth >= TN_MOST_DEPTH)
         return tn_arrow_fail(arena->cx, field, "is nested more than %d deep", TN_MOST_DEPTH);
     parse_format(from->format, field);
+    if (strcmp(from->format, "w:16") == 0 && is_extension(from, "arrow.uuid"))
+        field->type = (tn_type){TN_STRING, .subtype = TN_UUID};
     if (field->layout == TN_ARROW_REFUSED) {
         field->type = (tn_type){.kind = TN_BINARY};
         field->refusal = strncmp(from->format, "+u", 2) == 0

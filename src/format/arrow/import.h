@@ -10,6 +10,9 @@
 #include "data/schema.h"
 #include "tenon_arrow.h"
 
+/* The key of the metadata that names a field's extension type. */
+#define TN_ARROW_EXTENSION_KEY "ARROW:extension:name"
+
 typedef struct tn_arrow_field tn_arrow_field;
 
 /* The columns of some record batches. */

@@ -132,9 +132,26 @@ static inline uint64_t fold_bytes(tn_bytes text) {
     return all | (tn_load64(text.data + at) & ((UINT64_C(1) << 8 * (text.size - at)) - 1));
 }
 
+/* Replaces the 16 bytes of a UUID with its text. */
+static tn_status format_uuid(tn_bytes *bytes, tn_arena *arena) {
+    enum { TEXT_SIZE = 36 };
+    char *text = tn_arena_alloc(arena, TEXT_SIZE), *to = text;
+    if (!text)
+        return TN_FAILED;
+    for (size_t i = 0; i < bytes->size; i++) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            *to++ = '-';
+        *to++ = "0123456789abcdef"[(uint8_t)bytes->data[i] >> 4];
+        *to++ = "0123456789abcdef"[bytes->data[i] & 15];
+    }
+    *bytes = (tn_bytes){text, TEXT_SIZE};
+    return TN_OK;
+}
+
 static tn_status import_each(const tn_arrow_field *field, const struct ArrowArray *array,
                              tn_arrow_rows rows, tn_arena *arena, tn_vector *vector) {
     const bool has_views = field->layout == TN_ARROW_BYTES_VIEW;
+    const bool is_uuid = field->type.subtype == TN_UUID;
     const tn_kind kind = field->type.kind;
     uint64_t folded = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -148,7 +165,7 @@ static tn_status import_each(const tn_arrow_field *field, const struct ArrowArra
             return tn_arrow_malformed(arena->cx, field, "a value lies outside its buffer");
         if (TN_UNLIKELY(bytes.size >= TN_GIANT_RECORD))
             TN_TRY(check_size(field, bytes.size, arena->cx));
-        TN_TRY(pad(&bytes, end, arena));
+        TN_TRY(is_uuid ? format_uuid(&bytes, arena) : pad(&bytes, end, arena));
         vector->cells[i] = tn_value_of_bytes(kind, bytes);
         folded |= kind == TN_STRING ? fold_bytes(bytes) : 0;
     }

@@ -149,6 +149,19 @@ static bool put_fixed_bytes(const tn_column_buffer *column, array_rows rows, siz
     return true;
 }
 
+static bool put_intervals(const tn_column_buffer *column, array_rows rows, size_t width,
+                          char *out) {
+    const tn_column_buffer *parts = column->children;
+    const int64_t *lengths = tn_column_values(&parts[0], 0),
+                  *months = tn_column_values(&parts[1], 0);
+    bool fits = !parts[0].nulls && !parts[1].nulls;
+    for (size_t row = 0; fits && row < rows.count; row++)
+        fits = tn_export_interval(has_value(rows, row) ? (tn_interval){*lengths++, *months++}
+                                                       : (tn_interval){0},
+                                  width, out + row * width);
+    return fits;
+}
+
 static tn_status put_fixed(batch_encoder *e, const tn_column_buffer *column,
                            const tn_export_form *form, array_rows rows) {
     const size_t size = rows.count * form->width;
@@ -158,6 +171,8 @@ static tn_status put_fixed(batch_encoder *e, const tn_column_buffer *column,
     bool fits = true;
     if (form->layout == TN_EXPORT_BYTES)
         fits = put_fixed_bytes(column, rows, form->width, out);
+    else if (form->layout == TN_EXPORT_INTERVAL)
+        fits = put_intervals(column, rows, form->width, out);
     else if (form->width == tn_storage_width(column->storage) && form->width == sizeof(uint64_t) &&
              form->type.scale == column->type.scale)
         spread_words(tn_column_values(column, 0), rows, out);
@@ -222,8 +237,6 @@ static tn_status put_column(batch_encoder *e, const tn_column_buffer *column, ar
         tn_buffer_append(&e->nodes, &(tn_ipc_node){rows.count, rows.count}, sizeof(tn_ipc_node));
         return TN_OK;
     }
-    if (form.layout == TN_EXPORT_INTERVAL) /* a plan has made text of any that it writes */
-        return does_not_fit(column);
     TN_TRY(find_rows(e, column, &rows));
     TN_TRY(put_node(e, rows, tn_column_value_count(column)));
     if (form.width)

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/arrow/import.h"
 #include "format/ipc/spec.h"
 
 enum { ENDIANNESS, FIELDS };
-enum { NAME, IS_NULLABLE, TYPE_KIND, TYPE, ENCODING, CHILDREN };
+enum { NAME, IS_NULLABLE, TYPE_KIND, TYPE, ENCODING, CHILDREN, METADATA };
+enum { KEY, VALUE };
 enum { ENCODING_ID, INDEX_TYPE };
 
 // clang-format off
@@ -159,10 +161,33 @@ static void start_field(tn_flat_table from, size_t node, tn_ipc_field *field) {
         .node = node, .end_node = node + 1, .described.name = tn_flat_string(from, NAME)};
 }
 
+/* Of a field's metadata, only the name of its extension type is kept. */
+static tn_status read_extension(const schema_reader *r, tn_flat_table from, tn_ipc_field *field) {
+    enum { MOST_PAIRS = 64, MOST_NAME = 64 }; /* fields may share one long list, or one long text */
+    const tn_flat_vector pairs = tn_flat_items(from, METADATA, TN_FLAT_LINK_SIZE);
+    for (size_t i = 0; i < tn_min(pairs.count, MOST_PAIRS); i++) {
+        const tn_flat_table pair = tn_flat_item_table(pairs, i);
+        if (strcmp(tn_flat_string(pair, KEY), TN_ARROW_EXTENSION_KEY) != 0)
+            continue;
+        const char *name = tn_flat_string(pair, VALUE);
+        const int32_t head[] = {1, sizeof TN_ARROW_EXTENSION_KEY - 1};
+        const int32_t size = (int32_t)strnlen(name, MOST_NAME);
+        char *to =
+            tn_arena_alloc(r->arena, sizeof head + (size_t)head[1] + sizeof size + MOST_NAME);
+        if (!(field->described.metadata = to))
+            return TN_FAILED;
+        to = mempcpy(mempcpy(to, head, sizeof head), TN_ARROW_EXTENSION_KEY, (size_t)head[1]);
+        memcpy(mempcpy(to, &size, sizeof size), name, (size_t)size);
+        break;
+    }
+    return TN_OK;
+}
+
 static tn_status read_values(schema_reader *r, tn_flat_table from, size_t depth, size_t node,
                              tn_ipc_field *field) {
     start_field(from, node, field);
     TN_TRY(read_type(r, tn_flat_number(from, TYPE_KIND, 1, 0), tn_flat_child(from, TYPE), field));
+    TN_TRY(read_extension(r, from, field));
     const tn_flat_vector children = tn_flat_items(from, CHILDREN, TN_FLAT_LINK_SIZE);
     const size_t wanted = field->layout == TN_IPC_RUNS ? 2 : field->layout > TN_IPC_STRUCT;
     if (children.count != wanted && field->layout != TN_IPC_STRUCT && field->layout != TN_IPC_UNION)

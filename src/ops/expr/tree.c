@@ -36,7 +36,8 @@ tn_status tn_expr_seal(tn_builder *b, const tn_expr *node, const tn_expr **expr)
     TN_NEW(sealed, b->arena, 1);
     *sealed = *node;
     sealed->can_fault = node->function && (node->function->can_fault || node->has_own_faults);
-    if (node->function && node->type.subtype && !b->dialect && !tn_expr_is(node, "field"))
+    if (node->function && node->type.subtype && !b->dialect && !tn_expr_is(node, "field") &&
+        !tn_expr_is(node, "make interval"))
         sealed->type = tn_type_plain(node->type);
     sealed->hash = mix(node->kind, own_hash(node));
     sealed->depth = sealed->size = 1;

@@ -32,6 +32,16 @@ static tn_status bind_result(tn_call_draft *draft) {
     return TN_OK;
 }
 
+/* An interval whose months are a constant 0 is a duration, for the formats that have that type. */
+static tn_status bind_make(tn_call_draft *draft) {
+    const tn_expr *months = draft->arguments[1];
+    draft->call.type = tn_interval_type;
+    if (months->kind == TN_EXPR_LITERAL && months->literal.kind == TN_INTEGER &&
+        !months->literal.integer)
+        draft->call.type.subtype = TN_FIXED;
+    return TN_OK;
+}
+
 static tn_value parse(const tn_call *call, const tn_value *x) {
     tn_interval interval;
     if (!tn_interval_parse(tn_value_bytes(x), &interval))
@@ -50,7 +60,12 @@ static tn_status bind_cast(tn_call_draft *draft) {
                            "INTERVAL 30 MINUTE, or take the seconds of one with epoch()",
                            tn_expr_show(from, draft->builder->arena->cx).text,
                            tn_type_name(from->type).text);
-    return bind_result(draft);
+    tn_interval constant;
+    draft->call.type = tn_interval_type;
+    if (from->kind == TN_EXPR_LITERAL && tn_kind_is_text(from->literal.kind) &&
+        tn_interval_parse(tn_value_bytes(&from->literal), &constant) && !constant.months)
+        draft->call.type.subtype = TN_FIXED;
+    return TN_OK;
 }
 
 static tn_status bind_part(tn_call_draft *draft) {
@@ -129,7 +144,7 @@ const tn_function tn_interval_functions[] = {
     {"interval", "a", .row = parse, .bind = bind_cast, .can_fault = true},
     {"try interval", "a", MEANS("try(interval($1))")},
     {"count units", "ic", MEANS("*(interval(||('1 ',$2)),$1)")},
-    {"make interval", "ii", .row = make, .bind = bind_result, .can_fault = true},
+    {"make interval", "ii", .row = make, .bind = bind_make, .can_fault = true},
     {TN_INTERVAL_LENGTH, "a", .bind = bind_part, .variant = 0},
     {TN_INTERVAL_MONTHS, "a", .bind = bind_part, .variant = 1},
     {"print interval", "ii", TN_STRING, .row = print},

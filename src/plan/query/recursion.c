@@ -1,6 +1,7 @@
 #include "plan/query/recursion.h"
 
 #include "data/calendar.h"
+#include "data/interval.h"
 #include "ops/expr/build.h"
 #include "plan/query/shared.h"
 
@@ -39,6 +40,8 @@ tn_status tn_recursion_begin(tn_planner *p, const tn_result *anchor, bool is_dis
         tn_column column = {anchor->names.columns[c].name, value->type, value->spelling};
         if (column.type.kind == TN_NULL) /* untyped text can hold whatever the step gives */
             column.type.kind = TN_TEXT;
+        if (tn_type_is_interval(column.type)) /* the step may add months to a duration */
+            column.type = tn_interval_type;
         TN_TRY(open_profile(p, &column));
         TN_TRY(add_column(p, made, column));
         TN_TRY(add_to_arm(p, &made->arms[0], value));
