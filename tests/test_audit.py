@@ -1,5 +1,6 @@
 """--audit and --min-match."""
 
+import json
 import random
 import re
 import unicodedata
@@ -285,3 +286,12 @@ def test_many_misses_keep_to_the_memory_cap(tenon):
     result = tenon.measure("tenon join l.csv r.csv --on k --audit --memory 32M --stats stats.json")
     assert near(tenon.stats()["joins"][0]["left"]) == {"one_edit": 25_000}
     assert result.peak_rss < 32 * MB
+
+
+def test_a_null_in_a_key_differs_from_the_text(tenon):
+    query = """FROM (VALUES (NULL), ('NULL')) a(k) JOIN (VALUES ('other')) b(k)
+               ON a.k IS NOT DISTINCT FROM b.k"""
+    report = tenon("sql", query, "--audit", "--stats=stats.json").err
+    assert re.search("such as (NULL, 'NULL'|'NULL', NULL)", report)
+    left = json.loads((tenon.folder / "stats.json").read_text())["joins"][0]["left"]
+    assert {example["key"][0] for example in left["unmatched"]["examples"]} == {None, "NULL"}

@@ -46,10 +46,10 @@ def test_data_cannot_drive_the_terminal(tenon):
 
 def test_long_text_is_cut_to_fit_with_a_note(tenon):
     tenon.write({"l.csv": f"id,text\n1,{'long ' * 30}\n"})
-    header, rule, row, note, *_ = Terminal(tenon, JOIN, width=40).finish().splitlines()
+    header, rule, row, *notes = Terminal(tenon, JOIN, width=40).finish().splitlines()
     assert max(map(len, (header, rule, row))) == 40
     assert row.endswith("… │ 5.5")
-    assert "--to csv" in note
+    assert "--to csv" in "".join(notes)
 
 
 def test_many_columns_become_a_list(tenon):
@@ -197,3 +197,23 @@ def test_a_long_wide_result_is_divided_into_panels(tenon):
     assert shown.count("⋮ 80 more rows") == 2
     assert shown.count("1000000099") == 10
     assert "20 of 100 rows are shown" in shown
+
+
+def test_a_diff_shows_null_only_for_values(tenon):
+    tenon.write({"old.csv": "id,v\n1,a\n2,b\n", "new.csv": "id,v\n2,\n3,c\n"})
+    shown = Terminal(tenon, ["tenon", "diff", "old.csv", "new.csv", "--on=id"], NO_COLOR="1")
+    lines = shown.finish().splitlines()
+    assert [line.replace("│", "").split() for line in lines[2:5]] == [
+        ["removed", "1"],
+        ["changed", "2", "v", "b", "NULL"],
+        ["added", "3"],
+    ]
+    assert "1 row added, 1 removed, 1 cell changed" in lines
+
+
+def test_a_long_message_breaks_between_words(tenon):
+    argv = ["tenon", "join", "l.csv", "r.csv"]
+    whole = Terminal(tenon, argv, width=500, NO_COLOR="1").finish(2)
+    narrow = Terminal(tenon, argv, width=30, NO_COLOR="1").finish(2)
+    assert max(map(len, narrow.splitlines())) <= 30 < len(whole.splitlines()[0])
+    assert narrow.replace("\n  ", " ") == whole

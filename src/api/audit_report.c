@@ -75,12 +75,20 @@ static void append_shown(tn_shown *shown, const char *text) {
     strncat(shown->text, text, sizeof shown->text - strlen(shown->text) - 1);
 }
 
+static bool is_null_part(tn_bytes part) {
+    return tn_bytes_equal(part, tn_bytes_of(TN_AUDIT_NULL_PART));
+}
+
+static tn_shown show_part(tn_bytes part) {
+    return is_null_part(part) ? (tn_shown){"NULL"} : tn_show(part);
+}
+
 static tn_shown show_key(const char *key) {
     if (!strpbrk(key, TN_KEY_PART_SEPARATOR))
-        return tn_show(tn_bytes_of(key));
+        return show_part(tn_bytes_of(key));
     tn_shown shown = {"("};
     while (key) {
-        append_shown(&shown, tn_show(take_part(&key)).text);
+        append_shown(&shown, show_part(take_part(&key)).text);
         append_shown(&shown, key ? ", " : ")");
     }
     return shown;
@@ -246,8 +254,10 @@ static json_t *text_json(tn_bytes text) {
 
 static json_t *key_json(const char *key) {
     json_t *parts = json_array();
-    while (key)
-        json_array_append_new(parts, text_json(take_part(&key)));
+    while (key) {
+        const tn_bytes part = take_part(&key);
+        json_array_append_new(parts, is_null_part(part) ? json_null() : text_json(part));
+    }
     return parts;
 }
 

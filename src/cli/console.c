@@ -52,6 +52,44 @@ static void erase_status(tn_console *console) {
     console->shows_status = false;
 }
 
+/* Breaks a line at its spaces. One that is indented holds a command, a query or a caret, and stays
+ * whole, as does a word that is wider than the screen. */
+static void print_wrapped_line(FILE *stream, tn_bytes line, size_t column, size_t width) {
+    enum { INDENT = 2 };
+    for (bool is_first = true; line.size; is_first = false) {
+        const char *space = memchr(line.data + 1, ' ', line.size - 1);
+        const bool is_indented = is_first && line.data[0] == ' ';
+        tn_bytes word = {line.data,
+                         space && !is_indented ? (size_t)(space - line.data) : line.size};
+        line = tn_bytes_after(line, word.size);
+        if (!is_first && column + tn_glyph_width(word, SIZE_MAX) > width) {
+            fprintf(stream, "\n%*s", INDENT, "");
+            column = INDENT;
+            word = tn_bytes_after(word, 1);
+        }
+        fwrite(word.data, 1, word.size, stream);
+        column += tn_glyph_width(word, SIZE_MAX);
+    }
+}
+
+/* `column` is where the first line starts. A `width` of 0 is no limit. */
+static void print_message(FILE *stream, const char *message, size_t column, size_t width) {
+    char *escaped = NULL;
+    size_t size = 0;
+    FILE *memory = width ? open_memstream(&escaped, &size) : NULL;
+    tn_print_escaped(memory ? memory : stream, tn_bytes_of(message));
+    if (!memory)
+        return;
+    for (const char *line = fclose(memory) == 0 ? escaped : ""; *line; column = 0) {
+        const size_t length = strcspn(line, "\n");
+        print_wrapped_line(stream, (tn_bytes){line, length}, column, width);
+        line += length;
+        if (*line)
+            fputc(*line++, stream);
+    }
+    free(escaped);
+}
+
 static void write_line(tn_console *console, const char *colour, const char *label,
                        const char *message) {
     pthread_mutex_lock(&console->lock);
@@ -61,7 +99,8 @@ static void write_line(tn_console *console, const char *colour, const char *labe
         fprintf(stream, "tenon: %s%s:" PLAIN " ", colour, label);
     else if (label)
         fprintf(stream, "tenon: %s: ", label);
-    tn_print_escaped(stream, tn_bytes_of(message));
+    print_message(stream, message, label ? strlen("tenon: : ") + strlen(label) : 0,
+                  label ? tn_terminal_width(STDERR_FILENO) : 0);
     fputc('\n', stream);
     pthread_mutex_unlock(&console->lock);
 }

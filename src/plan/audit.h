@@ -14,6 +14,9 @@ enum { TN_AUDIT_EXAMPLES = 3 };
 /* A row is one of the last three. An unmatched row may also have a tn_difference. */
 enum { TN_MATCHED = TN_DIFFERENCE_COUNT, TN_UNMATCHED, TN_NULL_KEY, TN_OUTCOME_COUNT };
 
+/* Stands for a NULL in a key. It is long, so that no real key is a near miss of it. */
+#define TN_AUDIT_NULL_PART "\x01\x02\x03\x04"
+
 /* The texts are keys as in near_keys.h, cut short if they are long. */
 typedef struct tn_audit_example {
     const char *key;     /* NULL if there is no example */

@@ -107,14 +107,22 @@ static tn_status refuse_repeats(const tn_diff_binder *diff, tn_planner *p, diffe
     return tn_relation_filter(p, &found->rows, is_first);
 }
 
+/* Of the cells that an added or removed row does not use. A table shows NULL only for a value. */
+static tn_status bind_unused(tn_planner *p, const tn_expr **unused) {
+    const char *format = p->plan->options.output.format;
+    return format && strcmp(format, "table") == 0
+               ? tn_planner_text(p, "", unused)
+               : tn_expr_literal(&p->builder, (tn_value){0}, unused);
+}
+
 /* The arm for one column, or with NULL that for a row which one side lacks. */
 static tn_status bind_arm(tn_planner *p, const differing_rows *found, const tn_compared *column,
                           size_t place, tn_exprs *arm) {
-    const tn_expr *values[FIRST_KEY], *null, *added, *removed;
-    TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
+    const tn_expr *values[FIRST_KEY], *unused, *added, *removed;
+    TN_TRY(bind_unused(p, &unused));
     TN_TRY(tn_expr_literal(&p->builder, tn_value_of_integer((int64_t)place), &values[PLACE]));
     for (size_t side = 0; side < 2; side++)
-        TN_TRY(tn_expr_cast(&p->builder, column ? column->values[side] : null, text_type, false,
+        TN_TRY(tn_expr_cast(&p->builder, column ? column->values[side] : unused, text_type, false,
                             &values[OLD_VALUE + side]));
     if (column) {
         TN_TRY(tn_planner_text(p, "changed", &values[CHANGE]));

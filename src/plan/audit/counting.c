@@ -142,7 +142,7 @@ static tn_status part_as_text(tn_planner *p, const tn_expr *value, bool shows_nu
         TN_TRY(tn_planner_text(p, "", &literal));
         TN_TRY(tn_planner_call(p, text, "nullif", *text, literal));
     }
-    TN_TRY(tn_planner_text(p, "NULL", &literal));
+    TN_TRY(tn_planner_text(p, TN_AUDIT_NULL_PART, &literal));
     return shows_null ? tn_planner_call(p, text, "coalesce", *text, literal) : TN_OK;
 }
 

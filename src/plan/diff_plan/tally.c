@@ -17,8 +17,9 @@ static tn_status push(tn_local_state *local, const tn_batch *batch) {
     tn_diff_tally *tally = self->tally;
     for (size_t row = 0; row < batch->rows; row++) {
         const tn_value *column = &batch->columns[batch->width - 3].cells[row];
-        if (column->kind == TN_NULL) {
-            ++*(*batch->columns->cells[row].data == 'a' ? &tally->added : &tally->removed);
+        const char change = *batch->columns->cells[row].data;
+        if (change != 'c') {
+            ++*(change == 'a' ? &tally->added : &tally->removed);
             continue;
         }
         self->name.size = 0;
