@@ -122,3 +122,24 @@ bar.clear()"""
     assert line.startswith("█" * 5 + "░" * 15 + "  25%")
     assert line.endswith("5 MB read  1,234 rows")
     assert (blanks, rest) == (" " * len(line), "")
+
+
+def test_a_forked_child_may_drop_its_parents_stream(here):
+    script = """
+import os, pyarrow, tenon
+result = tenon.sql("FROM range(5000000)")
+reader = pyarrow.RecordBatchReader.from_stream(result)
+if not os.fork():
+    try:
+        reader.read_next_batch()
+    except OSError as error:
+        print(error)
+    del reader
+    print(result.head(2).to_arrow().num_rows, flush=True)
+    os._exit(0)
+os.wait()
+print(reader.read_all().num_rows)
+"""
+    refusal, *counts = python(here, script).stdout.decode().splitlines()
+    assert "belongs to the parent process" in refusal
+    assert counts == ["2", "5000000"]

@@ -1,5 +1,6 @@
 /* The type Job, and the module. _native.pyi describes the methods. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "native.h"
 
@@ -8,6 +9,7 @@ enum { MOST_NOTICES = 64 }; /* more than the library gives */
 typedef struct {
     PyObject base;
     tn_job *job;
+    pid_t process; /* that has its threads */
     struct ArrowArrayStream result;
     bool is_copy;
 
@@ -51,6 +53,7 @@ static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keyw
     if (!self)
         return NULL;
     pthread_mutex_init(&self->lock, NULL);
+    self->process = getpid();
     settings.argument = self;
     if ((self->job = tn_job_new(&settings)))
         return &self->base;
@@ -64,7 +67,10 @@ static void free_job(job_object *self) {
     tn_job_free(self->job);
 }
 
+/* After a fork the child leaks the job, whose threads, locks and files are the parent's. */
 static void job_dealloc(job_object *self) {
+    if (self->process != getpid())
+        return;
     PyTypeObject *type = Py_TYPE(&self->base);
     PyObject *kind, *pending, *traceback; /* an input's release may run Python code */
     PyErr_Fetch(&kind, &pending, &traceback);

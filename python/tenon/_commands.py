@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from tenon import _parameters
-from tenon._inputs import Input, Path, Table, is_table, paths_of
-from tenon._options import Setting, encode, keys, pairs, text, texts
+from tenon._inputs import Input, Path, Table, is_pipe, is_table, paths_of
+from tenon._options import Keys, Setting, encode, keys, pairs, selection, text, texts
 from tenon._parameters import Parameter
 from tenon._reports import UsageError
 from tenon._result import Result
@@ -16,9 +16,17 @@ from tenon._run import ProgressOption
 if TYPE_CHECKING:
     from tenon._native import Call
 
-Keys: TypeAlias = str | Sequence[str] | Mapping[str, str]
 Read: TypeAlias = Mapping[str, Setting]
 Strategy: TypeAlias = Literal["auto", "map-side", "reduce-side"]
+
+
+def _add_table(tables: list[Table], path: str, source: object) -> str:
+    """A stream that is given twice is one input, which the library then keeps a copy of."""
+    for table in tables:
+        if table.source is source and not table.is_repeatable:
+            return table.path
+    tables.append(Table(path, source))
+    return path
 
 
 def _result(
@@ -36,13 +44,15 @@ def _result(
 ) -> Result:
     if threads is not None and not 1 <= threads <= 4096:
         raise UsageError(f"threads must be from 1 to 4096, not {threads}")
-    first_paths, more_paths, tables = [], [], []
+    first_paths, more_paths = [], []
+    tables: list[Table] = []
+    has_pipe = False
     for name, source in inputs.items():
         label = f"the table {name}" if call == "query" else f"input {name}"
         if is_table(source):
-            tables.append(Table(f"<{name}>" if call == "query" else f"<{label}>", source))
-            source = tables[-1].path
+            source = _add_table(tables, f"<{name}>" if call == "query" else f"<{label}>", source)
         first, *more = paths_of(label, source)
+        has_pipe |= any(map(is_pipe, (first, *more)))
         lead = encode(f"{name}=")
         first_paths.append(lead + first if call == "query" else first)
         more_paths += [lead + path for path in more]
@@ -56,7 +66,7 @@ def _result(
         "strategy": text(strategy),
         "rejects": text(rejects),
     }
-    return Result(call, {**options, **shared}, tables, progress)
+    return Result(call, {**options, **shared}, tables, progress, has_pipe)
 
 
 def _numbered(*inputs: Input) -> dict[str, Input]:
@@ -184,7 +194,7 @@ def join(
         "fuzzy": text(fuzzy),
         "edits": text(edits),
         "where": text(where),
-        "select": b",".join(texts(select)) or None,
+        "select": selection(select),
         "suffix": text(suffix),
         "indicator": text("_merge" if indicator is True else indicator or None),
         "numeric": numeric,

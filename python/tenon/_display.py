@@ -3,6 +3,7 @@
 import csv
 import os
 import secrets
+import shutil
 from html import escape
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -42,7 +43,8 @@ def preview(result: Result) -> Preview:
         head = result.head(MOST_ROWS + 1)
         head.write(kept)
         shown = sql("FROM r LIMIT ${n}", r=kept, params={"n": MOST_ROWS})
-        shown.write(table, format="table")
+        shown._options["quiet"] = True  # a value that is cut to fit needs no warning
+        shown.write(table, format="table", width=shutil.get_terminal_size((120, 0)).columns)
         shown.write(fields, format="csv", nullstr=null)
         with open(table, encoding="utf-8", errors="replace") as file:
             text = file.read()

@@ -1,10 +1,13 @@
 """The kinds of input: paths, and objects that give an Arrow C stream."""
 
 import os
+import stat
 import sys
+import weakref
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias
 
+from tenon._frames import from_pandas, from_polars
 from tenon._reports import UsageError
 
 
@@ -20,6 +23,10 @@ class LazyFrame(Protocol):
 
 Path: TypeAlias = str | os.PathLike[str]
 Input: TypeAlias = Path | Sequence[Path] | ArrowStream | LazyFrame
+
+STREAM_FILES = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
+
+_spent_readers: weakref.WeakSet[Any] = weakref.WeakSet()  # by any result
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -44,12 +51,11 @@ def paths_of(name: str, value: object) -> list[bytes]:
     return [os.fsencode(os.path.expanduser(item)) for item in items]
 
 
-def without_index(frame: Any) -> Any:
-    """The named levels of a pandas index become the first columns, and the others are dropped."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if isinstance(frame.index, sys.modules["pandas"].RangeIndex) and frame.index.name is None:
-        return frame
-    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+def is_pipe(path: bytes) -> bool:
+    try:
+        return path == b"-" or stat.S_IFMT(os.stat(path).st_mode) in STREAM_FILES
+    except (OSError, ValueError):  # a URL, a glob, or a fault that the run will report
+        return False
 
 
 class Table:
@@ -67,13 +73,18 @@ class Table:
 
     def export(self) -> object:
         """The capsule of a new stream. A spent reader would give one too, but with no rows."""
-        if self._is_spent:
+        is_reader = is_instance(self.source, "pyarrow", "RecordBatchReader")
+        if self._is_spent or (is_reader and self.source in _spent_readers):
             raise UsageError(
-                f"{self.path} is a stream, and an earlier use of this result has read it;"
+                f"{self.path} is a stream, and an earlier run has read it;"
                 " convert or write the result once, and use that"
             )
         self._is_spent = not self.is_repeatable
+        if is_reader:
+            _spent_readers.add(self.source)
         source = self.source.collect_batches() if self._is_lazy else self.source
         if is_instance(source, "pandas", "DataFrame"):
-            source = without_index(source)
+            source = from_pandas(source)
+        elif is_instance(source, "polars", "DataFrame"):
+            source = from_polars(source)
         return source.__arrow_c_stream__()

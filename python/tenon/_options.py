@@ -1,7 +1,7 @@
 """Python's values as the texts of the library's options."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from typing import TypeAlias
@@ -9,6 +9,9 @@ from typing import TypeAlias
 Scalar: TypeAlias = str | bool | int | float | Decimal | os.PathLike[str]
 Setting: TypeAlias = Scalar | Sequence[Scalar] | Mapping[str, str] | None
 """The value of a read or write option."""
+Name: TypeAlias = str | int
+"""Of a column. pandas numbers those that have no names."""
+Keys: TypeAlias = Name | Sequence[Name] | Mapping[str, str] | Mapping[int, int]
 
 
 def text(value: Scalar | timedelta | None) -> bytes | None:
@@ -26,15 +29,23 @@ def encode(value: Scalar | timedelta) -> bytes:
     return os.fsencode(value)
 
 
-def texts(value: str | Sequence[str] | None) -> list[bytes]:
-    return [encode(item) for item in ([value] if isinstance(value, str) else value or ())]
+def texts(value: Name | Iterable[Name] | None) -> list[bytes]:
+    items = () if value is None else [value] if isinstance(value, str | int) else value
+    return [encode(item if isinstance(item, str) else str(item)) for item in items]
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def selection(value: str | Sequence[str] | None) -> bytes | None:
+    """Each item of a list is one column, even if it has a comma."""
+    if value is not None and not isinstance(value, str):
+        value = [quoted(n) if "," in n and '"' not in n else n for n in map(str, value)]
+    return b",".join(texts(value)) or None
 
 
-def keys(value: str | Sequence[str] | Mapping[str, str] | None) -> list[bytes]:
+def quoted(name: Name) -> str:
+    return '"' + str(name).replace('"', '""') + '"'
+
+
+def keys(value: Keys | None) -> list[bytes]:
     """A mapping pairs the names of the first input with those of the second."""
     if isinstance(value, Mapping):
         return [encode(f"{quoted(left)}={quoted(right)}") for left, right in value.items()]

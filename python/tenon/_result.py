@@ -59,13 +59,14 @@ class Result:
         options: dict[str, object],
         tables: Sequence[Table],
         progress: ProgressOption,
+        has_pipe: bool,
     ) -> None:
         self._call: Call = call
         self._options = options
         self._tables = tables
         self._progress = progress
         self._reports: Reports | None = None  # of the latest complete run
-        self._preview: Preview | None = None
+        self._has_pipe = has_pipe
         self._is_copy = False
 
     def write(
@@ -162,6 +163,11 @@ class Result:
     def _repr_html_(self) -> str:
         return self._shown().html
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """IPython asks for this first, so a cell runs the job once for both forms."""
+        shown = self._shown()
+        return {"text/plain": shown.text, "text/html": shown.html}
+
     def _shown(self) -> "Preview":
         from tenon import _display
 
@@ -169,12 +175,16 @@ class Result:
             return _display.note(f"{self.stats['rows_out']:,} rows written")
         if not self._is_repeatable:
             return _display.note("not shown, as an input is a stream that can be read only once")
-        self._preview = self._preview or _display.preview(self)
-        return self._preview
+        return _display.preview(self._untyped())
+
+    def _untyped(self) -> "Result":
+        """Its first rows come at once, as no text column is read to its end to find a type."""
+        options = self._options | {"write": pairs({"types": "text"})}
+        return Result(self._call, options, self._tables, self._progress, self._has_pipe)
 
     @property
     def _is_repeatable(self) -> bool:
-        return all(
+        return not self._has_pipe and all(
             table.source._is_repeatable if isinstance(table.source, Result) else table.is_repeatable
             for table in self._tables
         )

@@ -69,6 +69,7 @@ class Run:
         self._job: _native.Job | None = _native.Job(settings)
         self._lock = threading.RLock()  # held for each call of the job but `cancel`
         self._on_success = on_success
+        self._is_quiet = bool(settings.get("quiet"))
         self._notice_count = 0
         self._has_ended = False
         shows_bar = progress is True or (progress is None and is_watched())
@@ -138,7 +139,7 @@ class Run:
             raise
 
     def _report(self) -> None:
-        while (notice := self.job.notice(self._notice_count)) is not None:
+        while not self._is_quiet and (notice := self.job.notice(self._notice_count)) is not None:
             self._notice_count += 1
             if self._bar:
                 self._bar.clear()
@@ -173,6 +174,12 @@ class Run:
         if self._bar:
             self._bar.clear()
 
+    def abandon(self) -> None:
+        """In the child of a fork, which has none of the job's threads."""
+        self.failure = Error("this stream belongs to the parent process; use the result again")
+        self._lock = threading.RLock()
+        self._job = self._bar = None
+
 
 _open_runs: weakref.WeakSet[Run] = weakref.WeakSet()
 
@@ -184,4 +191,10 @@ def _close_open_runs() -> None:
         run.close()
 
 
-os.register_at_fork(after_in_child=_open_runs.clear)  # their threads are not in the child
+def _abandon_open_runs() -> None:
+    for run in _open_runs:
+        run.abandon()
+    _open_runs.clear()
+
+
+os.register_at_fork(after_in_child=_abandon_open_runs)

@@ -1,5 +1,7 @@
 #include "api/planned.h"
 
+#include <stdlib.h>
+
 #include "api/arrow_result.h"
 #include "api/stats.h"
 #include "base/machine.h"
@@ -19,6 +21,7 @@ typedef struct {
     tn_audit *audit; /* may be NULL, as may the next */
     tn_unmatched_of *unmatched;
     bool is_join;
+    size_t table_width; /* 0 for no limit */
     tn_plan *plan;
 } planned_run;
 
@@ -27,6 +30,30 @@ typedef struct {
                          .format = (given)->format,                                                \
                          .overwrite = (given)->overwrite,                                          \
                          .sync = (given)->sync})
+
+/* The command takes a table's width from its terminal. Here the write option `width` gives it. */
+static tn_status parse_write_options(planned_run *run, const char *const *write,
+                                     tn_output_options *output) {
+    static const char key[] = "width=";
+    const bool is_table = output->format && strcmp(output->format, "table") == 0;
+    const char **others;
+    size_t count = 0;
+    TN_NEW(others, run->arena, tn_list_length(write));
+    for (; write && *write; write++) {
+        if (!is_table || strncmp(*write, key, strlen(key)) != 0) {
+            others[count++] = *write;
+            continue;
+        }
+        const char *digits = *write + strlen(key);
+        run->table_width = strtoul(digits, NULL, 10);
+        if (!run->table_width || run->table_width > UINT16_MAX ||
+            digits[strspn(digits, "0123456789")])
+            return tn_invalid(&run->job->cx,
+                              "the write option `width` takes a number from 1 to %d, not %s",
+                              UINT16_MAX, tn_show(tn_bytes_of(digits)).text);
+    }
+    return tn_write_options_parse(&output->write, run->arena, others, count);
+}
 
 static tn_status begin(planned_run *run, const char *const *read, const char *const *write,
                        tn_output_options output) {
@@ -39,7 +66,7 @@ static tn_status begin(planned_run *run, const char *const *read, const char *co
     run->reads = (tn_read_settings){.arena = run->arena};
     for (; read && *read; read++)
         TN_TRY(tn_read_settings_parse(&run->reads, *read));
-    TN_TRY(tn_write_options_parse(&output.write, run->arena, write, tn_list_length(write)));
+    TN_TRY(parse_write_options(run, write, &output));
     TN_TRY(tn_parse_partition_by(run->arena, extra->partition_by,
                                  tn_list_length(extra->partition_by), &output));
     if (!tn_journal_replays(job->cx.journal))
@@ -163,6 +190,7 @@ static tn_status run_plan(planned_run *run) {
         return TN_OK;
     run->plan->before_commit = is_task ? NULL : keep_reports;
     run->plan->listener = run;
+    run->plan->layout.screen.width = run->table_width;
     tn_arrow_result_begin(job);
     return tn_job_watch(job, (tn_watched){execute, measure, run->plan});
 }

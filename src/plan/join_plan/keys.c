@@ -5,7 +5,8 @@ static tn_status refuse_missing(const tn_join_binder *join, size_t number, const
                                 bool is_shared) {
     const tn_dataset *dataset = join->inputs[number].dataset;
     const char *advice = "";
-    if (tn_dataset_schema(dataset)->count == 1)
+    if (tn_dataset_schema(dataset)->count == 1 &&
+        tn_dataset_schema(dataset)->columns->type.kind == TN_TEXT)
         advice = "\nIf its fields are separated by something unusual, name that with --delim";
     else if (join->request->source_count > 2)
         advice = "\nAll inputs of `join` share one key. For a different key in each pair, use "
