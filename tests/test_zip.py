@@ -113,6 +113,13 @@ def test_names_that_climb_stay_inside(tenon):
     assert tenon.listing() == ["in", "in/a.zip"]
 
 
+def test_an_archive_within_another_is_refused(tenon):
+    inner = archive({"t.csv": "k\n1\n"})
+    tenon.write({"outer.zip": archive({"inner.zip": inner}), "inner.zip": inner})
+    assert "unzip the outer one" in tenon("sql", "FROM 'outer.zip'", status=1).err
+    assert tenon("sql", "FROM 'inner.zip'").rows == [["1"]]
+
+
 def test_several_archives(tenon):
     for n in (1, 2):
         members = {"t.csv": f"k\n{n}\n", "u.csv": f"k\n{n}0\n"}

@@ -159,6 +159,8 @@ static tn_status refuse_package(tn_context *cx, const tn_xlsx_workbook *book,
                        is_binary ? "an .xlsb workbook" : "an OpenDocument file, such as .ods");
     if (main_part)
         return tn_fail(cx, "%s is an Office document, but has no sheets", name);
+    if (tn_has_suffix(tn_bytes_of(name), ".zip"))
+        return tn_fail(cx, "%s is an archive within another; unzip the outer one first", name);
     return tn_fail(cx,
                    "%s is a zip archive, but no workbook; to read the files in it, give it a name "
                    "that ends in .zip",
