@@ -1,0 +1,43 @@
+/* Scalars as Hive prints them, in its text and in its JSON alike. */
+#include "data/calendar.h"
+#include "data/print.h"
+#include "data/real.h"
+#include "format/serde/print.h"
+
+static char *spell_timestamp(tn_moment moment, char *room) {
+    room = tn_moment_spell(moment, TN_DATE, room);
+    *room = ' ';
+    room = tn_moment_spell(moment, TN_TIME, room + 1);
+    while (moment.nanoseconds % TN_SECOND && room[-1] == '0')
+        room--;
+    return room;
+}
+
+char *tn_hive_spell_scalar(const tn_value *value, tn_type type, char *room) {
+    tn_decimal padded;
+    if (tn_kind_is_short_decimal(value->kind) && value->scale >= type.scale)
+        return tn_short_decimal_spell(value, room);
+    if (tn_kind_is_real(value->kind))
+        return tn_real_spell_java(value, room);
+    if (value->kind == TN_LOCAL_TIMESTAMP)
+        return spell_timestamp(tn_moment_of(value), room);
+    if (value->kind == TN_TIMESTAMP) {
+        const tn_moment moment = tn_moment_of(value);
+        return stpcpy(spell_timestamp(moment, room),
+                      moment.nanoseconds % TN_SECOND ? " UTC" : ".0 UTC");
+    }
+    if (tn_kind_is_exact(value->kind) && tn_decimal_of(value).scale < type.scale &&
+        tn_decimal_rescale(tn_decimal_of(value), type.scale, TN_HALF_AWAY, &padded))
+        return tn_decimal_spell(padded, room);
+    return tn_scalar_spell(value, room);
+}
+
+void tn_print_padding(tn_bytes text, tn_type type, tn_buffer *out) {
+    if (type.subtype != TN_CHAR)
+        return;
+    int length = 0;
+    for (size_t i = 0; i < text.size; i++)
+        length += (text.data[i] & 0xc0) != 0x80;
+    for (; length < type.precision; length++)
+        tn_buffer_put(out, ' ');
+}
