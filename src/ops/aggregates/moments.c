@@ -26,10 +26,15 @@ typedef struct {
 /* The bytes of each shape. */
 enum { INPUT_PAIR = 16, SECOND = 24, FOURTH = 40, PAIRED = 48, WITH_SUMS = 56 };
 
-TN_ALWAYS_INLINE moments moments_of(const tn_value *value, bool has_sums) {
-    moments held = {.count = 1, .x = value->real};
+TN_ALWAYS_INLINE moments moments_of_one(double x, bool has_sums) {
+    moments held = {.count = 1, .x = x};
     if (has_sums)
-        held.sum = held.x, held.squares = held.x * held.x;
+        held.sum = x, held.squares = x * x;
+    return held;
+}
+
+static moments moments_of(const tn_value *value, bool has_sums) {
+    moments held = moments_of_one(value->real, has_sums);
     if (value->kind == TN_BINARY && value->size == INPUT_PAIR) {
         memcpy(&held.y, value->data, sizeof held.y);
         memcpy(&held.x, value->data + sizeof held.y, sizeof held.x);
@@ -80,10 +85,24 @@ TN_ALWAYS_INLINE bool add_input(tn_value *state, const tn_value *value, size_t s
                                           : value->kind == TN_DOUBLE;
     if (!is_input || state->kind != TN_BINARY || state->size != shape)
         return false;
-    moments held = {0};
-    memcpy(&held, state->data, shape);
-    held = merge(held, moments_of(value, shape == WITH_SUMS), shape);
-    memcpy((char *)state->data, &held, shape);
+    /* Field by field, so that the state stays in registers. A state is aligned as doubles are. */
+    double *const own = (double *)state->data;
+    moments held = {.count = own[0], .x = own[1], .xx = own[2]};
+    const size_t more = (shape - SECOND) / sizeof *own;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < more; i++)
+        held.room[i] = own[3 + i];
+    if (shape == PAIRED) {
+        double pair[2];
+        memcpy(pair, value->data, sizeof pair);
+        held = add_pair(held, pair[1], pair[0]);
+    } else {
+        held = merge(held, moments_of_one(value->real, shape == WITH_SUMS), shape);
+    }
+    own[0] = held.count, own[1] = held.x, own[2] = held.xx;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < more; i++)
+        own[3 + i] = held.room[i];
     return true;
 }
 
@@ -188,14 +207,21 @@ static tn_value compute(const tn_call *call, const tn_value *x) {
     }
 }
 
-static tn_value make_pair(const tn_call *call, const tn_value *x) {
-    tn_buffer_append(call->scratch, (double[]){x[0].real, x[1].real}, INPUT_PAIR);
-    return tn_call_built_text(call);
+static void make_pairs(const tn_call *call, tn_value *results) {
+    const tn_value *y = call->arguments[0], *x = call->arguments[1];
+    double *pair = tn_arena_alloc(call->arena, call->rows * INPUT_PAIR);
+    for (size_t row = 0, rows = call->rows; pair && row < rows; row++, pair += 2) {
+        pair[0] = y[row].real;
+        pair[1] = x[row].real;
+        results[row] = tn_is_null_or_fault(&y[row]) || tn_is_null_or_fault(&x[row])
+                           ? tn_call_row(call, row)
+                           : tn_value_of_bytes(TN_BINARY, (tn_bytes){(char *)pair, INPUT_PAIR});
+    }
 }
 
 static tn_status bind(tn_builder *b, const tn_aggregate_call *call, const tn_expr *input,
                       tn_aggregate *aggregate) {
-    static const tn_function pair = {"pair of", "dd", TN_BINARY, .row = make_pair};
+    static const tn_function pair = {"pair of", "dd", TN_BINARY, .batch = make_pairs};
     static const size_t shapes[] = {SECOND, FOURTH, PAIRED, WITH_SUMS};
     const int variant = aggregate->function->variant & ~BY_SUMS;
     const bool has_sums = aggregate->function->variant & BY_SUMS;

@@ -1,9 +1,10 @@
 /* Counting distinct values: approx_count_distinct by HyperLogLog, and the tagged keys of many exact
  * counts. Both work on the keys that GROUP BY would give the values.
  *
- * A sketch starts as a sorted array of hashes, which counts exactly. When that is as large as the
- * registers, it becomes those. The estimator is that of Ertl's "New cardinality estimation
- * algorithms for HyperLogLog sketches", which needs no table of biases. */
+ * A sketch starts as a list of hashes, which counts exactly. Repeats are removed when it is full.
+ * When its distinct hashes are as large as the registers, it becomes those. The estimator is that
+ * of Ertl's "New cardinality estimation algorithms for HyperLogLog sketches", which needs no table
+ * of biases. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -57,38 +58,79 @@ static inline void raise_register(uint8_t *registers, uint64_t hash) {
     *own = rank > *own ? rank : *own;
 }
 
+/* A sparse sketch is a 32-bit capacity and then hashes, so its size is never that of a dense one.
+ */
+enum {
+    HASH = sizeof(uint64_t),
+    HEADER = sizeof(uint32_t),
+    LEAST_DENSE = REGISTERS / HASH,
+    MOST_HASHES = 2 * LEAST_DENSE
+};
+
+static inline size_t hash_count(const tn_value *sparse) {
+    return sparse->size / HASH;
+}
+
+static inline uint64_t hash_at(const tn_value *sparse, size_t i) {
+    return tn_load64(sparse->data + HEADER + i * HASH);
+}
+
+/* Copies each hash once, and returns their count. It finds repeats by linear probing. */
+static size_t distinct_hashes(const tn_value *sparse, uint64_t *hashes) {
+    uint16_t slots[8 * MOST_HASHES]; /* places in `hashes`, counted from 1 */
+    const size_t mask = 8 * tn_power_of_two(hash_count(sparse)) - 1;
+    memset(slots, 0, (mask + 1) * sizeof *slots);
+    size_t count = 0;
+    for (size_t i = 0; i < hash_count(sparse); i++) {
+        const uint64_t hash = hashes[count] = hash_at(sparse, i);
+        size_t at = hash & mask;
+        while (slots[at] && hashes[slots[at] - 1] != hash)
+            at = (at + 1) & mask;
+        if (!slots[at])
+            slots[at] = (uint16_t)++count;
+    }
+    return count;
+}
+
+/* `room` may be that of the hashes. */
 static void make_dense(tn_value *state, uint8_t *room) {
     uint8_t registers[REGISTERS] = {0};
-    for (size_t at = 0; at < state->size; at += sizeof(uint64_t))
-        raise_register(registers, tn_load64(state->data + at));
+    for (size_t i = 0; i < hash_count(state); i++)
+        raise_register(registers, hash_at(state, i));
     *state =
         tn_value_of_bytes(TN_BINARY, (tn_bytes){memcpy(room, registers, REGISTERS), REGISTERS});
 }
 
-/* A state's room is the power of two that holds it. */
-static tn_status add_hash(tn_value *state, uint64_t hash, tn_arena *arena) {
+/* Leaves a full sparse sketch at most half full, or else dense. */
+static tn_status make_room(tn_value *state, tn_arena *arena) {
+    uint64_t hashes[MOST_HASHES];
+    uint32_t capacity = (uint32_t)hash_count(state);
+    const size_t count = capacity ? distinct_hashes(state, hashes) : 0;
+    char *room = (char *)state->data;
+    if (count >= LEAST_DENSE) {
+        make_dense(state, (uint8_t *)room);
+        return TN_OK;
+    }
+    if (!capacity || 2 * count > capacity) {
+        capacity = capacity ? 2 * capacity : 1;
+        if (!(room = tn_arena_alloc(arena, HEADER + (size_t)capacity * HASH)))
+            return TN_FAILED;
+    }
+    memcpy(mempcpy(room, &capacity, HEADER), hashes, count * HASH);
+    *state = tn_value_of_bytes(TN_BINARY, (tn_bytes){room, HEADER + count * HASH});
+    return TN_OK;
+}
+
+static inline tn_status add_hash(tn_value *state, uint64_t hash, tn_arena *arena) {
+    if (state->size != REGISTERS &&
+        (!state->size || hash_count(state) == (uint32_t)tn_load64(state->data)))
+        TN_TRY(make_room(state, arena));
     if (state->size == REGISTERS) {
         raise_register((uint8_t *)state->data, hash);
-        return TN_OK;
+    } else {
+        memcpy((char *)state->data + state->size, &hash, HASH);
+        state->size += HASH;
     }
-    uint64_t *hashes = (uint64_t *)state->data;
-    const size_t count = state->size / sizeof hash;
-    size_t at = 0;
-    for (size_t left = count; left; left /= 2) /* without branches, which hashes would mispredict */
-        at += (left - left / 2) & -(size_t)(hashes[at + left / 2] < hash);
-    if (at < count && hashes[at] == hash)
-        return TN_OK;
-    if (!(count & (count - 1))) {
-        if (!(hashes = tn_arena_alloc(arena, tn_max(2 * count, 1) * sizeof hash)))
-            return TN_FAILED;
-        if (count)
-            memcpy(hashes, state->data, state->size);
-    }
-    memmove(hashes + at + 1, hashes + at, (count - at) * sizeof hash);
-    hashes[at] = hash;
-    *state = tn_value_of_bytes(TN_BINARY, (tn_bytes){(char *)hashes, state->size + sizeof hash});
-    if (state->size == REGISTERS)
-        make_dense(state, (uint8_t *)hashes);
     return TN_OK;
 }
 
@@ -120,8 +162,8 @@ static tn_status combine_sketches(const void *argument, tn_value *const *groups,
         } else if (value->size == REGISTERS) {
             TN_TRY(merge_registers(state, (const uint8_t *)value->data, arena));
         } else {
-            for (size_t at = 0; at < value->size; at += sizeof(uint64_t))
-                TN_TRY(add_hash(state, tn_load64(value->data + at), arena));
+            for (size_t h = 0; h < hash_count(value); h++)
+                TN_TRY(add_hash(state, hash_at(value, h), arena));
         }
     }
     return TN_OK;
@@ -141,11 +183,27 @@ static double sigma(double share) {
 
 static tn_value estimate(const tn_call *call, const tn_value *x) {
     (void)call;
-    if (x->size != REGISTERS)
-        return tn_value_of_integer(x->kind == TN_INTEGER ? 1 : x->size / sizeof(uint64_t));
-    double counts[MOST_RANK + 1] = {0}, sum = 0;
+    if (x->kind == TN_INTEGER)
+        return tn_value_of_integer(1);
+    tn_value sketch = *x;
+    uint8_t registers[REGISTERS];
+    if (sketch.size != REGISTERS) {
+        uint64_t hashes[MOST_HASHES];
+        const size_t count = distinct_hashes(&sketch, hashes);
+        if (count < LEAST_DENSE)
+            return tn_value_of_integer((int64_t)count);
+        make_dense(&sketch, registers);
+    }
+    /* Neighbours have their own counters, so that they do not wait for each other's store. */
+    enum { WAYS = 4 };
+    uint32_t tallies[MOST_RANK + 1][WAYS] = {0};
+#pragma GCC unroll 4
     for (size_t i = 0; i < REGISTERS; i++)
-        counts[(uint8_t)x->data[i]]++;
+        tallies[(uint8_t)sketch.data[i]][i % WAYS]++;
+    double counts[MOST_RANK + 1] = {0}, sum = 0;
+    for (size_t rank = 0; rank <= MOST_RANK; rank++)
+        for (size_t way = 0; way < WAYS; way++)
+            counts[rank] += tallies[rank][way];
     for (size_t rank = MOST_RANK; rank; rank--)
         sum = (sum + counts[rank]) / 2;
     sum += REGISTERS * sigma(counts[0] / REGISTERS);

@@ -7,7 +7,7 @@
 
 static tn_status keep(tn_value *state, const tn_value *value, tn_arena *arena) {
     *state = *value;
-    return tn_value_keep(state, arena);
+    return tn_kind_has_bytes(value->kind) ? tn_value_keep(state, arena) : TN_OK;
 }
 
 static tn_status keep_fault(tn_value *state, const char *message) {
@@ -121,7 +121,7 @@ static bool is_better(const tn_extreme *extreme, const tn_value *value, const tn
 }
 
 /* Writes over the old bytes where it can, or sorted input would fill the arena. */
-static tn_status replace(tn_value *state, const tn_value *value, tn_arena *arena) {
+static inline tn_status replace(tn_value *state, const tn_value *value, tn_arena *arena) {
     if (!tn_kind_has_bytes(state->kind) || !tn_kind_has_bytes(value->kind) ||
         tn_value_extent(value) > tn_round_up(tn_value_extent(state), 8))
         return keep(state, value, arena);
@@ -152,7 +152,7 @@ static inline uint64_t leading_bytes(const tn_value *text) {
 }
 
 /* Most values do lose, and this says so at little cost. False if in doubt. */
-static inline bool surely_loses(int sign, const tn_value *value, const tn_value *state) {
+TN_ALWAYS_INLINE bool surely_loses(int sign, const tn_value *value, const tn_value *state) {
     int64_t x, y;
     unsigned scale;
     if (!tn_kind_has_bytes(value->kind) && !tn_kind_is_short_decimal(value->kind) &&
@@ -161,12 +161,21 @@ static inline bool surely_loses(int sign, const tn_value *value, const tn_value 
             return sign < 0 ? value->real > state->real : value->real < state->real;
         return sign < 0 ? value->integer >= state->integer : value->integer <= state->integer;
     }
-    if ((value->kind == TN_STRING || value->kind == TN_BINARY) && value->kind == state->kind) {
-        const uint64_t own = leading_bytes(value), best = leading_bytes(state);
-        return sign < 0 ? own > best : own < best;
-    }
     return tn_kind_is_short_decimal(value->kind) && tn_kind_is_short_decimal(state->kind) &&
            tn_short_decimals_align(value, state, &x, &y, &scale) && (sign < 0 ? x > y : x < y);
+}
+
+static inline bool are_plain_bytes(const tn_value *value, const tn_value *state) {
+    return (value->kind == TN_STRING || value->kind == TN_BINARY) && value->kind == state->kind &&
+           !(value->scale | state->scale);
+}
+
+static inline bool bytes_win(int sign, const tn_value *value, const tn_value *state) {
+    const uint64_t own = leading_bytes(value), best = leading_bytes(state);
+    if (own != best)
+        return (own < best) == (sign < 0);
+    const int order = tn_bytes_compare(tn_value_bytes(value), tn_value_bytes(state));
+    return sign < 0 ? order < 0 : order > 0;
 }
 
 enum { RUN = 128 };
@@ -199,9 +208,15 @@ static tn_status combine_extreme(const void *argument, tn_value *const *groups, 
     for (; extreme->is_untyped && i < count && !is_other_text(&values[i]); i += RUN)
         TN_TRY(challenge_with_numerals(extreme, groups + i, index, values + i,
                                        tn_min(RUN, count - i), arena));
-    for (; i < count; i++)
-        if (!surely_loses(extreme->sign, &values[i], &groups[i][index]))
-            TN_TRY(challenge(extreme, &groups[i][index], &values[i], arena));
+    for (const int sign = extreme->sign; i < count; i++) {
+        tn_value *state = &groups[i][index];
+        if (!are_plain_bytes(&values[i], state)) {
+            if (!surely_loses(sign, &values[i], state))
+                TN_TRY(challenge(extreme, state, &values[i], arena));
+        } else if (bytes_win(sign, &values[i], state)) {
+            TN_TRY(replace(state, &values[i], arena));
+        }
+    }
     return TN_OK;
 }
 
@@ -254,6 +269,16 @@ static tn_status combine_any(const void *argument, tn_value *const *groups, size
         }
     }
     return TN_OK;
+}
+
+/* Passes over the rows whose groups have a value, so that those need not become cells. */
+static size_t skip_decided(const void *argument, tn_value *const *groups, size_t index,
+                           const tn_vector *input, size_t count) {
+    (void)argument, (void)input;
+    size_t i = 0;
+    while (i < count && groups[i][index].kind != TN_NULL)
+        i++;
+    return i;
 }
 
 static tn_status combine_last(const void *argument, tn_value *const *groups, size_t index,
@@ -314,7 +339,7 @@ static tn_status combine_count(const void *argument, tn_value *const *groups, si
     return TN_OK;
 }
 
-const tn_state_type tn_any_state = {combine_any, .reduce = tn_first_reduce};
+const tn_state_type tn_any_state = {combine_any, skip_decided, .reduce = tn_first_reduce};
 const tn_state_type tn_label_state = {combine_label, .reduce = tn_first_reduce};
 const tn_state_type tn_count_state = {combine_count, tn_sum_update, tn_sum_reduce,
                                       .reduce_masked = tn_sum_reduce_masked, .is_sum = true};
