@@ -131,8 +131,10 @@ static void convert(const tn_call *call, tn_value *results) {
             return;
     }
     for (size_t row = 0, rows = call->rows; row < rows; row++)
-        if (!reads_numbers || !tn_kind_is_short_decimal(results[row].kind) ||
-            !tn_fit_short_decimal(type, &results[row]))
+        if (type.kind == TN_ANY && values[row].kind == TN_DOUBLE)
+            results[row] = values[row];
+        else if (!reads_numbers || !tn_kind_is_short_decimal(results[row].kind) ||
+                 !tn_fit_short_decimal(type, &results[row]))
             results[row] = tn_is_null_or_fault(&values[row]) ? values[row] : convert_row(call, row);
 }
 

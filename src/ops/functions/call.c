@@ -2,8 +2,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "data/key/native.h"
 #include "data/reading.h"
 #include "ops/expr/build.h"
+#include "ops/kernels/kernels.h"
 
 tn_value tn_call_built_text(const tn_call *call) {
     size_t limit = tn_record_limit(call->arena->cx);
@@ -23,6 +25,8 @@ tn_value tn_call_too_long(const tn_call *call) {
 }
 
 tn_value tn_call_decimal(const tn_call *call, tn_decimal number) {
+    if (number.digits == (int64_t)number.digits)
+        return tn_value_of_short_decimal((int64_t)number.digits, (unsigned)number.scale);
     tn_value value;
     return tn_decimal_value(number, call->arena, &value) == TN_OK ? value : (tn_value){0};
 }
@@ -139,23 +143,72 @@ tn_status tn_call_add_readings(const tn_call *call, tn_vector *result) {
     return tn_check(call->arena->cx);
 }
 
-/* The usual call: only its first argument differs by row. False if this is no such call. */
-static bool map_first_argument(const tn_call *call, tn_value *results) {
-    tn_value x[TN_MOST_ROW_ARGUMENTS] = {0};
-    const size_t count = tn_expr_value_count(call->expr);
-    for (size_t i = 1; i < count; i++)
-        if ((x[i] = call->expr->arguments[i]->literal).kind == TN_NULL)
-            return false;
+/* Calls the row function for each row. Only the arguments from `first` up to `end` differ by row,
+ * and `x` holds the others. */
+TN_ALWAYS_INLINE void map_arguments(const tn_call *call, tn_value *x, size_t first, size_t end,
+                                    tn_value *results) {
     tn_row_function *const function = call->expr->function->row;
-    for (size_t row = 0; count && row < call->rows && tn_call_has_room(call); row++) {
-        x[0] = call->arguments[0][row];
+    const tn_value *const *columns = call->arguments;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        bool is_sound = true;
+        for (size_t i = first; i < end; i++) {
+            x[i] = columns[i][row];
+            is_sound &= !tn_is_null_or_fault(&columns[i][row]);
+        }
         call->scratch->size = 0;
-        if (tn_is_null_or_fault(x))
-            results[row] = x[0];
-        else if (TN_UNLIKELY((results[row] = function(call, x)).kind == TN_FAULT))
+        const tn_value result = is_sound ? function(call, x) : tn_call_row(call, row);
+        results[row] = result;
+        if (result.kind < TN_TEXT)
+            continue;
+        if (TN_UNLIKELY(result.kind == TN_FAULT && is_sound))
             results[row] = tn_call_place_fault(call, row, "", tn_value_bytes(&results[row]));
+        if (!tn_call_has_room(call))
+            return;
     }
-    return count;
+}
+
+static bool is_sound_literal(const tn_expr *expr) {
+    return expr->kind == TN_EXPR_LITERAL && !tn_is_null_or_fault(&expr->literal);
+}
+
+static void map_rows(const tn_call *call, tn_value *results) {
+    const tn_expr *const *arguments = call->expr->arguments;
+    tn_value x[TN_MOST_ROW_ARGUMENTS] = {0};
+    size_t first = 0, end = tn_expr_value_count(call->expr);
+    for (; first < end && is_sound_literal(arguments[end - 1]); end--)
+        x[end - 1] = arguments[end - 1]->literal;
+    for (; first < end && is_sound_literal(arguments[first]); first++)
+        x[first] = arguments[first]->literal;
+    if (end == first + 1) /* the usual call gets a copy with no inner loop */
+        map_arguments(call, x, first, first + 1, results);
+    else
+        map_arguments(call, x, first, end, results);
+}
+
+/* Makes a result flat if its arguments came typed and each cell is NULL or exactly of the call's
+ * type. Later steps can then use their kernels. */
+static void pack_words(const tn_call *call, tn_vector *result) {
+    const tn_type type = call->expr->type;
+    const tn_vector_layout layout = tn_layout_of(type);
+    if ((layout != TN_LAYOUT_INTEGER && layout != TN_LAYOUT_REAL) || !tn_call_has_arrays(call) ||
+        !tn_call_has_room(call))
+        return;
+    const tn_value blank = tn_scalar_of(tn_type_tag(type), 0), *cells = result->cells;
+    const uint64_t shape = tn_load64(&blank.size);
+    tn_vector flat;
+    if (tn_vector_init(&flat, call->arrays, type, call->rows) != TN_OK)
+        return;
+    char *words = flat.data;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        memcpy(words + row * sizeof(int64_t), &cells[row], sizeof(int64_t));
+        if (tn_load64(&cells[row].size) == shape)
+            continue;
+        if (cells[row].kind != TN_NULL ||
+            (!flat.validity && tn_vector_own_validity(&flat, call->arrays) != TN_OK))
+            return;
+        tn_bit_clear(flat.validity, row);
+    }
+    *result = flat;
 }
 
 tn_status tn_call_apply(tn_call *call, const tn_value **cells, tn_vector *result) {
@@ -174,10 +227,10 @@ tn_status tn_call_apply(tn_call *call, const tn_value **cells, tn_vector *result
         return TN_FAILED;
     if (function->batch)
         function->batch(call, results);
-    else if (!map_first_argument(call, results))
-        for (size_t row = 0; row < call->rows && tn_call_has_room(call); row++)
-            results[row] = tn_call_row(call, row);
+    else
+        map_rows(call, results);
     *result = tn_vector_of_cells(results, call->rows);
+    pack_words(call, result);
     TN_TRY(tn_check(call->arena->cx));
     return tn_call_add_readings(call, result);
 }

@@ -8,8 +8,12 @@ static inline bool tn_starts_character(char byte) {
 }
 
 static inline size_t tn_character_count(tn_bytes text) {
-    size_t count = text.size > 0;
-    for (size_t i = 1; i < text.size; i++)
+    size_t count = text.size > 0, i = 1;
+    for (; i + 8 <= text.size; i += 8) { /* eight, less those of the form 10xxxxxx */
+        const uint64_t word = tn_load64(text.data + i), ones = 0x0101010101010101;
+        count += 8 - ((word >> 7 & ~word >> 6 & ones) * ones >> 56);
+    }
+    for (; i < text.size; i++)
         count += tn_starts_character(text.data[i]);
     return count;
 }

@@ -82,6 +82,19 @@ static tn_status bind_unit(tn_call_draft *draft, size_t argument, unit last) {
         tn_show(name).text, last == EPOCH ? ", dow, isodow, doy, isoyear, epoch" : "");
 }
 
+/* Divides in 64 bits where it can, which is several times quicker. `divisor` is above 0. */
+static inline tn_int128 quotient_of(tn_int128 number, tn_int128 divisor) {
+    return number == (int64_t)number && divisor == (int64_t)divisor
+               ? (int64_t)number / (int64_t)divisor
+               : number / divisor;
+}
+
+/* Spares the usual number a call, which would pass it through memory. */
+static inline tn_value exact_value(const tn_call *call, tn_int128 digits, int scale) {
+    return digits == (int64_t)digits ? tn_value_of_short_decimal((int64_t)digits, (unsigned)scale)
+                                     : tn_call_decimal(call, (tn_decimal){digits, scale});
+}
+
 static int64_t day_of_year(int64_t days) {
     return days - tn_days_of_date((tn_date){tn_date_of_days(days).year, 1, 1}) + 1;
 }
@@ -126,12 +139,14 @@ static tn_value extract(const tn_call *call, const tn_value *x) {
     unit u = unit_of(call->expr);
     if (u != EPOCH)
         return tn_value_of_integer(part_of(moment, u));
+    if (moment.nanoseconds % TN_SECOND == 0)
+        return tn_value_of_integer(moment.days * 86400 + moment.nanoseconds / TN_SECOND);
     tn_decimal seconds = {0, TN_NANOSECONDS};
     for (; seconds.scale && moment.nanoseconds % 10 == 0; seconds.scale--)
         moment.nanoseconds /= 10;
     seconds.digits =
         (tn_int128)moment.days * 86400 * tn_powers_of_ten[seconds.scale] + moment.nanoseconds;
-    return tn_call_decimal(call, seconds);
+    return exact_value(call, seconds.digits, seconds.scale);
 }
 
 /* `ticks_per_day` is a constant in each copy, which spares a division. */
@@ -201,6 +216,8 @@ static tn_value value_like(const tn_call *call, const tn_value *from, tn_moment 
     tn_kind kind = from->kind;
     if (call->expr->type.kind == TN_DATE || (kind == TN_DATE && unit_of(call->expr) > DAY))
         kind = call->expr->type.kind;
+    if (kind == TN_DATE && moment.days == (int32_t)moment.days)
+        return (tn_value){.integer = moment.days, .kind = TN_DATE};
     tn_value value;
     return tn_moment_value(moment, kind, &value) ? value : out_of_range(call, from);
 }
@@ -239,7 +256,7 @@ static tn_value add_units(const tn_call *call, const tn_value *x) {
     tn_moment moment = tn_moment_of(&x[0]);
     unit u = unit_of(call->expr);
     tn_int128 shift = (tn_int128)x[1].integer * units[u].length;
-    tn_int128 steps = u <= MONTH ? shift : shift / TN_DAY;
+    tn_int128 steps = u <= MONTH ? shift : quotient_of(shift, TN_DAY);
     if (steps != (int32_t)steps)
         return out_of_range(call, x);
     if (u <= MONTH) {
@@ -252,6 +269,40 @@ static tn_value add_units(const tn_call *call, const tn_value *x) {
         moment.days += (int64_t)steps;
     }
     return value_like(call, x, moment);
+}
+
+/* The ticks of the call's type in its unit. A month has none, and serves only to add zero. */
+static int64_t ticks_in_unit(const tn_expr *call) {
+    const unit u = unit_of(call);
+    return u <= MONTH ? 0 : units[u].length / (call->type.kind == TN_DATE ? TN_DAY : 1000);
+}
+
+static bool add_ticks(const tn_call *call, tn_vector *result) {
+    tn_vector from, counts;
+    if (!tn_call_has_arrays(call) || !tn_call_operand(call, 0, &from) ||
+        !tn_call_operand(call, 1, &counts) || !tn_call_result(call, &from, &counts, result))
+        return false;
+    const int64_t ticks = ticks_in_unit(call->expr);
+    const bool is_date = from.type.kind == TN_DATE;
+    bool overflows = false;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        int64_t shift, sum;
+        overflows |= __builtin_mul_overflow(counts.integers[row], ticks, &shift);
+        overflows |= __builtin_add_overflow(from.integers[row], shift, &sum);
+        overflows |= is_date && (shift != (int32_t)shift || sum != (int32_t)sum);
+        result->integers[row] = sum;
+    }
+    return !overflows;
+}
+
+static tn_kernel *choose_add(const tn_expr *call) {
+    const tn_type from = call->arguments[0]->type;
+    const tn_value count = call->arguments[1]->literal;
+    const bool has_ticks = tn_kind_is_instant(from.kind) && from.kind == call->type.kind &&
+                           (from.kind == TN_DATE || from.scale == TN_MICROSECONDS);
+    return has_ticks && (unit_of(call) > MONTH || (count.kind == TN_INTEGER && !count.integer))
+               ? add_ticks
+               : NULL;
 }
 
 /* Hive's form, which has no unit, gives a date. */
@@ -292,7 +343,7 @@ static tn_value difference(const tn_call *call, const tn_value *x) {
     tn_moment start = tn_moment_of(&x[1]), end = tn_moment_of(&x[call->expr->count == 3 ? 2 : 0]);
     if (u == WEEK)
         return tn_value_of_integer((end.days - start.days) / 7);
-    return tn_call_decimal(call, (tn_decimal){count_units(end, u) - count_units(start, u), 0});
+    return exact_value(call, count_units(end, u) - count_units(start, u), 0);
 }
 
 static bool subtract_dates(const tn_call *call, tn_vector *result) {
@@ -367,9 +418,11 @@ static tn_value find_bucket(const tn_call *call, const tn_value *x) {
     const tn_int128 since = u <= MONTH ? count_units(moment, MONTH) - count_units(origin, MONTH)
                                        : (tn_int128)(moment.days - origin.days) * TN_DAY +
                                              moment.nanoseconds - origin.nanoseconds;
-    const tn_int128 past = (since % width + width) % width;
-    tn_moment start = tn_moment_add(moment, -(int64_t)(past % TN_DAY));
-    start.days -= (int64_t)(past / TN_DAY);
+    const tn_int128 rest = since - quotient_of(since, width) * width;
+    const tn_int128 past = rest < 0 ? rest + width : rest;
+    const tn_int128 days = quotient_of(past, TN_DAY);
+    tn_moment start = tn_moment_add(moment, -(int64_t)(past - days * TN_DAY));
+    start.days -= (int64_t)days;
     if (u <= MONTH)
         start = (tn_moment){
             tn_days_of_date(first_of_month((int64_t)(count_units(moment, MONTH) - past))), 0};
@@ -398,9 +451,9 @@ static tn_status bind_bucket(tn_call_draft *draft) {
 /* The whole units from a start to an end, as DuckDB's date_sub counts them. */
 static tn_value count_whole_units(const tn_call *call, const tn_value *x) {
     const unit u = unit_of(call->expr);
-    const bool is_backward = tn_moment_compare(tn_moment_of(&x[1]), tn_moment_of(&x[2])) > 0;
-    const tn_moment start = tn_moment_of(&x[1 + is_backward]),
-                    end = tn_moment_of(&x[2 - is_backward]);
+    const tn_moment given[] = {tn_moment_of(&x[1]), tn_moment_of(&x[2])};
+    const bool is_backward = tn_moment_compare(given[0], given[1]) > 0;
+    const tn_moment start = given[is_backward], end = given[!is_backward];
     tn_int128 count =
         (tn_int128)(end.days - start.days) * TN_DAY + end.nanoseconds - start.nanoseconds;
     if (u <= MONTH) {
@@ -411,8 +464,8 @@ static tn_value count_whole_units(const tn_call *call, const tn_value *x) {
                 (tn_moment_compare((tn_moment){to.day, end.nanoseconds},
                                    (tn_moment){day, start.nanoseconds}) < 0);
     }
-    count /= units[u].length;
-    return tn_call_decimal(call, (tn_decimal){is_backward ? -count : count, 0});
+    count = quotient_of(count, units[u].length);
+    return exact_value(call, is_backward ? -count : count, 0);
 }
 
 static tn_status bind_whole_units(tn_call_draft *draft) {
@@ -440,8 +493,10 @@ const tn_function tn_date_functions[] = {
     {"epoch", PART(EPOCH)},
     {"date_trunc", "cm", TN_DATE, truncate_to_unit, .bind = bind_truncate, .alias = "datetrunc",
      .can_fault = true},
-    {"date_add", "mi|c", TN_DATE, add_units, .bind = bind_add, .variant = DAY, .can_fault = true},
-    {"add days", "mi", .row = add_units, .bind = bind_add_days, .variant = DAY, .can_fault = true},
+    {"date_add", "mi|c", TN_DATE, add_units, .bind = bind_add, .variant = DAY, .can_fault = true,
+     .kernel = choose_add},
+    {"add days", "mi", .row = add_units, .bind = bind_add_days, .variant = DAY, .can_fault = true,
+     .kernel = choose_add},
     {"add_months", "mi", TN_DATE, add_months, .variant = MONTH, .can_fault = true},
     {"date_sub", "aa|a", .bind = bind_subtract},
     {"datesub", "cmm", TN_INTEGER, count_whole_units, .bind = bind_whole_units},

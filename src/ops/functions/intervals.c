@@ -10,6 +10,7 @@
 #include "data/print.h"
 #include "ops/dialect.h"
 #include "ops/functions/macros.h"
+#include "ops/kernels/kernels.h"
 
 static tn_value value_of(const tn_call *call, tn_int128 length, tn_int128 months) {
     if (length != (int64_t)length || months != (int32_t)months)
@@ -25,6 +26,28 @@ static tn_value value_of(const tn_call *call, tn_int128 length, tn_int128 months
 
 static tn_value make(const tn_call *call, const tn_value *x) {
     return value_of(call, x[0].integer, x[1].integer);
+}
+
+/* The arguments become the struct's children, so no JSON is written unless a cell is needed. */
+static bool make_structs(const tn_call *call, tn_vector *result) {
+    tn_vector parts[2];
+    if (!tn_call_has_arrays(call) || !tn_call_operand(call, 0, &parts[0]) ||
+        !tn_call_operand(call, 1, &parts[1]) || !tn_call_result(call, &parts[0], &parts[1], result))
+        return false;
+    for (size_t i = 0; i < TN_COUNT(parts); i++) {
+        result->children[i] = parts[i];
+        result->children[i].type = result->type.fields[i].type;
+        result->children[i].validity = result->validity;
+    }
+    bool fits = true;
+    for (size_t row = 0; row < call->rows; row++)
+        fits &= parts[1].integers[row] == (int32_t)parts[1].integers[row];
+    return fits;
+}
+
+static tn_kernel *choose_make(const tn_expr *call) {
+    (void)call;
+    return make_structs;
 }
 
 static tn_status bind_result(tn_call_draft *draft) {
@@ -144,7 +167,8 @@ const tn_function tn_interval_functions[] = {
     {"interval", "a", .row = parse, .bind = bind_cast, .can_fault = true},
     {"try interval", "a", MEANS("try(interval($1))")},
     {"count units", "ic", MEANS("*(interval(||('1 ',$2)),$1)")},
-    {"make interval", "ii", .row = make, .bind = bind_make, .can_fault = true},
+    {"make interval", "ii", .row = make, .bind = bind_make, .can_fault = true,
+     .kernel = choose_make},
     {TN_INTERVAL_LENGTH, "a", .bind = bind_part, .variant = 0},
     {TN_INTERVAL_MONTHS, "a", .bind = bind_part, .variant = 1},
     {"print interval", "ii", TN_STRING, .row = print},

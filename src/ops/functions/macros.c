@@ -96,8 +96,6 @@ const tn_function tn_macro_functions[] = {
     {"days_in_month", "m", MEANS("day(last_day($1))")},
     {"millisecond", "a", MEANS("date_part('millisecond',$1)")},
     {"microsecond", "a", MEANS("date_part('microsecond',$1)")},
-    {"epoch_us", "m", MEANS("floor(*(epoch($1),1000000))")},
-    {"epoch_ns", "m", MEANS("floor(*(epoch($1),1000000000))")},
     {"from_utc_timestamp", "mc", MEANS("timezone($2,to_timestamp(epoch($1)))")},
 
     {"json_extract_path", "aa", MEANS("json_extract($*)"), .alias = "json_extract_path_text"},

@@ -7,6 +7,9 @@
 
 enum { LEFT = 1, RIGHT = 2 };
 
+/* A shorter text is far below any limit on records, so it may be built in the arena at once. */
+enum { MOST_SHORT_TEXT = 1024 };
+
 static void append(const tn_call *call, tn_bytes text) {
     tn_buffer_append(call->scratch, text.data, text.size);
 }
@@ -21,7 +24,22 @@ static bool ends_word(int32_t character) {
     return (character >= '\t' && character <= '\r') || (character >= 0x1c && character <= 0x1f);
 }
 
+/* Eight letters at a time. A sum sets the top bit of each byte that has reached a bound. */
+static tn_value change_ascii_case(const tn_call *call, tn_bytes text, bool is_upper) {
+    char *to = tn_arena_alloc(call->arena, tn_round_up(text.size, 8));
+    const uint64_t ones = 0x0101010101010101, first = is_upper ? 'a' : 'A';
+    for (size_t at = 0; to && at < text.size; at += 8) {
+        const uint64_t word = tn_load64(text.data + at);
+        const uint64_t letters = (word + (128 - first) * ones) & ~(word + (102 - first) * ones);
+        memcpy(to + at, &(uint64_t){word ^ (letters & 128 * ones) >> 2}, sizeof word);
+    }
+    return to ? tn_call_text(call, (tn_bytes){to, text.size}) : (tn_value){0};
+}
+
 static tn_value change_case(const tn_call *call, const tn_value *x) {
+    if (x->size < MOST_SHORT_TEXT && tn_call_variant(call) != INITIALS &&
+        tn_is_ascii_padded(tn_value_bytes(x)))
+        return change_ascii_case(call, tn_value_bytes(x), tn_call_variant(call) != LOWER);
     const uint8_t *at = (const uint8_t *)x->data, *end = at + x->size;
     /* No character grows by more than half. */
     uint8_t *start = (uint8_t *)tn_buffer_room(call->scratch, 2 * (size_t)x->size), *to = start;
@@ -53,7 +71,9 @@ static tn_value change_case(const tn_call *call, const tn_value *x) {
 
 static tn_value length(const tn_call *call, const tn_value *x) {
     (void)call;
-    return tn_value_of_integer((int64_t)tn_character_count(tn_value_bytes(x)));
+    const tn_bytes text = tn_value_bytes(x);
+    return tn_value_of_integer(
+        (int64_t)(tn_is_ascii_padded(text) ? text.size : tn_character_count(text)));
 }
 
 static tn_value byte_length(const tn_call *call, const tn_value *x) {

@@ -1,5 +1,7 @@
 /* Arithmetic on typed arrays. Decimals are worked on in 64 bits, whatever their precision, with
  * one check for overflow in each batch. */
+#include <math.h>
+
 #include "ops/kernels/kernels.h"
 
 /* These give false if any row overflows. */
@@ -109,6 +111,10 @@ static TN_VECTORIZED void calculate_real_arrays(tn_arithmetic op, const double *
         results[i] = x[i] * y[i];
     for (size_t i = 0; op == TN_DIVIDE && i < count; i++)
         results[i] = x[i] / y[i];
+    for (size_t i = 0; op == TN_QUOTIENT && i < count; i++)
+        results[i] = trunc(x[i] / y[i]);
+    for (size_t i = 0; op == TN_REMAINDER && i < count; i++)
+        results[i] = fmod(x[i], y[i]);
 }
 
 static bool calculate_reals(const tn_call *call, tn_vector *result) {
@@ -117,7 +123,7 @@ static bool calculate_reals(const tn_call *call, tn_vector *result) {
     if (!take_operands(call, &x, &y, result))
         return false;
     calculate_real_arrays(op, x.reals, y.reals, call->rows, result->reals);
-    return op != TN_DIVIDE || tn_null_where_zero(call, &y, result);
+    return op < TN_DIVIDE || tn_null_where_zero(call, &y, result);
 }
 
 tn_kernel *tn_arithmetic_kernel(const tn_expr *call) {
@@ -125,6 +131,6 @@ tn_kernel *tn_arithmetic_kernel(const tn_expr *call) {
     if (layout != tn_layout_of(call->arguments[1]->type) || !tn_layout_of(call->type))
         return NULL;
     if (layout == TN_LAYOUT_REAL)
-        return call->function->variant <= TN_DIVIDE ? calculate_reals : NULL;
+        return calculate_reals;
     return layout == TN_LAYOUT_INTEGER ? calculate_exactly : NULL;
 }

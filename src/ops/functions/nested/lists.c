@@ -243,8 +243,12 @@ static tn_value extreme_item(const tn_call *call, const tn_value *items, size_t 
     for (const tn_value *item = items; item < items + count; item++) {
         if (item->kind == TN_FAULT)
             return *item;
-        if (item->kind != TN_NULL &&
-            (!best.kind || (tn_value_compare(item, &best, call->arena->cx) < 0) == wants_least))
+        if (item->kind == TN_INTEGER && best.kind == TN_INTEGER)
+            best.integer =
+                (item->integer < best.integer) == wants_least ? item->integer : best.integer;
+        else if (item->kind != TN_NULL &&
+                 (!best.kind ||
+                  (tn_value_compare(item, &best, call->arena->cx) < 0) == wants_least))
             best = *item;
     }
     return best;
@@ -271,10 +275,17 @@ static tn_status bind_extreme(tn_call_draft *draft) {
 enum { SUM, MEAN };
 
 static tn_value add_items(const tn_call *call, const tn_value *items, size_t count) {
-    tn_decimal exact = {0};
+    int64_t whole = 0, next;
+    size_t present = 0; /* at first, the leading integers whose sum fits 64 bits */
+    for (; present < count && items[present].kind == TN_INTEGER &&
+           !__builtin_add_overflow(whole, items[present].integer, &next);
+         present++)
+        whole = next;
+    if (count && present == count && call->expr->type.kind != TN_DOUBLE)
+        return tn_value_of_integer(whole);
+    tn_decimal exact = {whole, 0};
     double real = 0;
-    size_t present = 0;
-    for (const tn_value *item = items; item < items + count; item++) {
+    for (const tn_value *item = items + present; item < items + count; item++) {
         present += item->kind != TN_NULL;
         if (item->kind == TN_FAULT)
             return *item;
