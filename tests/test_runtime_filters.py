@@ -205,3 +205,19 @@ def test_each_round_of_a_recursion_has_a_filter_of_its_own(tenon):
     pair.agree("""WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT e.next FROM r JOIN
         (SELECT t.id, u.id + 7 AS next FROM t JOIN u ON t.id = u.id) e ON e.id = r.n)
         SELECT count(*), max(n) FROM r""")
+
+
+def test_filters_of_a_parquet_scan_may_change_places(tenon):
+    """Each key's filter is the more selective in one half of the file."""
+    rows = range(120_000)
+    k = [n % (100 if n < 60_000 else 2) if n % 37 else None for n in rows]
+    j = [n // 2 % (2 if n < 60_000 else 100) for n in rows]
+    facts = pa.table({"k": k, "j": j, "v": [n % 7 for n in rows], "n": list(rows)})
+    pyarrow.parquet.write_table(facts, tenon.folder / "f.parquet", row_group_size=50_000)
+    keys = pa.table({"id": list(range(100)), "name": [f"n{n}" for n in range(100)]})
+    pyarrow.parquet.write_table(keys, tenon.folder / "d.parquet")
+    query = """SELECT n FROM 'f.parquet' JOIN 'd.parquet' a ON k = a.id
+        JOIN 'd.parquet' b ON j = b.id WHERE a.name = 'n1' AND b.name = 'n0' AND v < 4"""
+    expected = [n for n in rows if k[n] == 1 and j[n] == 0 and n % 7 < 4]
+    assert expected
+    assert sorted(int(n) for (n,) in same_without_filters(tenon, query).rows) == expected

@@ -7,7 +7,15 @@
 /* The query tests each row again, so a filter that keeps most rows only adds work here. */
 enum { BATCHES_OF_REST = 32 };
 
+/* The rows that a filter must have tested before it may change places. */
+enum { LEAST_EVIDENCE = 64 };
+
+/* The weight that a filter's record keeps from one batch to the next. */
+#define DECAY 0.95
+
 typedef struct tn_parquet_filter {
+    tn_row_filter *filter;
+    double rows, kept; /* that it has tested and passed; older batches count less */
     size_t rest;       /* batches to go before it is tried again */
     uint64_t identity; /* of the dictionary that the next two describe */
     tn_buffer passing; /* a bit for each entry */
@@ -30,8 +38,11 @@ tn_status tn_parquet_scan_init(tn_parquet_scan *s, tn_arena *arena, const tn_par
     TN_NEW(s->vectors, arena, request->pick_count);
     TN_NEW(s->is_decoded, arena, request->pick_count);
     TN_NEW(s->filters, arena, request->filter_count);
-    for (size_t i = 0; i < request->filter_count; i++)
-        TN_TRY(tn_buffer_init_in(&s->filters[i].passing, arena));
+    for (size_t i = 0; i < request->filter_count; i++) {
+        TN_NEW(s->filters[i], arena, 1);
+        s->filters[i]->filter = request->filters[i];
+        TN_TRY(tn_buffer_init_in(&s->filters[i]->passing, arena));
+    }
     TN_NEW(s->chunks, arena, file->schema.leaf_count);
     for (size_t p = 0; p < request->pick_count; p++) {
         const tn_pick *pick = &request->picks[p];
@@ -171,10 +182,9 @@ static size_t select_by_entry(const filter_state *state, const tn_vector *column
 }
 
 /* `rows` of a batch of `count` have passed the filters before this one. */
-static tn_status run_filter(tn_parquet_scan *s, size_t number, size_t rows, size_t count,
+static tn_status run_filter(tn_parquet_scan *s, filter_state *state, size_t rows, size_t count,
                             tn_index *passed, size_t *kept) {
-    tn_row_filter *filter = s->request->filters[number];
-    filter_state *state = &s->filters[number];
+    tn_row_filter *filter = state->filter;
     const tn_vector *first = &s->vectors[filter->picks[0]];
     if (filter->pick_count == 1 && first->encoding == TN_DICTIONARY && first->identity) {
         const uint64_t rows_to_come = (s->end - s->row) * rows / count;
@@ -191,12 +201,11 @@ static tn_status run_filter(tn_parquet_scan *s, size_t number, size_t rows, size
 }
 
 /* Narrows the selection, and the vectors that are decoded, to the rows that pass a filter. */
-static tn_status apply_filter(tn_parquet_scan *s, size_t number, size_t count,
+static tn_status apply_filter(tn_parquet_scan *s, filter_state *state, size_t count,
                               tn_parquet_selection *selection) {
-    tn_row_filter *filter = s->request->filters[number];
-    size_t *rest = &s->filters[number].rest;
-    if (*rest) {
-        --*rest;
+    const tn_row_filter *filter = state->filter;
+    if (state->rest) {
+        state->rest--;
         return TN_OK;
     }
     if (!can_save_work(s, filter))
@@ -207,9 +216,11 @@ static tn_status apply_filter(tn_parquet_scan *s, size_t number, size_t count,
     tn_index *passed = tn_arena_alloc(s->batch_arena, selection->count * sizeof *passed + TN_SLACK);
     if (!passed)
         return TN_FAILED;
-    TN_TRY(run_filter(s, number, selection->count, count, passed, &kept));
+    TN_TRY(run_filter(s, state, selection->count, count, passed, &kept));
+    state->rows = state->rows * DECAY + (double)selection->count;
+    state->kept = state->kept * DECAY + (double)kept;
     if (4 * kept > 3 * selection->count) {
-        *rest = BATCHES_OF_REST * selection->count / s->request->batch_rows;
+        state->rest = BATCHES_OF_REST * selection->count / s->request->batch_rows;
         return TN_OK;
     }
     for (size_t p = 0; kept && p < s->request->pick_count; p++)
@@ -219,6 +230,24 @@ static tn_status apply_filter(tn_parquet_scan *s, size_t number, size_t count,
         passed[i] = selection->rows[passed[i]];
     *selection = (tn_parquet_selection){passed, kept};
     return TN_OK;
+}
+
+/* Whether `later` should run before `earlier`. Only a test by dictionary index is known to be
+ * cheap. It must keep clearly fewer rows, since the planner's order reflects other costs too. */
+static bool overtakes(const filter_state *later, const filter_state *earlier) {
+    return later->identity && later->rows >= LEAST_EVIDENCE && earlier->rows >= LEAST_EVIDENCE &&
+           2 * (later->kept + 1) * earlier->rows < earlier->kept * later->rows;
+}
+
+/* One pass of a bubble sort, so the most selective filter comes first within a few batches. */
+static void reorder_filters(tn_parquet_scan *s) {
+    for (size_t i = s->request->filter_count; i-- > 1;) {
+        filter_state *later = s->filters[i];
+        if (overtakes(later, s->filters[i - 1])) {
+            s->filters[i] = s->filters[i - 1];
+            s->filters[i - 1] = later;
+        }
+    }
 }
 
 tn_status tn_parquet_scan_next(tn_parquet_scan *s, const tn_vector **columns, size_t *rows) {
@@ -232,11 +261,12 @@ tn_status tn_parquet_scan_next(tn_parquet_scan *s, const tn_vector **columns, si
     for (size_t i = 0; i < s->columns.count; i++)
         TN_TRY(tn_parquet_column_seek(s->columns.items[i], s->row, &count));
 
+    reorder_filters(s);
     tn_arena_reset(s->batch_arena);
     memset(s->is_decoded, 0, request->pick_count * sizeof *s->is_decoded);
     tn_parquet_selection selection = {.count = count};
     for (size_t i = 0; selection.count && i < request->filter_count; i++)
-        TN_TRY(apply_filter(s, i, count, &selection));
+        TN_TRY(apply_filter(s, s->filters[i], count, &selection));
     for (size_t p = 0; selection.count && p < request->pick_count; p++) {
         TN_TRY(decode(s, p, count, selection));
         TN_TRY(tn_parquet_look_up(&s->vectors[p], s->batch_arena));

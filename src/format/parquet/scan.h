@@ -1,6 +1,7 @@
 /* One thread's scan of ranges of rows: it skips pages by their index, decodes the columns that the
  * filters read, and decodes the others only for the rows that pass (late materialization). A
- * filter of one dictionary-encoded column is run on the entries, and rows are tested by index. */
+ * filter of one dictionary-encoded column is run on the entries, and rows are tested by index.
+ * Such a filter moves ahead of those that prove less selective. */
 #pragma once
 
 #include "format/parquet/field.h"
@@ -14,7 +15,7 @@ typedef struct tn_parquet_scan {
     tn_vector *vectors;
     bool *is_decoded;
     tn_parquet_columns columns;
-    struct tn_parquet_filter *filters; /* the state of each of the request's */
+    struct tn_parquet_filter **filters; /* the request's, in the order in which they run */
 
     size_t row_group; /* SIZE_MAX before the first */
     tn_parquet_chunk *chunks;
