@@ -97,3 +97,25 @@ def test_a_join_that_multiplies_its_rows_is_not_stored(tenon):
     assert "Spool" not in tenon("sql", f"EXPLAIN {query}").out
     assert tenon("sql", query).rows == [["970000"], ["10000"]]
     assert Cluster(tenon)("sql", query).rows == [["970000"], ["10000"]]
+
+
+def test_a_large_aggregate_is_not_stored_if_each_use_filters_its_keys(tenon):
+    facts = "SELECT range % 1000 AS k, range // 3000 AS d FROM range(600000)"
+    tenon("sql", facts, "-o", "f.parquet")
+    tenon("sql", "SELECT range AS k, range % 500 AS kind FROM range(1000)", "-o", "d.parquet")
+    use = "SELECT count(*), sum(n) FROM w JOIN 'd.parquet' USING (k) WHERE kind = "
+
+    def query(aggregate, second_use):
+        return f"""WITH w AS (SELECT k, d, {aggregate} AS n FROM 'f.parquet' GROUP BY k, d)
+            FROM ({use} 1 UNION ALL {second_use}) ORDER BY ALL"""
+
+    def is_stored(text):
+        return "Spool" in tenon("sql", f"EXPLAIN {text}").out
+
+    filtered = query("count(*)", f"{use} 2 AND k < 10")
+    assert not is_stored(filtered)
+    for options in ([], ["--memory=32M"]):
+        assert tenon("sql", filtered, *options).rows == [["200", "600"], ["400", "1200"]]
+    assert Cluster(tenon)("sql", filtered).rows == [["200", "600"], ["400", "1200"]]
+    assert is_stored(query("count(*)", "SELECT count(*), sum(n) FROM w"))
+    assert is_stored(query("any_value(d)", f"{use} 2"))

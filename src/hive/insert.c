@@ -310,10 +310,11 @@ static tn_status plan_insertion(const insertion *self, const tn_plan_options *op
                                 bind_target(self, &b, &self->targets[i], &stores[i])));
     TN_TRY(tn_binder_locate(&b, self->targets->clause->at,
                             tn_planner_finish_stores(&b.planner, stores, self->count)));
-    if (!tn_shares_expanding_join(&b.planner) || !tn_plan_can_reread(*plan))
-        return TN_OK;
     tn_plan_options own = *options;
-    own.repeats_joins = true;
+    bool should_replan;
+    TN_TRY(tn_reconsider_spools(&b.planner, &own, &should_replan));
+    if (!should_replan || !tn_plan_can_reread(*plan))
+        return TN_OK;
     return plan_insertion(self, &own, plan);
 }
 

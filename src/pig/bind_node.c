@@ -105,7 +105,8 @@ static tn_status share(tn_pig_binder *b, const tn_pig_node *node, tn_pig_table *
     for (size_t i = 0; i < table->order.count; i++)
         TN_TRY(tn_exprs_add(&b->planner, &result.values, table->order.items[i].value));
     const bool must = is_stream || (b->has_several_outputs && bound->use_count > 1);
-    TN_TRY((must ? tn_share : tn_share_if_useful)(&b->planner, &result, &bound->shared));
+    TN_TRY(must ? tn_share(&b->planner, &result, &bound->shared)
+                : tn_share_if_useful(&b->planner, (tn_bytes){0}, &result, &bound->shared));
     table->relation = result.relation;
     return bound->shared ? copy_table(b, *table, &result, &bound->table) : TN_OK;
 }

@@ -135,7 +135,7 @@ static tn_status bind_or_reuse(tn_binder *b, const tn_query_syntax *query, tn_re
     tn_shared *shared;
     TN_TRY(is_bound_again && tn_has_unshared_join(result->relation)
                ? tn_share(&b->planner, result, &shared)
-               : tn_share_if_useful(&b->planner, result, &shared));
+               : tn_share_if_useful(&b->planner, query->text, result, &shared));
     if (shared)
         TN_APPEND(b->planner.arena, b->shared, b->shared_count,
                   (shared_query){*query, shared, query->written == query, is_distributed});

@@ -54,9 +54,10 @@ tn_status tn_statement_plan(tn_arena *arena, const tn_statement *statement,
     (*plan)->replan = replan;
     (*plan)->subject = statement;
     TN_TRY(tn_binder_locate(&b, statement->at, plan_query(&b, statement)));
-    if (!tn_shares_expanding_join(&b.planner) || own.audit_query || !tn_plan_can_reread(*plan))
+    bool should_replan;
+    TN_TRY(tn_reconsider_spools(&b.planner, &own, &should_replan));
+    if (!should_replan || own.audit_query || !tn_plan_can_reread(*plan))
         return TN_OK;
-    own.repeats_joins = true;
     return tn_statement_plan(arena, statement, &own, plan);
 }
 

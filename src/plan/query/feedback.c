@@ -8,6 +8,7 @@ enum { FEW_ROWS = 256 * 1024, ERROR_FACTOR = 8, MOST_CORRECTIONS = 3 };
 typedef struct tn_feedback {
     const struct tn_feedback *earlier;
     size_t join, side;
+    tn_bytes inlined; /* if not empty, this is about a subquery, and not about a join */
 } tn_feedback;
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 
 size_t tn_feedback_probe_side(const tn_planner *p) {
     for (const tn_feedback *known = p->plan->options.feedback; known; known = known->earlier)
-        if (known->join == p->joins->count)
+        if (!known->inlined.size && known->join == p->joins->count)
             return known->side;
     return TN_LARGEST_SIDE;
 }
@@ -45,7 +46,7 @@ static bool may_correct(const tn_planner *p, const tn_join_chain *physical) {
     const tn_plan *plan = p->plan;
     size_t corrections = 0;
     for (const tn_feedback *known = plan->options.feedback; known; known = known->earlier)
-        corrections++;
+        corrections += !known->inlined.size;
     return p->optimizes && plan->may_restart && plan->replan && !plan->options.rejects &&
            !p->loop && !physical->keeps_order && corrections < MOST_CORRECTIONS &&
            tn_feedback_probe_side(p) == TN_LARGEST_SIDE;
@@ -67,8 +68,30 @@ tn_status tn_feedback_watch(tn_planner *p, const tn_key_chain *chain, tn_join_ch
         TN_NEW(self, p->arena, 1);
         *self = (side_watch){{(uint64_t)most_rows, overrun, 0},
                              p->plan,
-                             {p->plan->options.feedback, p->joins->count, side}};
+                             {p->plan->options.feedback, p->joins->count, .side = side}};
         physical->steps[step].watch = &self->watch;
     }
     return TN_OK;
+}
+
+tn_status tn_feedback_add_inlined(tn_arena *arena, tn_bytes text, tn_plan_options *options) {
+    tn_feedback *added;
+    TN_NEW(added, arena, 1);
+    *added = (tn_feedback){options->feedback, .inlined = text};
+    options->feedback = added;
+    return TN_OK;
+}
+
+bool tn_feedback_inlines(const tn_planner *p, tn_bytes text) {
+    for (const tn_feedback *known = p->plan->options.feedback; known; known = known->earlier)
+        if (text.size && tn_bytes_equal(known->inlined, text))
+            return true;
+    return false;
+}
+
+bool tn_feedback_inlines_any(const tn_planner *p) {
+    for (const tn_feedback *known = p->plan->options.feedback; known; known = known->earlier)
+        if (known->inlined.size)
+            return true;
+    return false;
 }

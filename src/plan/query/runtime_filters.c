@@ -13,7 +13,9 @@
 #include <math.h>
 
 #include "ops/runtime_filter.h"
+#include "plan/query/estimate.h"
 #include "plan/query/lowered_joins.h"
+#include "plan/query/shared.h"
 #include "plan/query/summary.h"
 
 /* A build side that no predicate has thinned out is worth a filter only if that costs nothing. */
@@ -35,6 +37,7 @@ typedef struct {
     tn_planner *planner;
     tn_join_step *step;
     tn_runtime_filter *filter;
+    const tn_link *build;
     const char *build_name;
     tn_filter_target target;
     size_t joins_crossed;
@@ -298,6 +301,30 @@ static tn_status descend_union(descent d, lowered_relation *lowered, const tn_ex
     return TN_OK;
 }
 
+/* A spool serves all its uses, so no filter enters it. This notes what the filter would have spared
+ * the subquery's aggregate, for the choice whether to spool it. */
+static tn_status note_blocked_by_spool(const descent *d, const tn_relation *use,
+                                       const tn_expr *column) {
+    tn_planner *p = d->planner;
+    const tn_relation *below = use->first_use->inputs[0];
+    const tn_expr *source = NULL;
+    for (size_t c = 0; c < use->columns.count; c++)
+        if (use->columns.items[c]->column == column->column)
+            source = use->first_use->columns.items[c];
+    for (; source && below->kind != TN_RELATION_GROUP; below = below->inputs[0]) {
+        if (below->kind == TN_RELATION_COMPUTE)
+            source = source_in_compute(below, source);
+        else if (below->kind != TN_RELATION_FILTER || must_see_all_rows(p, &below->conditions))
+            return TN_OK;
+    }
+    if (!source || !d->is_selective || !source_in_group(d, below, source))
+        return TN_OK;
+    const tn_expr *key = d->build->key.items[d->filter->part];
+    const double kept = tn_estimate_value(p, d->build->relation, key).distinct /
+                        tn_estimate_value(p, below, source).distinct;
+    return tn_shared_note_filter(p, use, below->estimate.rows, tn_least(kept, 1));
+}
+
 static tn_status descend(descent d, const tn_relation *relation, const tn_expr *column) {
     lowered_relation *lowered = find_lowered(d.planner, relation);
     if (!lowered || column->kind != TN_EXPR_COLUMN)
@@ -307,6 +334,7 @@ static tn_status descend(descent d, const tn_relation *relation, const tn_expr *
     case TN_RELATION_SCAN: return place_in_scan(d, lowered, column);
     case TN_RELATION_JOIN: return descend_join(d, lowered, column);
     case TN_RELATION_UNION: return descend_union(d, lowered, column);
+    case TN_RELATION_SHARED: TN_TRY(note_blocked_by_spool(&d, relation, column)); break;
     case TN_RELATION_COMPUTE: source = source_in_compute(relation, column); break;
     case TN_RELATION_FILTER:
         source = must_see_all_rows(d.planner, &relation->conditions) ? NULL : column;
@@ -346,8 +374,8 @@ static tn_status place_filter(tn_planner *p, const tn_lowered_join *join, size_t
     const tn_join_chain *physical = join->physical;
     const size_t build = tn_join_chain_build_side(physical, step);
     const tn_link *probe = &join->chain->links[physical->probe];
-    descent d = {p, &physical->steps[step], .build_name = physical->sides[build].name,
-                 .target.part = probe->parts[part]};
+    descent d = {p, &physical->steps[step], .build = &join->chain->links[build],
+                 .build_name = physical->sides[build].name, .target.part = probe->parts[part]};
     TN_NEW(d.filter, p->arena, 1);
     d.filter->part = part;
     d.is_selective = tn_relation_is_filtered(p, join->chain->links[build].relation);

@@ -1,9 +1,25 @@
 #include "plan/query/shared.h"
 
 #include "data/decimal.h"
+#include "format/statistics.h"
 #include "ops/aggregates/states.h"
+#include "plan/query/feedback.h"
 #include "plan/query/recursion.h"
 #include "plan/query/window.h"
+
+/* In about nanoseconds, as in join_cost.c: to read a row of a columnar file, and to make a group.
+ */
+#define SCAN_COST 5.0
+#define GROUP_COST 60.0
+#define PLANNING_COST 2e6
+
+/* Bounds the growth of a plan in which each use gets a copy of the subquery. */
+enum { MOST_COPIES = 4 };
+
+typedef struct {
+    const tn_relation *use;
+    double groups, kept;
+} filtered_use;
 
 struct tn_shared {
     tn_shared *earlier;
@@ -11,6 +27,9 @@ struct tn_shared {
     size_t use_count;
     tn_operator *spool; /* once a use has been lowered */
     bool is_random, is_for_join;
+    tn_bytes text; /* empty unless it could as well run once for each use */
+    filtered_use *filtered;
+    size_t filtered_count;
     bool is_listed;                 /* in the order of lowering */
     const tn_relation *asked_about; /* the last recursion, for tn_shared_reads_working_table */
     bool reads_it, is_lowered;
@@ -102,16 +121,22 @@ bool tn_has_unshared_join(const tn_relation *relation) {
     return has;
 }
 
-tn_status tn_share_if_useful(tn_planner *p, tn_result *result, tn_shared **shared) {
+tn_status tn_share_if_useful(tn_planner *p, tn_bytes text, tn_result *result, tn_shared **shared) {
     *shared = NULL;
-    const bool is_useful =
-        (p->optimizes && ends_in_aggregate(result->relation)) || is_volatile(p, result->relation);
+    const bool is_needed = is_volatile(p, result->relation);
+    if (!is_needed && tn_feedback_inlines(p, text)) {
+        tn_shared *single_use; /* keeps a query around it from being shared for its sake */
+        return tn_share(p, result, &single_use);
+    }
+    const bool is_useful = is_needed || (p->optimizes && ends_in_aggregate(result->relation));
     const bool is_for_join = !is_useful && p->optimizes && !p->plan->options.repeats_joins &&
                              tn_has_unshared_join(result->relation);
     if (!is_useful && !is_for_join)
         return TN_OK;
     TN_TRY(tn_share(p, result, shared));
     (*shared)->is_for_join = is_for_join;
+    if (!is_needed)
+        (*shared)->text = text;
     return TN_OK;
 }
 
@@ -124,15 +149,62 @@ static double rows_read(const tn_relation *relation) {
     return rows;
 }
 
-bool tn_shares_expanding_join(const tn_planner *p) {
+static bool is_expanding_join(const tn_shared *shared) {
     enum { FEW_ROWS = 100000, MOST_GROWTH = 2 };
+    const tn_relation *subquery = shared->result.relation->inputs[0];
+    return shared->is_for_join &&
+           subquery->estimate.rows > MOST_GROWTH * rows_read(subquery) + FEW_ROWS;
+}
+
+tn_status tn_shared_note_filter(tn_planner *p, const tn_relation *use, double groups, double kept) {
+    tn_shared *shared = use->shared;
+    for (size_t i = 0; i < shared->filtered_count; i++)
+        if (shared->filtered[i].use == use) {
+            shared->filtered[i].kept = tn_least(shared->filtered[i].kept, kept);
+            return TN_OK;
+        }
+    TN_APPEND(p->arena, shared->filtered, shared->filtered_count,
+              (filtered_use){use, groups, kept});
+    return TN_OK;
+}
+
+static bool reads_only_columnar_files(const tn_relation *relation) {
+    if (relation->kind == TN_RELATION_SCAN)
+        return tn_dataset_is_columnar(relation->dataset);
+    bool does = relation->kind != TN_RELATION_SHARED;
+    for (size_t i = 0; does && i < relation->input_count; i++)
+        does = reads_only_columnar_files(relation->inputs[i]);
+    return does;
+}
+
+/* Whether the groups that runtime filters would spare cost more than a scan for each use. */
+static bool is_cheaper_inlined(const tn_shared *shared) {
+    const tn_relation *subquery = shared->result.relation->inputs[0];
+    if (!shared->text.size || shared->filtered_count < shared->use_count ||
+        shared->use_count > MOST_COPIES || !reads_only_columnar_files(subquery))
+        return false;
+    double spared = shared->filtered->groups;
+    for (size_t i = 0; i < shared->filtered_count; i++)
+        spared -= shared->filtered[i].groups * shared->filtered[i].kept;
+    return spared * GROUP_COST >
+           (double)(shared->use_count - 1) * rows_read(subquery) * SCAN_COST + PLANNING_COST;
+}
+
+tn_status tn_reconsider_spools(tn_planner *p, tn_plan_options *options, bool *should_replan) {
+    *should_replan = false;
+    /* On a cluster, runtime filters stop at the aggregate's shuffle. */
+    const bool may_inline = !tn_feedback_inlines_any(p) && !tn_is_on_cluster(p->arena->cx);
     for (const tn_shared *shared = p->shared; shared; shared = shared->earlier) {
-        const tn_relation *subquery = shared->result.relation->inputs[0];
-        if (shared->is_for_join && shared->spool &&
-            subquery->estimate.rows > MOST_GROWTH * rows_read(subquery) + FEW_ROWS)
-            return true;
+        if (!shared->spool)
+            continue;
+        if (is_expanding_join(shared)) {
+            *should_replan = options->repeats_joins = true;
+        } else if (may_inline && is_cheaper_inlined(shared)) {
+            *should_replan = true;
+            TN_TRY(tn_feedback_add_inlined(p->arena, shared->text, options));
+        }
     }
-    return false;
+    return TN_OK;
 }
 
 static bool is_random(const tn_relation *relation) {

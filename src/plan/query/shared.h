@@ -6,8 +6,10 @@
 #include "plan/query/flow.h"
 #include "plan/query/query_plan.h"
 
-/* If the result is such a subquery, makes it the first use of `*shared`. Otherwise that is NULL. */
-TN_MUST_USE tn_status tn_share_if_useful(tn_planner *p, tn_result *result, tn_shared **shared);
+/* If the result is such a subquery, makes it the first use of `*shared`. Otherwise that is NULL.
+ * `text` identifies the subquery when the statement is planned again. It may be empty. */
+TN_MUST_USE tn_status tn_share_if_useful(tn_planner *p, tn_bytes text, tn_result *result,
+                                         tn_shared **shared);
 
 /* The same for any result. */
 TN_MUST_USE tn_status tn_share(tn_planner *p, tn_result *result, tn_shared **shared);
@@ -15,9 +17,16 @@ TN_MUST_USE tn_status tn_share(tn_planner *p, tn_result *result, tn_shared **sha
 /* Whether the tree has a join outside its shared subqueries. */
 bool tn_has_unshared_join(const tn_relation *relation);
 
-/* Once the plan is finished: whether a subquery was spooled for its join alone, and is expected to
- * give more rows than it reads. The front end should then plan again with `repeats_joins`. */
-bool tn_shares_expanding_join(const tn_planner *p);
+/* Notes that, without the spool, a runtime filter on this use would leave the share `kept` of the
+ * `groups` that the subquery aggregates. */
+TN_MUST_USE tn_status tn_shared_note_filter(tn_planner *p, const tn_relation *use, double groups,
+                                            double kept);
+
+/* Once the plan is finished, looks for spools that are expected to cost more than they save: those
+ * of a join that multiplies its rows, and those that keep runtime filters out of an aggregate. If
+ * there are any, the front end should plan again with `*options`, which this updates. */
+TN_MUST_USE tn_status tn_reconsider_spools(tn_planner *p, tn_plan_options *options,
+                                           bool *should_replan);
 
 /* Gives the same rows, in columns of their own. */
 TN_MUST_USE tn_status tn_shared_use(tn_planner *p, tn_shared *shared, tn_result *result);
