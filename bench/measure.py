@@ -86,6 +86,12 @@ def digest_of(output: Path) -> pl.DataFrame:
     return hashes.select(pl.len(), pl.col("hash").sum()).collect(engine="streaming")
 
 
+def ordered_digest_of(output: Path) -> pl.DataFrame:
+    """The same for a CSV file whose order matters."""
+    rows = pl.scan_csv(output, infer_schema=False).with_row_index()
+    return rows.select(pl.struct(pl.all()).hash().sum()).collect()
+
+
 def rows_of(output: Path) -> pl.DataFrame:
     """The rows of a CSV file in a fixed order, with numbers last: their last digits may differ."""
     rows = pl.scan_csv(output, infer_schema_length=None)

@@ -101,6 +101,10 @@ def diff(old: str, new: str, key: str) -> pl.LazyFrame:
     return pl.concat([*parts, lone], how="diagonal")
 
 
+def sort(customers: str) -> pl.LazyFrame:
+    return scan_for_join(customers, ("id",)).sort("name", "id")
+
+
 def running(orders: str, key: str) -> pl.LazyFrame:
     """One sort serves both windows."""
     amount = pl.col("amount")
@@ -164,6 +168,7 @@ QUERIES: dict[str, Callable[..., pl.LazyFrame]] = {
         mean,
         mean_first,
         running,
+        sort,
         convert,
         tpch_1,
         tpch_6,
@@ -177,7 +182,7 @@ def main(output: str, kind: str, query: str, *arguments: str) -> None:
     if kind == "parquet":
         rows.sink_parquet(output, compression="snappy", maintain_order=False, engine="streaming")
     else:
-        rows.sink_csv(output, maintain_order=False, engine="streaming")
+        rows.sink_csv(output, maintain_order=query == "sort", engine="streaming")
     print(time.perf_counter() - start)
 
 

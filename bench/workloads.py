@@ -32,6 +32,7 @@ from bench.contenders import (
 from bench.data import LINEITEM
 from bench.hadoop import STREAMING
 from bench.machine import BENCH, BUILD, CORES
+from bench.measure import ordered_digest_of
 from bench.tpc.suite import Query
 
 
@@ -128,6 +129,8 @@ STAFF = ["employees.dat", "salaries.dat"]
 # One reducer gives the one sorted file that tenon does. Short splits let all cores map.
 SHORT_SPLITS = ["-D", f"mapreduce.input.fileinputformat.split.maxsize={32 << 20}"]
 
+SORTED = "SELECT * FROM {} ORDER BY name, id"
+
 RUNNING = """SELECT order_id, sum(amount) OVER w AS total, lag(amount, 1, 0) OVER w AS previous
     FROM 'orders.csv'
     WINDOW w AS (PARTITION BY {key} ORDER BY order_id ROWS UNBOUNDED PRECEDING)"""
@@ -174,6 +177,18 @@ MAIN = {
             *sql_peers(REWRITTEN_MEAN),
         ],
         has_fractions=True,
+    ),
+    "sort": Workload(
+        "5M customers in the order of their names",
+        ["customers.csv"],
+        tenon("sql", SORTED.format("'customers.csv'")),
+        [
+            duckdb(SORTED.format("read_csv('customers.csv', auto_type_candidates=['BIGINT'])")),
+            polars("sort", "customers.csv"),
+            *sql_peers(SORTED.format("'customers.csv'"), keys=["id"]),
+        ],
+        scale=5,
+        digest=ordered_digest_of,
     ),
     "running": running("customer_id", "customer"),
     "running-few": running("status", "of six statuses"),
