@@ -25,6 +25,7 @@ def path(tmp_path_factory):
         "d + k::INT, epoch_us(ts + to_hours(k)), date_sub('hour', d, ts)",
         "epoch_us(to_timestamp(x)), epoch_us(epoch_ms(k)), x % 0.75",
         "upper(s), lower(s), length(s), list_sum(l), list_min(l), list_max(l)",
+        "ts::DATE, x::BIGINT, isnan(x), [l, [k], l][2][1], [{a: s, b: l}, {a: 'z', b: l}][1].b[4]",
     ],
 )
 def test_functions(tenon, path, columns):

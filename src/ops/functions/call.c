@@ -190,7 +190,7 @@ static void map_rows(const tn_call *call, tn_value *results) {
 static void pack_words(const tn_call *call, tn_vector *result) {
     const tn_type type = call->expr->type;
     const tn_vector_layout layout = tn_layout_of(type);
-    if ((layout != TN_LAYOUT_INTEGER && layout != TN_LAYOUT_REAL) || !tn_call_has_arrays(call) ||
+    if (layout < TN_LAYOUT_BOOLEAN || layout > TN_LAYOUT_REAL || !tn_call_has_arrays(call) ||
         !tn_call_has_room(call))
         return;
     const tn_value blank = tn_scalar_of(tn_type_tag(type), 0), *cells = result->cells;
@@ -200,7 +200,10 @@ static void pack_words(const tn_call *call, tn_vector *result) {
         return;
     char *words = flat.data;
     for (size_t row = 0, rows = call->rows; row < rows; row++) {
-        memcpy(words + row * sizeof(int64_t), &cells[row], sizeof(int64_t));
+        if (layout == TN_LAYOUT_BOOLEAN)
+            words[row] = (char)(cells[row].integer != 0);
+        else
+            memcpy(words + row * sizeof(int64_t), &cells[row], sizeof(int64_t));
         if (tn_load64(&cells[row].size) == shape)
             continue;
         if (cells[row].kind != TN_NULL ||

@@ -1,4 +1,6 @@
-/* The conversions to typed arrays that need no rounding of digits. */
+/* The conversions to typed arrays that need no decimal arithmetic. */
+#include <math.h>
+
 #include "data/calendar.h"
 #include "data/cell_columns.h"
 #include "data/print.h"
@@ -99,6 +101,34 @@ static bool text_to_date(const tn_call *call, tn_vector *result) {
     return true;
 }
 
+/* Halves go to even. */
+static TN_VECTORIZED bool round_reals(const double *reals, size_t count, int64_t *restrict wholes) {
+    int64_t strays = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool fits = fabs(reals[i]) < 0x1p62;
+        wholes[i] = (int64_t)rint(fits ? reals[i] : 0);
+        strays |= !fits;
+    }
+    return !strays;
+}
+
+static bool real_to_integer(const tn_call *call, tn_vector *result) {
+    tn_vector x;
+    return tn_call_has_arrays(call) && tn_call_operand(call, 0, &x) &&
+           tn_call_result(call, &x, NULL, result) &&
+           round_reals(x.reals, x.count, result->integers);
+}
+
+static bool timestamp_to_date(const tn_call *call, tn_vector *result) {
+    tn_vector x;
+    if (!tn_call_has_arrays(call) || !tn_call_scaled_operand(call, 0, TN_MICROSECONDS, &x) ||
+        !tn_call_result(call, &x, NULL, result))
+        return false;
+    for (size_t i = 0; i < x.count; i++)
+        result->integers[i] = tn_floor_divide(x.integers[i], TN_DAY / 1000);
+    return true;
+}
+
 tn_kernel *tn_conversion_kernel(const tn_expr *call) {
     tn_type from = call->arguments[0]->type, to = call->type;
     if (tn_kind_is_exact(from.kind) && tn_kind_is_exact(to.kind))
@@ -112,6 +142,14 @@ tn_kernel *tn_conversion_kernel(const tn_expr *call) {
         return tn_kind_is_exact(from.kind)  ? exact_to_double
                : tn_kind_is_real(from.kind) ? relabel
                                             : NULL;
+    const bool is_cast =
+        call->function->variant == TN_CAST || call->function->variant == TN_TRY_CAST;
+    if (is_cast && tn_kind_is_real(from.kind) && to.kind == TN_INTEGER && !to.precision &&
+        to.subtype == TN_PLAIN)
+        return real_to_integer;
+    if (is_cast && (from.kind == TN_TIMESTAMP || from.kind == TN_LOCAL_TIMESTAMP) &&
+        from.scale >= 0 && from.scale <= TN_MICROSECONDS && to.kind == TN_DATE)
+        return timestamp_to_date;
     const bool compares_instants = call->function->variant == TN_COMPARE_AS &&
                                    tn_kind_is_instant(to.kind) && to.scale <= TN_MICROSECONDS;
     if ((to.kind == TN_DATE || compares_instants) && tn_kind_is_text(from.kind))

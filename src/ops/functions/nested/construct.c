@@ -5,7 +5,60 @@
 #include "ops/functions/intervals.h"
 #include "ops/functions/nested/nested.h"
 
-static tn_status make_list(const tn_call *call, tn_vector *result) {
+static bool are_flat(const tn_vector *vectors, size_t count, tn_type type) {
+    bool are = count && tn_kind_has_fields(type.kind);
+    for (size_t i = 0; are && i < count; i++)
+        are = vectors[i].encoding == TN_FLAT && tn_type_equal(vectors[i].type, type);
+    return are;
+}
+
+/* The rows of some vectors, end to end. Nested values stay vectors if they all are. */
+static tn_status concatenate(const tn_call *call, const tn_vector *vectors, size_t count,
+                             tn_type type, tn_vector *all) {
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += vectors[i].count;
+    if (!are_flat(vectors, count, type)) {
+        tn_value *cells;
+        TN_NEW(cells, call->arena, rows);
+        *all = tn_vector_of_cells(cells, rows);
+        for (size_t i = 0; i < count; cells += vectors[i++].count)
+            TN_TRY(tn_vector_copy_cells(&vectors[i], NULL, vectors[i].count, call->arena, cells));
+        return TN_OK;
+    }
+    const bool has_offsets = type.kind != TN_STRUCT;
+    tn_vector *children; /* those of each field are together */
+    TN_NEW(children, call->arena, type.field_count * count);
+    TN_TRY(tn_vector_init(all, call->arena, type, rows));
+    TN_TRY(tn_vector_own_validity(all, call->arena));
+    if (has_offsets)
+        all->offsets[0] = 0;
+    for (size_t i = 0, first = 0; i < count; first += vectors[i++].count) {
+        tn_vector own = vectors[i];
+        if (has_offsets) {
+            TN_TRY(tn_trim_children(&own, call->arena));
+            if (own.offsets[own.count] > UINT32_MAX - all->offsets[first])
+                return tn_fail(call->arena->cx, "the lists of one batch hold over %u items",
+                               UINT32_MAX);
+            for (size_t row = 1; row <= own.count; row++)
+                all->offsets[first + row] = all->offsets[first] + own.offsets[row];
+        }
+        for (size_t row = 0; own.validity && row < own.count; row++)
+            if (!tn_bit(own.validity, row))
+                tn_bit_clear(all->validity, first + row);
+        for (size_t f = 0; f < type.field_count; f++)
+            TN_TRY(tn_vector_slice(&own.children[f], 0,
+                                   has_offsets ? own.offsets[own.count] : own.count, call->arena,
+                                   &children[f * count + i]));
+    }
+    for (size_t f = 0; f < type.field_count; f++)
+        TN_TRY(
+            concatenate(call, children + f * count, count, type.fields[f].type, &all->children[f]));
+    return TN_OK;
+}
+
+/* Row 0 of each argument, then row 1 of each, and so on. */
+static tn_status interleave_cells(const tn_call *call, tn_vector *result) {
     const size_t width = call->expr->count;
     tn_value *items;
     TN_NEW(items, call->arena, width * call->rows);
@@ -15,11 +68,33 @@ static tn_status make_list(const tn_call *call, tn_vector *result) {
         for (size_t row = 0; row < call->rows; row++)
             items[row * width + i] = cells[row];
     }
+    *result = tn_vector_of_cells(items, width * call->rows);
+    return TN_OK;
+}
+
+/* The same for flat nested values, which then need not be written as JSON and parsed again. */
+static tn_status interleave_nested(const tn_call *call, tn_vector *result) {
+    const size_t width = call->expr->count;
+    *result = call->vectors[0];
+    if (width == 1)
+        return TN_OK;
+    tn_index *order;
+    TN_NEW(order, call->arena, width * call->rows);
+    for (size_t row = 0; row < call->rows; row++)
+        for (size_t i = 0; i < width; i++)
+            order[row * width + i] = (tn_index)(i * call->rows + row);
+    TN_TRY(concatenate(call, call->vectors, width, tn_item_type(call->expr), result));
+    return tn_vector_gather(result, order, width * call->rows, call->arena, result);
+}
+
+static tn_status make_list(const tn_call *call, tn_vector *result) {
+    const size_t width = call->expr->count;
     TN_TRY(tn_vector_init(result, call->arena, call->expr->type, call->rows));
     for (size_t row = 0; row <= call->rows; row++)
         result->offsets[row] = (uint32_t)(row * width);
-    *result->children = tn_vector_of_cells(items, width * call->rows);
-    return TN_OK;
+    return are_flat(call->vectors, width, tn_item_type(call->expr))
+               ? interleave_nested(call, result->children)
+               : interleave_cells(call, result->children);
 }
 
 static void write_plainly(const tn_call *call, tn_value *results) {
