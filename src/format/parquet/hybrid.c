@@ -153,25 +153,53 @@ bool tn_hybrid_skip_equal(tn_hybrid *d, size_t count, uint32_t value) {
     return true;
 }
 
+/* Clears the bits of `zeros`, from the position `at` on. It may touch the word after the last. */
+TN_ALWAYS_INLINE void clear_bits(uint64_t *bitmap, size_t at, uint64_t zeros) {
+    bitmap[at / 64] &= ~(zeros << at % 64);
+    bitmap[at / 64 + 1] &= ~(zeros >> 1 >> (63 - at % 64));
+}
+
+/* Scattered NULLs make runs of ones that alternate with a few packed bytes. This takes such pairs
+ * with no branch on their lengths, up to any other run or one that passes `count`. */
+TN_ALWAYS_INLINE size_t read_run_pairs(tn_hybrid *d, size_t done, size_t count, uint64_t *bitmap) {
+    enum { MOST_BYTES = 8, MOST_PAIR_SIZE = 4 + MOST_BYTES };
+    while (d->end - d->at >= MOST_PAIR_SIZE) {
+        const uint64_t word = tn_load64(d->at), is_long = word >> 7 & 1;
+        const uint64_t header = (word & 127) | ((word >> 1 & 0x7f80) & -is_long);
+        const uint64_t rest = word >> 8 >> 8 * is_long, bytes = rest >> 9 & 127;
+        const size_t ones = header >> 1;
+        if ((header & 0x4001) || (rest & 0x1ff) != 0x101 || bytes - 1 >= MOST_BYTES ||
+            done + ones + 8 * bytes > count)
+            break;
+        const uint8_t *packed = d->at + 3 + is_long;
+        clear_bits(bitmap, done + ones, ~tn_load64(packed) & UINT64_MAX >> (64 - 8 * bytes));
+        done += ones + 8 * bytes;
+        d->at = packed + bytes;
+    }
+    return done;
+}
+
 static TN_VECTORIZED bool read_bits(tn_hybrid *decoder, size_t count, uint64_t *bitmap,
                                     size_t *ones) {
     tn_hybrid d = *decoder;
-    uint64_t word = 0; /* the bits of the byte that is being filled */
-    size_t total = 0;
+    memset(bitmap, 0xff, count / 64 * sizeof *bitmap);
+    bitmap[count / 64] = ((uint64_t)1 << count % 64) - 1;
     for (size_t done = 0, some; done < count; done += some) {
+        if (!d.left && (done = read_run_pairs(&d, done, count, bitmap)) == count)
+            break;
         if (!has_run(&d))
             return false;
-        some = tn_min(tn_min(count - done, d.left), 56);
-        uint64_t bits =
-            d.packed ? tn_load64(d.packed + d.used / 8) >> d.used % 8 : -(uint64_t)d.repeated;
-        bits &= ((uint64_t)1 << some) - 1;
-        total += (size_t)__builtin_popcountll(bits);
-        word |= bits << done % 8;
-        memcpy((char *)bitmap + done / 8, &word, sizeof word);
-        word >>= (done % 8 + some) / 8 * 8;
+        some = tn_min(count - done, d.left);
+        if (d.packed || !d.repeated) {
+            some = tn_min(some, 56);
+            const uint64_t bits = d.packed ? tn_load64(d.packed + d.used / 8) >> d.used % 8 : 0;
+            clear_bits(bitmap, done, ~bits & (((uint64_t)1 << some) - 1));
+        }
         advance(&d, some);
     }
-    memcpy((char *)bitmap + count / 8, &word, sizeof word);
+    size_t total = 0;
+    for (size_t i = 0; i <= count / 64; i++)
+        total += (size_t)__builtin_popcountll(bitmap[i]);
     *decoder = d;
     *ones = total;
     return true;
