@@ -327,8 +327,7 @@ static bool can_share(const tn_planned_scan *scan) {
     return can;
 }
 
-/* Options are compared by their bytes. Equal ones may then differ, which costs only the sharing. */
-static bool read_alike(const tn_dataset *a, const tn_dataset *b) {
+bool tn_datasets_read_alike(const tn_dataset *a, const tn_dataset *b) {
     tn_read_options options[] = {a->options, b->options};
     options[0].address = options[1].address;
     const void *first = options, *second = options + 1;
@@ -382,7 +381,7 @@ static tn_status share(tn_arena *arena, const tn_planned_scan *scans, size_t cou
     TN_NEW(cache, arena, 1);
     *cache = (tn_scan_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena};
     for (const tn_planned_scan *scan = scans; scan < scans + count; scan++) {
-        if (!can_share(scan) || !read_alike(first, scan->dataset))
+        if (!can_share(scan) || !tn_datasets_read_alike(first, scan->dataset))
             continue;
         TN_APPEND(arena, sharers, sharer_count, scan->dataset);
         TN_TRY(add_names(cache, scan));

@@ -13,3 +13,7 @@ void tn_scan_cache_rewind(tn_scan_cache *cache);
 TN_MUST_USE tn_status tn_scan_cache_open_cursor(const tn_dataset *dataset, const tn_open_file *file,
                                                 tn_arena *arena, const tn_request *request,
                                                 tn_cursor **cursor);
+
+/* Whether both read the same files with the same options. Those are compared by their bytes, so
+ * equal ones may differ, which should cost only speed. */
+bool tn_datasets_read_alike(const tn_dataset *a, const tn_dataset *b);

@@ -153,6 +153,8 @@ static tn_status rewrite(tn_planner *p, tn_result *result) {
     TN_TRY(trace_fields(p));
     if (p->optimizes)
         TN_TRY(tn_factor_disjunctions(p, result->relation));
+    if (p->optimizes)
+        TN_TRY(tn_derive_grand_totals(p, &result->relation));
     TN_TRY(tn_decorrelate(p, &result->relation));
     TN_TRY(tn_defer_faults(p, &result->relation));
     if (p->optimizes)

@@ -49,6 +49,10 @@ TN_MUST_USE tn_status tn_split_distinct(tn_planner *p, tn_relation *group);
 /* Aggregates the large side of the joins beneath a group before they run, where that pays. */
 TN_MUST_USE tn_status tn_aggregate_early(tn_planner *p, tn_relation *group);
 
+/* Computes a sum or a count of all rows from the groups of another aggregate of the same rows. Run
+ * it before decorrelation. */
+TN_MUST_USE tn_status tn_derive_grand_totals(tn_planner *p, tn_relation **root);
+
 /* Keeps a subquery from raising a fault in a row that the query around it drops. Run it before
  * predicate pushdown. */
 TN_MUST_USE tn_status tn_defer_faults(tn_planner *p, tn_relation **relation);
