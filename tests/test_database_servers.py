@@ -53,7 +53,7 @@ def relay(port, limit, at_limit=None):
     lock = threading.Lock()
 
     def cut():
-        for each in sockets:
+        for each in list(sockets):  # not those that tenon opens in answer to the cut
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
 
