@@ -87,7 +87,8 @@ static bool read_number(reading *r, const step *s) {
     /* The century of the older styles moves with the calendar. This one is that of 2025. */
     if (is_year(s->field) && s->width == 2 && count == 2)
         value += !is_java_time(r->style) && value >= 45 ? 1900 : 2000;
-    return count &&
+    /* No other field can be larger, so the arithmetic that resolves them cannot overflow. */
+    return count && (value <= 999999999 || s->field == NANOSECOND_OF_DAY) &&
            note(r, s->field == FRACTION ? NANOSECOND : s->field, is_negative ? -value : value);
 }
 
@@ -172,7 +173,7 @@ static bool resolve_date(const reading *r, int64_t *days) {
     const int64_t month = value_or(r, MONTH, 1), day = value_or(r, DAY, 1);
     const bool has_year = !is_java_time(r->style) || has(r, YEAR) || has(r, YEAR_OF_ERA);
     for (field f = ERA; f <= DAY_OF_YEAR; f++)
-        if (has(r, f) && (r->values[f] > 999999999 || (f != YEAR && r->values[f] < 1)))
+        if (has(r, f) && f != YEAR && r->values[f] < 1)
             return false;
     if (has(r, ISO_WEEK_YEAR) && !has(r, DAY)) {
         *days = tn_monday_of(new_year(r->values[ISO_WEEK_YEAR]) + 3) +

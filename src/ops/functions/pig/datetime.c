@@ -96,6 +96,8 @@ static tn_value parse(const tn_call *call, const tn_value *x) {
     if (!tn_date_pattern_parse(pattern, tn_value_bytes(x), &time))
         return tn_call_fault(call, "%s is not a date like %s", tn_value_show(x).text,
                              tn_value_show(&x[1]).text);
+    if (time.local.days < INT32_MIN || time.local.days > INT32_MAX)
+        return (tn_value){0}; /* out of range, and its milliseconds could overflow */
     if (!time.has_offset) {
         const tn_value name = tn_value_of_bytes(TN_STRING, time.zone);
         named = time.zone.size ? tn_call_prepare(call, load_zone, &name) : zone;
