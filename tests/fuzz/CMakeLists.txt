@@ -12,3 +12,8 @@ foreach(source ${targets})
     add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name})
   endif()
 endforeach()
+
+# A fuzzed script must not reach the files or commands that it names; see pig.c.
+foreach(function access tn_read_script_file tn_child_run tn_time_zone_load)
+  target_link_options(fuzz_pig PRIVATE LINKER:--wrap=${function})
+endforeach()
