@@ -62,7 +62,7 @@ set_source_files_properties(src/format/csv/classify.c PROPERTIES
 # At -O2, GCC vectorizes no loop whose length is unknown.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/ops/kernels/*.c src/ops/expr/control.c
      src/data/key/domain.c src/format/csv/scanner.c
-     src/format/csv/pick.c src/data/cell_columns.c src/data/key/numeral.c src/ops/aggregates/typed.c src/ops/grouping/runs.c
+     src/format/csv/project.c src/data/cell_columns.c src/data/key/numeral.c src/ops/aggregates/typed.c src/ops/grouping/runs.c
      src/ops/grouping/word_states.c src/ops/key_set.c
      src/engine/row_codec.c src/format/arrow/*port*.c src/format/columnar/utf8.c
      src/format/columnar/statistics.c src/format/orc/write/rle.c src/format/parquet/write/plain.c)

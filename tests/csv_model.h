@@ -173,8 +173,8 @@ static tn_status read_splits(reading *r, tn_arena *arena) {
         TN_TRY(cursor->next(cursor, &batch));
         for (size_t i = 0; batch && i < batch->rows; i++) {
             uint64_t row = EMPTY_DIGEST;
-            for (size_t pick = 1; pick < batch->width; pick++) {
-                const tn_value *value = &batch->columns[pick].cells[i];
+            for (size_t projected = 1; projected < batch->width; projected++) {
+                const tn_value *value = &batch->columns[projected].cells[i];
                 REQUIRE(value->kind != TN_TEXT || value->size);
                 row = digest(row, value->kind ? tn_value_bytes(value) : tn_bytes_of(""));
             }
@@ -213,14 +213,15 @@ static tn_status run_reader(tn_arena *arena, const csv_trial *trial, reading *r)
     TN_TRY(open_text(arena, trial, &source));
     TN_TRY(tn_csv_reader_open(arena, source, &trial->options, &r->reader));
     size_t columns = r->reader->schema.count;
-    tn_pick *picks;
-    TN_NEW(picks, arena, columns + 2);
-    picks[0].kind = TN_PICK_ORIGIN;
+    tn_scan_column *projection;
+    TN_NEW(projection, arena, columns + 2);
+    projection[0].kind = TN_SCAN_ORIGIN;
     for (size_t i = 0; i < columns; i++)
-        picks[i + 1] = (tn_pick){.kind = TN_PICK_COLUMN, .column = i, .count = 1};
-    picks[columns + 1] = (tn_pick){.kind = TN_PICK_SPAN, .column = 1, .count = columns - 1};
-    r->request = (tn_request){.picks = picks,
-                              .pick_count = 1 + columns + has_span(r->reader),
+        projection[i + 1] = (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = i, .count = 1};
+    projection[columns + 1] =
+        (tn_scan_column){.kind = TN_SCAN_SPAN, .column = 1, .count = columns - 1};
+    r->request = (tn_request){.projection = projection,
+                              .projected_count = 1 + columns + has_span(r->reader),
                               .batch_rows = trial->batch_rows,
                               .split_size = trial->split_size,
                               .rejects = trial->options.ignore_errors ? &r->rejects : NULL};

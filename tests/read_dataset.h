@@ -26,11 +26,12 @@ static tn_status encode_split(tn_scan_cursor *cursor, tn_encoder *encoder, tn_ba
 static tn_status read_dataset(tn_arena *arena, tn_dataset *dataset, size_t split_size,
                               tn_writer_open *open_writer, tn_buffer *out) {
     tn_layout layout = {.schema = *tn_dataset_schema(dataset)};
-    tn_pick *picks;
-    TN_NEW(picks, arena, layout.schema.count);
+    tn_scan_column *projection;
+    TN_NEW(projection, arena, layout.schema.count);
     for (size_t c = 0; c < layout.schema.count; c++)
-        picks[c] = (tn_pick){.kind = TN_PICK_COLUMN, .column = c, .count = 1};
-    tn_request request = {picks, layout.schema.count, .batch_rows = 3, .split_size = split_size};
+        projection[c] = (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = c, .count = 1};
+    tn_request request = {projection, layout.schema.count, .batch_rows = 3,
+                          .split_size = split_size};
 
     tn_writer *writer;
     tn_encoder *encoder;

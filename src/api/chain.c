@@ -1,4 +1,4 @@
-/* The start and end of tasks, and how their failures are told. */
+/* The start and end of tasks, and how their failures are reported. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -10,7 +10,7 @@ tn_status tn_execute_on_cluster(tn_execution *execution, tn_arena *arena) {
     tn_work work = {.arena = arena};
     tn_round round = {.has_reduce = job->reducer.count,
                       .reducers = tn_max(job->sorting.partitions, 1)};
-    TN_TRY(tn_execution_pick(execution, arena));
+    TN_TRY(tn_execution_choose(execution, arena));
     for (size_t i = 0; i < job->input_count; i++) {
         tn_leaf *leaf;
         TN_TRY(tn_work_add_leaf(&work, &execution->inputs[i].source, NULL, &leaf));

@@ -3,12 +3,12 @@
 #include "api/side_table.h"
 #include "api/sorting.h"
 
-tn_status tn_execution_pick(tn_execution *execution, tn_arena *arena) {
+tn_status tn_execution_choose(tn_execution *execution, tn_arena *arena) {
     const tn_job *job = execution->job;
     TN_TRY(tn_schema_add(&execution->pair_schema, arena, (tn_column){.name = "key"}));
     TN_TRY(tn_schema_add(&execution->pair_schema, arena, (tn_column){.name = "value"}));
     for (size_t i = 0; i < job->input_count; i++)
-        TN_TRY(tn_input_pick(&execution->inputs[i], arena, &job->inputs[i]));
+        TN_TRY(tn_input_project(&execution->inputs[i], arena, &job->inputs[i]));
     return TN_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "engine/sorter.h"
 
 /* Finds the inputs' fields. */
-TN_MUST_USE tn_status tn_execution_pick(tn_execution *execution, tn_arena *arena);
+TN_MUST_USE tn_status tn_execution_choose(tn_execution *execution, tn_arena *arena);
 
 /* Starts the run and reads the side inputs. `*sorting` is for the job's sorter, if it has one. */
 TN_MUST_USE tn_status tn_execution_start(tn_execution *execution, tn_arena *arena,

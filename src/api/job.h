@@ -9,7 +9,7 @@
 #include "format/read_options.h"
 #include "format/writer.h"
 
-/* Callbacks in a row. Each hands what it emits to the next. */
+/* A chain of callbacks. Each passes what it emits to the next. */
 typedef struct tn_chain_def {
     tn_callbacks *links;
     size_t count;
@@ -81,14 +81,14 @@ TN_MUST_USE tn_status tn_job_start(tn_job *job);
 typedef tn_status tn_job_work(tn_job *job, tn_arena *arena, const void *subject);
 TN_MUST_USE tn_status tn_job_perform(tn_job *job, tn_job_work *work, const void *subject);
 
-/* Some work, and a way to see from another thread how far it has come. */
+/* A piece of work, and a callback that measures its progress from another thread. */
 typedef struct tn_watched {
     tn_status (*work)(void *subject);
     tn_job_progress (*measure)(const void *subject);
     void *subject;
 } tn_watched;
 
-/* Does the work, and meanwhile tells the program of its progress. */
+/* Does the work, and meanwhile reports progress to the program. */
 TN_MUST_USE tn_status tn_job_watch(tn_job *job, tn_watched watched);
 
 /* The place of a tag among the job's, or `tag_count`. */

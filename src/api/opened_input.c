@@ -19,20 +19,21 @@ static tn_status find_field(tn_dataset *dataset, tn_context *cx, const char *nam
     return TN_OK;
 }
 
-tn_status tn_input_pick(tn_opened_input *input, tn_arena *arena, const tn_input_def *def) {
+tn_status tn_input_project(tn_opened_input *input, tn_arena *arena, const tn_input_def *def) {
     tn_dataset *dataset = input->source.dataset;
     TN_TRY(def->fields ? tn_dataset_read_headers(dataset) : tn_dataset_learn_columns(dataset));
-    tn_pick *picks = NULL;
+    tn_scan_column *projection = NULL;
     size_t count = 0;
     while (def->fields ? def->fields[count] != NULL : count < tn_dataset_schema(dataset)->count) {
         size_t column = count;
         if (def->fields)
             TN_TRY(find_field(dataset, arena->cx, def->fields[count], &column));
         TN_TRY(tn_schema_add(&input->schema, arena, tn_dataset_schema(dataset)->columns[column]));
-        TN_APPEND(arena, picks, count, (tn_pick){.kind = TN_PICK_COLUMN, .column = column});
+        TN_APPEND(arena, projection, count,
+                  (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = column});
     }
-    TN_APPEND(arena, picks, count, (tn_pick){.kind = TN_PICK_ORIGIN});
-    input->source.picks = picks;
-    input->source.pick_count = count;
+    TN_APPEND(arena, projection, count, (tn_scan_column){.kind = TN_SCAN_ORIGIN});
+    input->source.projection = projection;
+    input->source.projected_count = count;
     return TN_OK;
 }

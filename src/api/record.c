@@ -19,7 +19,7 @@ static bool is_plain_text(const tn_value *value) {
     return value->kind == TN_TEXT || value->kind == TN_STRING;
 }
 
-static __attribute__((noinline)) tn_bytes spell(const tn_record *record, size_t index) {
+static __attribute__((noinline)) tn_bytes format_field(const tn_record *record, size_t index) {
     tn_task *task = record->task;
     if (!has_fields(record, index, 1))
         return tn_bytes_of("");
@@ -31,12 +31,12 @@ static __attribute__((noinline)) tn_bytes spell(const tn_record *record, size_t 
     if (!tn_kind_is_scalar(value->kind))
         return tn_value_bytes(value);
     char room[TN_SCALAR_ROOM];
-    return tn_task_keep(task, (tn_bytes){room, (size_t)(tn_scalar_spell(value, room) - room)});
+    return tn_task_keep(task, (tn_bytes){room, (size_t)(tn_scalar_format(value, room) - room)});
 }
 
 tn_bytes tn_field(const tn_record *record, size_t index) {
     if (TN_UNLIKELY(index >= record->schema->count || !is_plain_text(value_at(record, index))))
-        return spell(record, index);
+        return format_field(record, index);
     return tn_value_bytes(value_at(record, index));
 }
 

@@ -72,7 +72,7 @@ static tn_status execute(void *subject) {
     tn_sorter_def sorting;
     if (!job->output.receive)
         TN_TRY(tn_parts_open(self->arena, job, &execution->parts));
-    TN_TRY(tn_execution_pick(execution, self->arena));
+    TN_TRY(tn_execution_choose(execution, self->arena));
     TN_TRY(tn_execution_start(execution, self->arena, &sorting));
     TN_TRY(job->reducer.count ? map_and_reduce(execution, self->arena, &sorting)
                               : map_only(execution));

@@ -1,7 +1,7 @@
-/* Memory by lifetime. An object lives in the arena of the plan, pipeline, file or batch that needs
- * it, and what it holds besides memory is let go by a deferred call. So there are few `free`
- * functions, and a half-built object needs no special care. One thread at a time may use an arena.
- */
+/* Arenas: allocations that share a lifetime, and are freed together. An object lives in the arena
+ * of the plan, pipeline, file or batch that needs it, and what it holds besides memory is let go by
+ * a deferred call. So there are few `free` functions, and a half-built object needs no special
+ * care. One thread at a time may use an arena. */
 #pragma once
 
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-/* Bytes that grow, on the budget.
+/* A growable byte buffer, charged to the memory budget.
  *
  * An append that cannot allocate adds nothing and fails the run, so a string of appends needs only
  * one tn_check after it. */

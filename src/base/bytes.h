@@ -1,5 +1,5 @@
-/* Small operations on views. Those named `padded` touch up to TN_SLACK bytes past the end, which
- * all memory from the budget allows, and string literals and malloc do not. */
+/* Small operations on byte views. Those named `padded` touch up to TN_SLACK bytes past the end,
+ * which all memory from the budget allows, and string literals and malloc do not. */
 #pragma once
 
 #include <string.h>

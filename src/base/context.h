@@ -1,5 +1,5 @@
-/* What all the threads of one run share: its first failure, its memory budget, and its way to the
- * user. Every call here is safe from any thread. */
+/* The state that all threads of one run share: the first failure, the memory budget, and the
+ * callback for warnings. Every call here is safe from any thread. */
 #pragma once
 
 #include <pthread.h>
@@ -30,13 +30,13 @@ typedef enum { TN_NOTE, TN_WARNING } tn_severity;
 
 typedef enum tn_role { TN_LOCAL_RUN, TN_SUBMITTER, TN_TASK } tn_role;
 
-/* Where a run is, and the files that it reaches. A context that serves another copies this. */
+/* The run's role on a cluster, and its mounted file systems. A child context copies this. */
 typedef struct tn_site {
     tn_role role;
     struct tn_file_system *files; /* the latest mount; see base/file_system.h */
 } tn_site;
 
-/* Large blocks that were freed and are still mapped, oldest first. They are base/memory.c's. */
+/* Large blocks that were freed and are still mapped, oldest first. Only base/memory.c uses them. */
 typedef struct tn_spare_blocks {
     pthread_mutex_t lock;
     struct {
@@ -95,21 +95,22 @@ bool tn_context_recover(tn_context *cx);
 /* The first failure's message. Read it once the run's threads have ended. */
 const char *tn_context_message(const tn_context *cx);
 
-/* TN_OK until the run has failed or been cancelled. Long loops ask between batches. */
+/* TN_OK until the run has failed or been cancelled. Long loops call it between batches. */
 TN_MUST_USE static inline tn_status tn_check(const tn_context *cx) {
     return (tn_status)atomic_load_explicit(&cx->status, memory_order_relaxed);
 }
 
 TN_PRINTF(3) void tn_record_failure(tn_context *cx, tn_status status, const char *format, ...);
 
-/* For tn_fail's first argument, where the fault is neither the data's nor the user's. */
+/* Wrap tn_fail's first argument in this for a system failure, which another attempt may not
+ * meet. */
 static inline tn_context *tn_blame_system(tn_context *cx) {
     cx->may_pass = true;
     return cx;
 }
 
-/* Tells the user something. The same text is told once, whatever line it names, and after
- * TN_MOST_NOTICES nothing is. */
+/* Sends the user a note or a warning. Repeats of a text are dropped, even if they name another
+ * line, and so is everything after the first TN_MOST_NOTICES. */
 TN_PRINTF(3) void tn_notice(tn_context *cx, tn_severity severity, const char *format, ...);
 
 /* The largest record that a reader may accept. */

@@ -1,4 +1,4 @@
-/* The one interface through which inputs are listed and read. The machine's own files are one file
+/* The interface through which inputs are listed and read. The machine's own files are one file
  * system (base/local_files.h). Others are mounted on a context for a scheme, such as `hdfs`. */
 #pragma once
 
@@ -32,7 +32,7 @@ typedef struct tn_input_file {
     tn_status (*read)(struct tn_input_file *file, uint64_t offset, void *into, size_t size,
                       size_t *got);
     uint64_t size;
-    /* Optional. Hears that a range will soon be read, and so can start to fetch it. */
+    /* Optional. A hint that a range will soon be read, so that it can be prefetched. */
     void (*announce)(struct tn_input_file *file, uint64_t offset, uint64_t size);
 } tn_input_file;
 

@@ -1,4 +1,4 @@
-/* Text as a terminal may be shown it. */
+/* Text in a form that is safe to show on a terminal. */
 #pragma once
 
 #include "base/bytes.h"

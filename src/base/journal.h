@@ -1,4 +1,4 @@
-/* Numbers and texts as bytes, for another process. A journal is either being recorded or replayed,
+/* Serialises numbers and texts for another process. A journal is either being recorded or replayed,
  * and each call does whichever applies: it notes its argument and gives it back, or gives what was
  * noted at that point. So one function both saves a thing and restores it, and the two cannot
  * differ. A NULL journal gives every argument back.

@@ -20,8 +20,8 @@ static inline bool tn_name_is_hidden(const char *name) {
     return name[0] == '_' || name[0] == '.';
 }
 
-/* Whether a wildcard has matched a hidden name whose start the pattern does not spell. Both
- * arguments start after the pattern's fixed part. */
+/* Whether a wildcard has matched a hidden name whose start the pattern does not give literally.
+ * Both arguments start after the pattern's fixed part. */
 bool tn_glob_crosses_hidden(const char *pattern, const char *match);
 
 /* A copy, with a NUL after it, in which each %XX is a byte. A `%` that starts no escape stands for

@@ -1,7 +1,7 @@
-/* Keeps passwords out of text for people. They are found by what stands around them: a URL's
- * `user:...@`, a name such as `PGPASSWORD=` or `--password`, or a known client's flag, such as
- * mysql's `-p`. tn_show, failures, notices and the console all redact, so most code need not.
- * Redact before cutting a text short, since the cut may remove the evidence. */
+/* Redacts passwords from messages. They are found by what stands around them: a URL's `user:...@`,
+ * a name such as `PGPASSWORD=` or `--password`, or a known client's flag, such as mysql's `-p`.
+ * tn_show, failures, notices and the console all redact, so most code need not. Redact before
+ * cutting a text short, since the cut may remove the evidence. */
 #pragma once
 
 #include "base/context.h"

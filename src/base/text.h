@@ -1,4 +1,4 @@
-/* Text for people: Unicode, and values fit to stand in a message. */
+/* Text for users: Unicode, and values that are safe to quote in a message. */
 #pragma once
 
 #include <locale.h>
@@ -45,14 +45,14 @@ enum { TN_FOLDED_ROOM = 16 };
 /* The same for the first character of `rest`, which it takes. Returns the bytes written. */
 size_t tn_fold_character(tn_bytes *rest, char out[TN_FOLDED_ROOM]);
 
-/* Whether two texts are the same, letter case aside. */
+/* Whether two texts are the same, ignoring letter case. */
 bool tn_equal_folded(tn_bytes a, tn_bytes b);
 
-/* Whether two names are the same, letter case and outer blanks aside. */
+/* Whether two names are the same, ignoring letter case and surrounding whitespace. */
 bool tn_same_name(tn_bytes a, tn_bytes b);
 
-/* The edits that turn one name into the other, ASCII case aside. Long names count by their start.
- */
+/* The edits that turn one name into the other, ignoring ASCII case. Long names count by their
+ * start. */
 size_t tn_name_distance(tn_bytes a, tn_bytes b);
 
 /* The same for any two names that tn_same_name takes as one. */

@@ -1,4 +1,4 @@
-/* Threads, and waiting in a way that a failure elsewhere ends. */
+/* Threads, and waits that end when any thread of the run fails. */
 #pragma once
 
 #include "base/arena.h"

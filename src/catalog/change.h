@@ -50,7 +50,7 @@ TN_MUST_USE tn_status tn_catalog_discard(tn_catalog_change *change, const char *
 /* Discards all that is in a folder, but for what another run is staging there. */
 TN_MUST_USE tn_status tn_catalog_empty_folder(tn_catalog_change *change, const char *folder);
 
-/* Refuses what those calls would, for a caller that removes or moves files by itself. */
+/* Makes the same checks as the calls above, for a caller that removes or moves files by itself. */
 TN_MUST_USE tn_status tn_catalog_check_may_go(tn_catalog *catalog, tn_arena *arena,
                                               const char *place);
 

@@ -1,4 +1,4 @@
-/* A catalog's table as the formats know it. */
+/* Converts a catalog's table to the declared table that the formats read. */
 #pragma once
 
 #include "catalog/table.h"

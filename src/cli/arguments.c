@@ -83,7 +83,7 @@ static tn_status store(tn_arena *arena, const tn_option *option, const char *val
     return TN_OK;
 }
 
-/* A query may start with a comment, which looks like an option but for its blanks. */
+/* A query may start with a comment, which looks like an option except that it has spaces. */
 static bool looks_like_option(const char *word) {
     return word[0] == '-' && word[1] &&
            (word[1] != '-' || strcspn(word, "=") <= strcspn(word, " \n"));

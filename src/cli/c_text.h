@@ -1,4 +1,4 @@
-/* Any text, made safe to stand in C source. These give "" with the failure recorded. */
+/* Escapes any text for use in C source. These give "" with the failure recorded. */
 #pragma once
 
 #include <jansson.h>

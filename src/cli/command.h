@@ -1,5 +1,6 @@
-/* What a subcommand is, and what it is given. Each is one file, and one row of the table in main.c.
- * It reports a failure only by returning it: main prints the message and picks the exit status. */
+/* The interface of a subcommand, and its arguments. Each is one file, and one row of the table in
+ * main.c. It reports a failure only by returning it: main prints the message and picks the exit
+ * status. */
 #pragma once
 
 #include "cli/arguments.h"

@@ -1,5 +1,5 @@
-/* All that is said to the user. Messages quote files and their names, so every one is escaped on
- * its way out. Safe from any thread. */
+/* All messages to the user. Messages quote files and their names, so every one is escaped on its
+ * way out. Safe from any thread. */
 #pragma once
 
 #include <stdio.h>
@@ -45,7 +45,7 @@ void tn_console_flush(tn_console *console);
  * main checks standard output for errors. */
 void tn_print_escaped(FILE *stream, tn_bytes text);
 
-/* The width and colours of standard output as they are now; zeroed if it is no terminal. */
+/* The width and colours of standard output as they are now; zeroed if it is not a terminal. */
 tn_screen tn_console_screen(const tn_console *console);
 
 /* The columns of the terminal at `fd`, or 0. */

@@ -61,19 +61,19 @@ static void summarise(tn_cli *cli, const tn_diff_tally *tally) {
 static tn_status run(tn_cli *cli, char *const *words) {
     tn_diff_options diff = {0};
     tn_words paths, on = {0}, ignored = {0};
-    bool tells_by_status = false;
+    bool sets_exit_status = false;
     const tn_option options[] = {
         {"--on", .list = &on},
         {"--ignore", .list = &ignored},
         {"--tolerance", .text = &diff.tolerance},
         {"--summary", .flag = &diff.summary},
-        {"--exit-code", .flag = &tells_by_status},
+        {"--exit-code", .flag = &sets_exit_status},
         {0},
     };
     TN_TRY(tn_cli_parse(cli, words, options, &paths));
     if (paths.count != 2 || !on.count)
         return tn_invalid(&cli->cx, "diff needs two inputs and a key, as in "
-                                    "`tenon diff old.csv new.csv --on id`; --help tells more");
+                                    "`tenon diff old.csv new.csv --on id`; see --help");
     TN_TRY(tn_words_list(&cli->arena, paths, &diff.inputs));
     TN_TRY(tn_words_list(&cli->arena, on, &diff.keys));
     TN_TRY(tn_words_list(&cli->arena, ignored, &diff.ignore));
@@ -87,7 +87,7 @@ static tn_status run(tn_cli *cli, char *const *words) {
     tn_plan *plan;
     TN_TRY(tn_diff_plan_new(&cli->arena, request, &cli->options, &plan));
     const tn_status status = tn_cli_run_plan(cli, plan, NULL);
-    if (tells_by_status && !tn_journal_replays(cli->cx.journal) && tn_plan_measure(plan).rows_out)
+    if (sets_exit_status && !tn_journal_replays(cli->cx.journal) && tn_plan_measure(plan).rows_out)
         cli->exit_status = EXIT_DIFFERENT;
     if (status == TN_OK && request->tally)
         summarise(cli, request->tally);

@@ -120,7 +120,7 @@ static tn_status take_scripts(tn_cli *cli, const typed_options *typed, tn_hive_r
     if (!typed->file && !typed->texts.count &&
         tn_journal_number(cli->cx.journal, isatty(STDIN_FILENO)))
         return tn_invalid(&cli->cx, "hive needs a script, with -f FILE or -e 'STATEMENTS'; there "
-                                    "is no prompt, and --help tells more");
+                                    "is no prompt; see --help");
     for (size_t i = 0; i < typed->first.count; i++)
         TN_TRY(add_script(cli, typed->first.items[i], scripts++));
     if (!typed->texts.count)
@@ -153,7 +153,7 @@ static tn_status follow_beeline(tn_cli *cli, const typed_options *typed, tn_hive
 }
 
 /* Hive takes some long options with one dash, and Beeline takes its switches with no value. */
-static tn_status respell(tn_arena *arena, char *const *words, char ***plain) {
+static tn_status normalise_flags(tn_arena *arena, char *const *words, char ***plain) {
     static char *const spellings[][2] = {
         {"-hiveconf", "--hiveconf"}, {"-hivevar", "--hivevar"},
         {"-define", "--define"},     {"-database", "--database"},
@@ -199,7 +199,7 @@ static tn_status parse(tn_cli *cli, char *const *words, tn_hive_request *request
         {"--outputformat", .text = &typed.format},
         {0},
     };
-    TN_TRY(respell(&cli->arena, words, &plain));
+    TN_TRY(normalise_flags(&cli->arena, words, &plain));
     TN_TRY(tn_cli_parse(cli, plain, options, &operands));
     if (operands.count)
         return tn_invalid(&cli->cx, "%s needs -f before it if it is a file, or else -e",

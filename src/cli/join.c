@@ -26,7 +26,7 @@ static const char usage[] =
     "                       all others, anti those that match in none\n"
     "  --where CONDITION    Keep the joined rows that pass an SQL condition\n"
     "  --suffix TEXT        Added to a repeated column name. Default: _2\n"
-    "  --select COLS        Pick and rename output columns: 'a,b_2 AS c'\n"
+    "  --select COLS        Select and rename output columns: 'a,b_2 AS c'\n"
     "  --indicator NAME     Add a column that lists each row's inputs: 1+2, 1 or 2\n"
     "  --numeric            Match numerals by value: 0042 = 42 = 42.0\n"
     "  --ignore-case        Match keys in any letter case\n"
@@ -35,7 +35,7 @@ static const char usage[] =
     "  --audit              Report how well the inputs match, and why rows do not\n"
     "  --min-match PERCENT  Fail, writing nothing, if fewer rows of A match: 99%\n"
     "\n"
-    "Keys match as text, outer blanks aside; an empty key matches nothing. The output\n"
+    "Keys match as text, after trimming; an empty key matches nothing. The output\n"
     "has A's columns, then each other input's without its key; a repeated name\n"
     "gets _2. Row order is unspecified, but for plain files under 1 MB in all.\n";
 
@@ -83,7 +83,7 @@ static tn_status parse_options(tn_cli *cli, char *const *words, tn_join_options 
     TN_TRY(tn_cli_parse(cli, words, options, &paths));
     if (paths.count < 2)
         return tn_invalid(&cli->cx, "join needs two inputs or more, as in "
-                                    "`tenon join a.csv b.csv --on id`; --help tells more");
+                                    "`tenon join a.csv b.csv --on id`; see --help");
     TN_TRY(tn_words_list(&cli->arena, paths, &join->inputs));
     TN_TRY(tn_words_list(&cli->arena, on, &join->keys));
     TN_TRY(tn_words_list(&cli->arena, between, &join->between));

@@ -1,4 +1,4 @@
-/* Runs a plan, and tells what was done: as --stats, and as a summary on a terminal. */
+/* Runs a plan, and reports what was done: as --stats, and as a summary on a terminal. */
 #pragma once
 
 #include "api/stats.h"

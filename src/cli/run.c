@@ -127,8 +127,8 @@ static tn_status run(tn_cli *cli, char *const *words) {
     };
     TN_TRY(tn_cli_parse(cli, words, options, &scripts));
     if (scripts.count != 1)
-        return tn_invalid(&cli->cx, "run needs one script, as in `tenon run pipeline.sql`; --help "
-                                    "tells more");
+        return tn_invalid(&cli->cx,
+                          "run needs one script, as in `tenon run pipeline.sql`; see --help");
     if (hdfs && (!*hdfs || tn_is_on_cluster(&cli->cx)))
         return tn_invalid(&cli->cx, "--hdfs takes a folder, and is only for a local run");
     if (!tn_journal_replays(cli->cx.journal) && tn_oozie_is_workflow(scripts.items[0]))

@@ -110,7 +110,7 @@ static json_t *gather_stats(const pipeline_host *self) {
     return stats;
 }
 
-/* A run that reads nothing leaves the earlier rejects, which still tell of the outputs. */
+/* A run that reads nothing leaves the earlier rejects, which still describe the outputs. */
 static tn_status report(pipeline_host *self, tn_rejects *rejects) {
     if (!rejects || !json_array_size(json_object_get(self->stats, "inputs")))
         return tn_stats_commit(self->cli, gather_stats(self));

@@ -1,4 +1,4 @@
-/* Runs a pipeline, and tells how it goes: a line for each step, a progress bar, and --stats. */
+/* Runs a pipeline, and reports its progress: a line for each step, a progress bar, and --stats. */
 #pragma once
 
 #include "cli/command.h"

@@ -16,10 +16,10 @@
 
 enum { LARGEST_ARRAY = 4096 };
 
-/* How the header spells a node's C type, and a pointer to its table. */
+/* How the header writes a node's C type, and a pointer to its table. */
 typedef struct {
     const char *c, *table;
-} spelling;
+} c_name;
 
 typedef struct c_type {
     const tn_avro_node *node;
@@ -48,9 +48,10 @@ static const char *attributes(generator *g, const json_t *json, json_t *more) {
     for (size_t i = 0; i < TN_COUNT(structure); i++)
         json_object_del(rest, structure[i]);
     json_object_update_new(rest, more);
-    const char *spelt = json_object_size(rest) ? tn_avro_json_text(g->arena, rest) : NULL;
+    const char *attributes_json = json_object_size(rest) ? tn_avro_json_text(g->arena, rest) : NULL;
     json_decref(rest);
-    return spelt ? text(", .attributes = %s", tn_c_string(g->arena, spelt)) : "";
+    return attributes_json ? text(", .attributes = %s", tn_c_string(g->arena, attributes_json))
+                           : "";
 }
 
 /* A name with no namespace must say so, or it would take that of the record around it. */
@@ -73,13 +74,13 @@ static const char *scalar_c_type(const tn_avro_node *node) {
     return has_units ? "int64_t" : "tn_bytes";
 }
 
-static spelling spell_scalar(generator *g, const tn_avro_node *node) {
+static c_name format_scalar(generator *g, const tn_avro_node *node) {
     const char *c = scalar_c_type(node);
     if (node->kind == TN_AVRO_NULL)
-        return (spelling){c, "TN_AVRO_TYPE(.form = TN_C_NOTHING, .size = 1)"};
+        return (c_name){c, "TN_AVRO_TYPE(.form = TN_C_NOTHING, .size = 1)"};
     const char *more = attributes(
         g, node->json, json_pack("{ss*}", "type", node->kind == TN_AVRO_BYTES ? "bytes" : NULL));
-    return (spelling){
+    return (c_name){
         c, *more ? text("TN_AVRO_TYPE(.form = TN_C_FORM_OF(%s), .size = sizeof(%s)%s)", c, c, more)
                  : text("TN_AVRO_SCALAR(%s)", c)};
 }
@@ -106,37 +107,37 @@ static c_type *find_type(generator *g, const tn_avro_node *node, const char *nam
 }
 
 /* A type that `is_held`, and not pointed to, must be defined first. */
-static spelling spell_type(generator *g, c_type *type, bool is_held) {
+static c_name format_type(generator *g, c_type *type, bool is_held) {
     if (!type)
-        return (spelling){"", ""};
+        return (c_name){"", ""};
     if (is_held)
         define(g, type);
-    return (spelling){type->name, text("&%s", type->table)};
+    return (c_name){type->name, text("&%s", type->table)};
 }
 
-static spelling spell_pointer(generator *g, const tn_avro_node *record, bool is_null_last) {
-    spelling item = spell_type(g, find_type(g, record, NULL, false), false);
-    return (spelling){text("const %s *", item.c),
-                      text("TN_AVRO_TYPE(.form = TN_C_POINTER, .size = sizeof(void *), .item = %s, "
-                           ".item_size = sizeof(%s)%s)",
-                           item.table, item.c, is_null_last ? ", .is_null_last = 1" : "")};
+static c_name format_pointer(generator *g, const tn_avro_node *record, bool is_null_last) {
+    c_name item = format_type(g, find_type(g, record, NULL, false), false);
+    return (c_name){text("const %s *", item.c),
+                    text("TN_AVRO_TYPE(.form = TN_C_POINTER, .size = sizeof(void *), .item = %s, "
+                         ".item_size = sizeof(%s)%s)",
+                         item.table, item.c, is_null_last ? ", .is_null_last = 1" : "")};
 }
 
 /* `name` is for a type that has none of its own. */
-static spelling spell(generator *g, const tn_avro_node *node, const char *name, bool is_held) {
+static c_name c_name_of(generator *g, const tn_avro_node *node, const char *name, bool is_held) {
     const tn_avro_node *present = tn_avro_nullable_of(node);
     if (present && present->kind == TN_AVRO_RECORD)
-        return spell_pointer(g, present, node->branches[0] == present);
+        return format_pointer(g, present, node->branches[0] == present);
     if (node->kind < TN_AVRO_FIXED)
-        return spell_scalar(g, node);
-    return spell_type(g, find_type(g, node, name, false), is_held);
+        return format_scalar(g, node);
+    return format_type(g, find_type(g, node, name, false), is_held);
 }
 
-static bool is_pointer(spelling type) {
+static bool is_pointer(c_name type) {
     return strchr(type.c, '*') != NULL;
 }
 
-static const char *declare(generator *g, spelling type, const char *name) {
+static const char *declare(generator *g, c_name type, const char *name) {
     return text("%s%s%s;", type.c, is_pointer(type) ? "" : " ", name);
 }
 
@@ -156,7 +157,7 @@ static const char *companion(generator *g, const c_type *type, const char *membe
                 type->name, member, type->name, member);
 }
 
-static const char *item_of(generator *g, spelling item) {
+static const char *item_of(generator *g, c_name item) {
     return text(",\n    .item = %s, .item_size = sizeof(%s)", item.table, item.c);
 }
 
@@ -170,7 +171,7 @@ static void define_record(generator *g, const c_type *type, tn_buffer *body, tn_
     for (const tn_avro_field *field = node->fields; field < node->fields + node->count; field++) {
         const char *name = tn_c_identifier(g->arena, scope, field->name);
         const char *own = strcmp(name, field->name) != 0 ? field->name : NULL;
-        spelling member = spell(g, field->node, text("%s_%s", type->name, name), true);
+        c_name member = c_name_of(g, field->node, text("%s_%s", type->name, name), true);
         tn_buffer_printf(body, "    %s%s\n", declare(g, member, name),
                          doc(g, field->json, " ", ""));
         tn_buffer_printf(rows, "        {TN_AVRO_FIELD_OF(%s, %s, %s)%s},\n", type->name, name,
@@ -212,7 +213,7 @@ static void define_fixed(generator *g, const c_type *type) {
 }
 
 static void define_entry(generator *g, const c_type *type) {
-    spelling value = spell(g, type->node->items, text("%s_value", type->name), true);
+    c_name value = c_name_of(g, type->node->items, text("%s_value", type->name), true);
     put_struct(g, type, text("    tn_bytes key;\n    %s\n", declare(g, value, "value")));
     put_table(
         g, type, "TN_C_STRUCT",
@@ -224,9 +225,9 @@ static void define_entry(generator *g, const c_type *type) {
 static void define_collection(generator *g, const c_type *type) {
     const tn_avro_node *node = type->node;
     bool is_map = node->kind == TN_AVRO_MAP;
-    spelling item =
-        is_map ? spell_type(g, find_type(g, node, text("%s_entry", type->name), true), false)
-               : spell(g, node->items, text("%s_item", type->name), false);
+    c_name item =
+        is_map ? format_type(g, find_type(g, node, text("%s_entry", type->name), true), false)
+               : c_name_of(g, node->items, text("%s_item", type->name), false);
     put_struct(g, type,
                is_pointer(item) ? text("    %sconst *items;\n    size_t count;\n", item.c)
                                 : text("    const %s *items;\n    size_t count;\n", item.c));
@@ -236,7 +237,7 @@ static void define_collection(generator *g, const c_type *type) {
 }
 
 static void define_optional(generator *g, const c_type *type, const tn_avro_node *present) {
-    spelling item = spell(g, present, text("%s_value", type->name), true);
+    c_name item = c_name_of(g, present, text("%s_value", type->name), true);
     put_struct(g, type, text("    %s\n    bool is_set;\n", declare(g, item, "value")));
     put_table(g, type, "TN_C_OPTIONAL",
               text("%s%s%s", type->node->branches[0] == present ? ", .is_null_last = 1" : "",
@@ -249,9 +250,9 @@ static void define_choice(generator *g, const c_type *type, tn_buffer *body, tn_
     for (size_t i = 0; i < type->node->count; i++) {
         const tn_avro_node *node = type->node->branches[i];
         const char *word = node->name ? node->name : tn_avro_kind_name(node->kind);
-        spelling branch = node->kind == TN_AVRO_RECORD
-                              ? spell_pointer(g, node, false)
-                              : spell(g, node, text("%s_%s", type->name, word), true);
+        c_name branch = node->kind == TN_AVRO_RECORD
+                            ? format_pointer(g, node, false)
+                            : c_name_of(g, node, text("%s_%s", type->name, word), true);
         tags = text("%s        %s,\n", tags,
                     tn_c_identifier(g->arena, g->scope, text("%s_is_%s", type->name, word)));
         tn_buffer_printf(body, "        %s\n",
@@ -303,7 +304,7 @@ static void define(generator *g, c_type *type) {
 static tn_status generate(generator *g, const tn_avro_node *root) {
     bool is_list = root->kind == TN_AVRO_UNION;
     for (size_t i = 0; i < (is_list ? root->count : 1); i++)
-        spell(g, is_list ? root->branches[i] : root, text("%sValue", g->prefix), true);
+        c_name_of(g, is_list ? root->branches[i] : root, text("%sValue", g->prefix), true);
     for (c_type *type = g->types; type; type = type->next)
         define(g, type);
     if (!g->types)

@@ -36,7 +36,7 @@ static tn_status take_text(tn_cli *cli, tn_words operands, tn_sql_request *reque
         return tn_invalid(&cli->cx, operands.count
                                         ? "sql takes one query, in quotes or with -f FILE"
                                         : "sql needs a query, as in `tenon sql \"SELECT * FROM "
-                                          "'a.csv'\"`; --help tells more");
+                                          "'a.csv'\"`; see --help");
     if (request->file)
         return tn_read_script_file(&cli->arena, request->file, request);
     request->text = tn_bytes_of(operands.items[0]);

@@ -41,7 +41,7 @@ static const char usage[] =
     "-conf, -inputreader, -libjars, -mapdebug, -reducedebug, and -fs or -jt with any\n"
     "value but local.\n"
     "\n"
-    "A command has no shell: blanks part its words, and quotes group them. A line's\n"
+    "A command has no shell: spaces split its words, and quotes group them. A line's\n"
     "key is all before its first tab. A task whose program fails is tried 4 times.\n";
 
 static const char examples[] =
@@ -90,7 +90,7 @@ static tn_status take_for_hadoop(const tn_option *option, const char *value) {
     return TN_OK;
 }
 
-/* A local run takes some of those flags as settings, which outweigh -D. */
+/* A local run takes some of those flags as settings, which override -D. */
 static tn_status take_locally(stream_command *c, tn_conf_entry flag) {
     static const tn_conf_entry settings_of_flags[] = {
         {"-numReduceTasks", "mapreduce.job.reduces"},
@@ -201,7 +201,7 @@ static tn_status check_request(stream_command *c, tn_words operands) {
     if (!request->input_count || !request->output)
         return tn_invalid(cx,
                           "stream needs %s, as in `tenon stream -input logs -output counts "
-                          "-mapper map.py -reducer sum.py`; --help tells more",
+                          "-mapper map.py -reducer sum.py`; see --help",
                           request->input_count ? "-output" : "-input");
     if (c->mapper_count > 1 && (c->has_idle_mapper || c->mapped_inputs < request->input_count))
         return tn_invalid(cx, "give one -mapper for all inputs, or one after each -input");

@@ -1,5 +1,5 @@
-/* The submitter's hold on a cluster: its files and its jobs. One driver serves a whole command. It
- * starts at the first call that needs it. Calls are safe from any thread. */
+/* The submitter's handle to a cluster: its files and its jobs. One driver serves a whole command.
+ * It starts at the first call that needs it. Calls are safe from any thread. */
 #pragma once
 
 #include "base/file_system.h"

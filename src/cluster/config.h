@@ -1,4 +1,4 @@
-/* Where a run happens, and the settings that go with that. */
+/* The engine that a run uses, and its settings. */
 #pragma once
 
 #include "base/arena.h"

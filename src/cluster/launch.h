@@ -1,4 +1,4 @@
-/* Runs a plan wherever its context says. */
+/* Runs a plan locally or on a cluster, according to its context. */
 #pragma once
 
 #include "plan/plan.h"

@@ -1,4 +1,4 @@
-/* The submitter's side of some work: it runs the rounds, and hears their reports. */
+/* The submitter's side of some work: it runs the rounds, and collects their reports. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -37,6 +37,6 @@ TN_MUST_USE tn_status tn_submission_write_folder(tn_submission *submission, tn_r
 /* How many reduce tasks suit this much input. */
 size_t tn_reducers_for(const tn_cluster_config *config, size_t memory, uint64_t bytes);
 
-/* For the files that make up a submission: job.c runs one job, and hears its reports. */
+/* For the files that make up a submission: job.c runs one job, and collects its reports. */
 TN_MUST_USE tn_status tn_submission_run_job(tn_submission *submission, tn_orders *orders,
                                             const tn_task_hint *hints, const char *output);

@@ -13,7 +13,7 @@ static tn_status refuse_input(const tn_work *work, const char *uri, const char *
                       uri, input);
 }
 
-/* The planner has compared the paths as typed; these are as the cluster spells them. */
+/* The planner has compared the paths as typed; these are as the cluster writes them. */
 static tn_status check_holds_no_input(const tn_work *work, const char *uri, const char *folder) {
     for (size_t file = 0; file < work->file_count; file++)
         if (tn_path_is_within(work->files[file], folder))

@@ -52,7 +52,7 @@ typedef struct tn_work {
 TN_MUST_USE tn_status tn_work_add_leaf(tn_work *work, tn_row_source *input, const tn_round *stored,
                                        tn_leaf **leaf);
 
-/* Makes sure that a task has come to the same bytes here as the submitter did. */
+/* Checks that a task has computed the same summary at this point as the submitter did. */
 TN_MUST_USE tn_status tn_cluster_agree(tn_context *cx, tn_bytes summary);
 
 /* The whole work of a task whose orders are surveys. */
@@ -63,7 +63,7 @@ static inline const tn_leaf *tn_work_own_leaf(const tn_work *work, const tn_clus
     return work->leaves[task->orders.shares[task->number].leaf];
 }
 
-/* Whether the task speaks for all those that read the same broadcast rows. */
+/* Whether the task reports on behalf of all those that read the same broadcast rows. */
 static inline bool tn_cluster_task_is_first(const tn_cluster_task *task) {
     return task->is_reduce ? task->number == 0 : task->orders.shares[task->number].is_first;
 }

@@ -1,5 +1,5 @@
-/* Some rows, held as a vector for each column. Whoever is handed a batch may read it until that
- * call returns, and never changes it: a stage that keeps a column passes the same vector on. */
+/* A batch of rows, held as a vector for each column. A callee may read a batch until the call
+ * returns, and never changes it: a stage that keeps a column passes the same vector on. */
 #pragma once
 
 #include "base/arena.h"
@@ -48,7 +48,7 @@ TN_MUST_USE tn_status tn_batch_slice(const tn_batch *batch, size_t first, size_t
 size_t tn_batch_copyable_rows(const tn_batch *batch, size_t first, const size_t *columns,
                               size_t count);
 
-/* Whether copying a row of this batch calls for the care that TN_GIANT_RECORD describes. */
+/* Whether copying a row of this batch needs the precautions that TN_GIANT_RECORD describes. */
 bool tn_batch_may_hold_giant(const tn_context *cx, const tn_batch *batch);
 
 /* The bytes that one row of a vector points at, those of its parts included. */

@@ -99,7 +99,7 @@ static char *put_date(tn_date date, char *room) {
     if (date.year < 0 || year > 9999)
         *room++ = date.year < 0 ? '-' : '+';
     if (year > 9999)
-        room = tn_decimal_spell((tn_decimal){year / 10000, 0}, room);
+        room = tn_decimal_format((tn_decimal){year / 10000, 0}, room);
     *room = (char)('0' + year / 1000 % 10);
     room = put_field((char)('0' + year / 100 % 10), year % 100, room + 1);
     return put_field('-', date.day, put_field('-', date.month, room));
@@ -117,7 +117,7 @@ static char *put_time(int64_t nanoseconds, char *room) {
     return room;
 }
 
-char *tn_moment_spell(tn_moment moment, tn_kind kind, char *room) {
+char *tn_moment_format(tn_moment moment, tn_kind kind, char *room) {
     if (kind == TN_TIME)
         return put_time(moment.nanoseconds, room);
     room = put_date(tn_date_of_days(moment.days), room);

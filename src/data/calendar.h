@@ -39,6 +39,10 @@ int64_t tn_days_of_date(tn_date date);
 int tn_days_in_month(int64_t year, int month);
 bool tn_date_is_valid(tn_date date);
 
+static inline int64_t tn_new_years_day(int64_t year) {
+    return tn_days_of_date((tn_date){year, 1, 1});
+}
+
 #define TN_FIRST_GREGORIAN_DAY INT64_C(-141427) /* 1582-10-15 */
 
 /* Java's hybrid calendar is Julian before that day. Gives the Gregorian day that has the same year,
@@ -69,4 +73,4 @@ bool tn_time_parse(tn_bytes text, tn_value *value);
 bool tn_zone_parse(tn_bytes text, int64_t *nanoseconds);
 
 /* Writes ISO 8601 into TN_MOMENT_ROOM bytes, and returns the end. */
-char *tn_moment_spell(tn_moment moment, tn_kind kind, char *room);
+char *tn_moment_format(tn_moment moment, tn_kind kind, char *room);

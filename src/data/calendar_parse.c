@@ -32,7 +32,7 @@ static bool take_fraction(tn_bytes *text, int64_t *nanoseconds) {
     return text->size < before;
 }
 
-/* Reads the first ten bytes, if they are spelt just like 2024-01-31. */
+/* Reads the first ten bytes, if they are written just like 2024-01-31. */
 static bool read_full_date(tn_bytes text, tn_date *date) {
     if (text.size < 10)
         return false;

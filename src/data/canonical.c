@@ -18,7 +18,7 @@ static bool is_whole_seconds(tn_bytes text) {
 }
 
 char *tn_canonical_moment(tn_moment moment, char *room) {
-    char *end = tn_moment_spell(moment, moment.nanoseconds ? TN_LOCAL_TIMESTAMP : TN_DATE, room);
+    char *end = tn_moment_format(moment, moment.nanoseconds ? TN_LOCAL_TIMESTAMP : TN_DATE, room);
     while (moment.nanoseconds % TN_SECOND && end[-1] == '0')
         end--;
     return end;
@@ -83,5 +83,5 @@ tn_bytes tn_canonical_form(tn_bytes text, tn_canonical_room *room) {
     size_t most = tn_numeral_length(&numeral) + TN_DECIMAL_ROOM;
     room->buffer.size = 0;
     char *to = most <= TN_MOMENT_ROOM ? room->bytes : tn_buffer_room(&room->buffer, most);
-    return to ? (tn_bytes){to, (size_t)(tn_numeral_spell(&numeral, to) - to)} : text;
+    return to ? (tn_bytes){to, (size_t)(tn_numeral_format(&numeral, to) - to)} : text;
 }

@@ -8,7 +8,7 @@
 #include "data/calendar.h"
 #include "data/numeral.h"
 
-/* Holds a canonical form that is no view of its text. Set `buffer.cx`, and release `buffer`. */
+/* Holds a canonical form that is not a view of its text. Set `buffer.cx`, and release `buffer`. */
 typedef struct tn_canonical_room {
     tn_buffer buffer;
     char bytes[TN_MOMENT_ROOM + TN_SLACK];

@@ -108,7 +108,7 @@ static bool to_text(const tn_value *from, tn_kind kind, tn_arena *arena, tn_valu
         return true;
     }
     char room[TN_SCALAR_ROOM];
-    *to = tn_value_of_bytes(kind, (tn_bytes){room, (size_t)(tn_scalar_spell(from, room) - room)});
+    *to = tn_value_of_bytes(kind, (tn_bytes){room, (size_t)(tn_scalar_format(from, room) - room)});
     return tn_value_keep(to, arena) == TN_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Reading a value as another type. */
+/* Casts of single values. */
 #pragma once
 
 #include "data/real.h"

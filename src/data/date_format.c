@@ -49,7 +49,7 @@ typedef struct {
     int least, most;
     const char *const *names;
     bool pads_with_spaces;
-    const char *shorthand; /* the format that it stands for, if it is no field */
+    const char *shorthand; /* the format that it stands for, if it is not a field */
 } directive;
 
 #define LETTERS "aAbBcdDefFgGhHIjklmMnprRsStTuUVwWxXyYzZ%"
@@ -166,22 +166,18 @@ static int64_t weekday_of(int64_t days) {
     return days - tn_monday_of(days) + 1;
 }
 
-static int64_t new_year(int64_t year) {
-    return tn_days_of_date((tn_date){year, 1, 1});
-}
-
 static int64_t date_field(int64_t days, tn_date date, field which) {
     int64_t thursday = tn_monday_of(days) + 3;
     switch (which) {
     case YEAR: return date.year;
     case MONTH: return date.month;
     case DAY: return date.day;
-    case DAY_OF_YEAR: return days - new_year(date.year) + 1;
+    case DAY_OF_YEAR: return days - tn_new_years_day(date.year) + 1;
     case WEEKDAY: return weekday_of(days);
     case ISO_YEAR: return tn_date_of_days(thursday).year;
-    case ISO_WEEK: return (thursday - new_year(tn_date_of_days(thursday).year)) / 7 + 1;
-    case SUNDAY_WEEK: return (days - new_year(date.year) + 7 - weekday_of(days) % 7) / 7;
-    default: return (days - new_year(date.year) + 8 - weekday_of(days)) / 7;
+    case ISO_WEEK: return (thursday - tn_new_years_day(tn_date_of_days(thursday).year)) / 7 + 1;
+    case SUNDAY_WEEK: return (days - tn_new_years_day(date.year) + 7 - weekday_of(days) % 7) / 7;
+    default: return (days - tn_new_years_day(date.year) + 8 - weekday_of(days)) / 7;
     }
 }
 
@@ -378,14 +374,14 @@ static bool take_fields(const char *format, tn_bytes *text, fields *f) {
 
 /* What is left out is the earliest that fits. The caller checks the result against every field. */
 static int64_t days_of(const fields *f) {
-    const int64_t *of = f->of, first = new_year(of[YEAR]);
+    const int64_t *of = f->of, first = tn_new_years_day(of[YEAR]);
     int64_t start = tn_days_of_date((tn_date){of[YEAR], (int)of[MONTH], (int)of[DAY]});
     if (has(f, DAY) && has(f, MONTH) && (has(f, YEAR) || !has(f, ISO_YEAR)))
         return start;
     if (has(f, DAY_OF_YEAR) && (has(f, YEAR) || !has(f, ISO_YEAR)))
         return first + of[DAY_OF_YEAR] - 1;
     if (has(f, ISO_YEAR) && (has(f, ISO_WEEK) || !has(f, YEAR)))
-        start = tn_monday_of(new_year(of[ISO_YEAR]) + 3) + 7 * (of[ISO_WEEK] - 1);
+        start = tn_monday_of(tn_new_years_day(of[ISO_YEAR]) + 3) + 7 * (of[ISO_WEEK] - 1);
     else if (has(f, MONDAY_WEEK))
         start = of[MONDAY_WEEK] ? tn_monday_of(first - 1) + 7 * of[MONDAY_WEEK] : first;
     else if (has(f, SUNDAY_WEEK))

@@ -162,12 +162,12 @@ static inline char *put_digits(uint64_t digits, int skipped, int scale, char *ro
 }
 
 /* Up to eight digits, at least one of them before the point, with no branch on how many. */
-static inline char *spell_small(uint64_t size, int scale, char *room) {
+static inline char *format_small(uint64_t size, int scale, char *room) {
     const uint64_t digits = tn_spread_digits(size);
     return put_digits(digits, __builtin_ctzll(digits | 1ULL << 8 * (7 - scale)) / 8, scale, room);
 }
 
-char *tn_decimal_spell(tn_decimal number, char *room) {
+char *tn_decimal_format(tn_decimal number, char *room) {
     *room = '-';
     room += number.digits < 0;
     tn_uint128 wide = magnitude(number);
@@ -190,16 +190,16 @@ char *tn_decimal_spell(tn_decimal number, char *room) {
     return mempcpy(room + 1, point, (size_t)number.scale);
 }
 
-char *tn_short_decimal_spell(const tn_value *value, char *room) {
+char *tn_short_decimal_format(const tn_value *value, char *room) {
     const bool negative = value->integer < 0;
     const uint64_t size = negative ? -(uint64_t)value->integer : (uint64_t)value->integer;
     const int scale = value->scale;
     if (size >= (uint64_t)TN_EIGHT_PLACES * TN_EIGHT_PLACES || scale >= 8)
-        return tn_decimal_spell(tn_decimal_of(value), room);
+        return tn_decimal_format(tn_decimal_of(value), room);
     *room = '-';
     room += negative;
     if (size < TN_EIGHT_PLACES)
-        return spell_small(size, scale, room);
-    room = spell_small(size / TN_EIGHT_PLACES, 0, room);
+        return format_small(size, scale, room);
+    room = format_small(size / TN_EIGHT_PLACES, 0, room);
     return put_digits(tn_spread_digits(size % TN_EIGHT_PLACES), 0, scale, room);
 }

@@ -95,7 +95,7 @@ static inline uint64_t tn_spread_digits(uint64_t number) {
 }
 
 /* Writes into TN_DECIMAL_ROOM bytes, and returns the end. */
-char *tn_decimal_spell(tn_decimal number, char *room);
+char *tn_decimal_format(tn_decimal number, char *room);
 
 /* The same, and quicker, for a TN_INTEGER or a TN_DECIMAL. */
-char *tn_short_decimal_spell(const tn_value *value, char *room);
+char *tn_short_decimal_format(const tn_value *value, char *room);

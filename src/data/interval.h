@@ -1,5 +1,5 @@
-/* Lengths of time. An INTERVAL is held as a struct of two integers, so that every operator moves,
- * sorts and groups it without knowing of it. It becomes text when it is written. */
+/* Intervals. An INTERVAL is held as a struct of two integers, so that every operator moves, sorts
+ * and groups it without knowing of it. It becomes text when it is written. */
 #pragma once
 
 #include "data/type.h"

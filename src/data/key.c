@@ -54,24 +54,24 @@ static tn_value keep(tn_arena *arena, const char *start, const char *end) {
     return tn_value_keep(&key, arena) == TN_OK ? key : no_match;
 }
 
-static tn_value spell_scalar(const tn_value *value, tn_arena *arena) {
+static tn_value format_scalar(const tn_value *value, tn_arena *arena) {
     char room[TN_SCALAR_ROOM];
-    return keep(arena, room, tn_scalar_spell(value, room));
+    return keep(arena, room, tn_scalar_format(value, room));
 }
 
-static tn_value spell_numeral(const tn_numeral *numeral, tn_arena *arena) {
+static tn_value format_numeral(const tn_numeral *numeral, tn_arena *arena) {
     char *room = tn_arena_alloc(arena, tn_numeral_length(numeral) + TN_DECIMAL_ROOM);
     if (!room)
         return no_match;
     return tn_value_of_bytes(TN_BINARY,
-                             (tn_bytes){room, (size_t)(tn_numeral_spell(numeral, room) - room)});
+                             (tn_bytes){room, (size_t)(tn_numeral_format(numeral, room) - room)});
 }
 
-static tn_value spell_real(const tn_value *value, tn_arena *arena) {
+static tn_value format_real(const tn_value *value, tn_arena *arena) {
     char room[TN_DECIMAL_ROOM];
     tn_numeral numeral;
-    return tn_real_shortest(value, room, &numeral) ? spell_numeral(&numeral, arena)
-                                                   : spell_scalar(value, arena);
+    return tn_real_shortest(value, room, &numeral) ? format_numeral(&numeral, arena)
+                                                   : format_scalar(value, arena);
 }
 
 static bool is_tidy_integer(const tn_value *text) {
@@ -80,19 +80,19 @@ static bool is_tidy_integer(const tn_value *text) {
            text->data[text->data[0] == '-'] != '0' && text->data[text->size - 1] != '.';
 }
 
-static tn_value spell_number(const tn_value *value, tn_arena *arena) {
+static tn_value format_number(const tn_value *value, tn_arena *arena) {
     if (value->kind == TN_INTEGER)
-        return spell_scalar(value, arena);
+        return format_scalar(value, arena);
     if (tn_kind_is_text(value->kind) && !value->scale && is_tidy_integer(value))
         return tn_value_of_bytes(TN_BINARY, tn_value_bytes(value));
     char room[TN_NUMERAL_ROOM];
     tn_numeral numeral;
     if (tn_numeral_of(value, room, &numeral))
-        return spell_numeral(&numeral, arena);
-    return tn_kind_is_real(value->kind) ? spell_scalar(value, arena) : no_match;
+        return format_numeral(&numeral, arena);
+    return tn_kind_is_real(value->kind) ? format_scalar(value, arena) : no_match;
 }
 
-static tn_value spell_instant(const tn_value *value, tn_arena *arena) {
+static tn_value format_instant(const tn_value *value, tn_arena *arena) {
     tn_value instant = *value;
     if (tn_kind_is_text(value->kind) ? !tn_instant_of_text(value, &instant)
                                      : !tn_kind_is_instant(value->kind))
@@ -101,31 +101,31 @@ static tn_value spell_instant(const tn_value *value, tn_arena *arena) {
     return keep(arena, room, tn_canonical_moment(tn_moment_of(&instant), room));
 }
 
-static tn_value spell_varchar(const tn_value *value, tn_arena *arena) {
+static tn_value format_varchar(const tn_value *value, tn_arena *arena) {
     if (tn_kind_is_real(value->kind))
-        return spell_real(value, arena);
+        return format_real(value, arena);
     if (tn_kind_is_exact(value->kind) || value->kind == TN_JSON_NUMBER) {
-        tn_value key = spell_number(value, arena);
+        tn_value key = format_number(value, arena);
         if (key.kind == TN_BINARY || value->kind != TN_JSON_NUMBER)
             return key;
     }
     if (tn_kind_is_scalar(value->kind))
-        return spell_scalar(value, arena);
+        return format_scalar(value, arena);
     tn_bytes bytes = tn_value_bytes(value);
     return tn_value_of_bytes(TN_BINARY, value->kind == TN_TEXT ? tn_trim_spaces(bytes) : bytes);
 }
 
 /* A column whose kind differs by row may hold a VARCHAR, whose outer spaces count. */
-static tn_value spell_text(const tn_value *value, tn_arena *arena) {
+static tn_value format_text(const tn_value *value, tn_arena *arena) {
     if (tn_kind_is_instant(value->kind))
-        return spell_instant(value, arena);
+        return format_instant(value, arena);
     const tn_value plain = tn_plain_form(value);
     const tn_bytes text = tn_value_bytes(&plain);
     if (value->scale && value->kind == TN_TEXT && text.size == 10 && tn_starts_as_iso_date(text))
         return tn_value_of_bytes(TN_BINARY, text);
     if (value->kind != TN_TEXT &&
         (value->kind != TN_STRING || tn_trim_spaces(text).size < text.size))
-        return spell_varchar(value, arena);
+        return format_varchar(value, arena);
     tn_canonical_room room;
     room.buffer = (tn_buffer){.cx = arena->cx};
     const tn_bytes form = tn_canonical_form(text, &room);
@@ -137,15 +137,15 @@ static tn_value spell_text(const tn_value *value, tn_arena *arena) {
     return key;
 }
 
-static tn_value spell_as(tn_kind kind, const tn_value *value, tn_arena *arena) {
+static tn_value format_as(tn_kind kind, const tn_value *value, tn_arena *arena) {
     tn_value typed;
     if (!tn_value_cast(value, (tn_type){.kind = kind, .scale = TN_NANOSECONDS}, arena, &typed))
         return no_match;
-    return spell_varchar(&typed, arena);
+    return format_varchar(&typed, arena);
 }
 
 /* Of a value that has bytes. Any other is its own native key. */
-static tn_value spell_identity(const tn_value *value, tn_arena *arena) {
+static tn_value encode_identity(const tn_value *value, tn_arena *arena) {
     if (value->kind == TN_TEXT && value->size && !value->scale && value->data[0] != TN_KIND_MARK)
         return tn_value_of_bytes(TN_BINARY, tn_value_bytes(value));
     char header[] = {TN_KIND_MARK, (char)value->kind, (char)value->scale,
@@ -160,21 +160,21 @@ static tn_value spell_identity(const tn_value *value, tn_arena *arena) {
     return tn_value_of_bytes(TN_BINARY, (tn_bytes){bytes, header_size + body.size});
 }
 
-tn_value tn_key_spell(tn_match match, const tn_value *value, tn_arena *arena) {
+tn_value tn_key_text(tn_match match, const tn_value *value, tn_arena *arena) {
     switch (match) {
-    case TN_MATCH_VARCHAR: return spell_varchar(value, arena);
-    case TN_MATCH_NUMBER: return spell_number(value, arena);
-    case TN_MATCH_INSTANT: return spell_instant(value, arena);
-    case TN_MATCH_TIME: return spell_as(TN_TIME, value, arena);
-    case TN_MATCH_BOOLEAN: return spell_as(TN_BOOLEAN, value, arena);
-    case TN_MATCH_DOUBLE: return spell_as(TN_DOUBLE, value, arena);
-    case TN_MATCH_FLOAT: return spell_as(TN_FLOAT, value, arena);
-    case TN_MATCH_IDENTICAL: return spell_identity(value, arena);
+    case TN_MATCH_VARCHAR: return format_varchar(value, arena);
+    case TN_MATCH_NUMBER: return format_number(value, arena);
+    case TN_MATCH_INSTANT: return format_instant(value, arena);
+    case TN_MATCH_TIME: return format_as(TN_TIME, value, arena);
+    case TN_MATCH_BOOLEAN: return format_as(TN_BOOLEAN, value, arena);
+    case TN_MATCH_DOUBLE: return format_as(TN_DOUBLE, value, arena);
+    case TN_MATCH_FLOAT: return format_as(TN_FLOAT, value, arena);
+    case TN_MATCH_IDENTICAL: return encode_identity(value, arena);
     case TN_MATCH_LOOSE: {
-        tn_value key = spell_number(value, arena);
-        return key.kind == TN_BINARY ? key : spell_text(value, arena);
+        tn_value key = format_number(value, arena);
+        return key.kind == TN_BINARY ? key : format_text(value, arena);
     }
-    default: return spell_text(value, arena);
+    default: return format_text(value, arena);
     }
 }
 
@@ -232,7 +232,7 @@ static tn_value mark_null(tn_value key, tn_arena *arena) {
     return tn_value_of_bytes(TN_BINARY, (tn_bytes){marked, size + 1});
 }
 
-/* What spell_identity gives for the first values, while they are short JSON numbers, as ids are.
+/* What encode_identity gives for the first values, while they are short JSON numbers, as ids are.
  * Returns their count. */
 static size_t identify_json_ids(const tn_value *values, size_t count, tn_arena *arena,
                                 tn_value *keys) {
@@ -252,8 +252,8 @@ static size_t identify_json_ids(const tn_value *values, size_t count, tn_arena *
     return at ? run : 0;
 }
 
-/* The keys of the first values, while their plain forms are dates, or the usual numerals with a
- * point. Returns their count. */
+/* A fast path that gives what tn_canonical_form would, for the leading values that are ISO dates or
+ * short decimals. Returns their count. */
 __attribute__((flatten)) static size_t view_plain_forms(const tn_value *values, size_t count,
                                                         tn_value *keys) {
     size_t row = 0;
@@ -349,7 +349,7 @@ tn_status tn_key_part_encode(const tn_key_part *part, const tn_value *values, si
             return tn_raise_objection(&value, arena);
         if (value.kind != TN_NULL && tn_native_key(part->match, &value, arena, &keys[row]))
             continue;
-        tn_value key = value.kind == TN_NULL ? value : tn_key_spell(part->match, &value, arena);
+        tn_value key = value.kind == TN_NULL ? value : tn_key_text(part->match, &value, arena);
         if (key.kind == TN_BINARY && key.size <= 4)
             TN_TRY(note_null_word(part, &value, &key));
         key = part->null_matches ? mark_null(key, arena) : key;

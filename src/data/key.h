@@ -1,7 +1,7 @@
-/* Keys: the values by which records meet. A key is some bytes, or a scalar (data/key/native.h), or
- * NULL if its row can match nothing. Rows match exactly when their keys are identical, so the
- * shuffle and the hash tables know nothing of types. A column of keys is a vector of any encoding,
- * whose values are neither wide nor nested. */
+/* The keys of joins and groups. A key is some bytes, or a scalar (data/key/native.h), or NULL if
+ * its row can match nothing. Rows match exactly when their keys are identical, so the shuffle and
+ * the hash tables know nothing of types. A column of keys is a vector of any encoding, whose values
+ * are neither wide nor nested. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,14 +13,14 @@
 typedef enum tn_match {
     TN_MATCH_TEXT,    /* untyped texts, by their canonical forms (data/canonical.h) */
     TN_MATCH_VARCHAR, /* the same bytes; untyped text is trimmed first */
-    TN_MATCH_NUMBER,  /* by exact value; text that is no number matches nothing */
+    TN_MATCH_NUMBER,  /* by exact value; text that is not a number matches nothing */
     TN_MATCH_INSTANT, /* dates and timestamps; text that is neither matches nothing */
     TN_MATCH_TIME,
     TN_MATCH_BOOLEAN,
     TN_MATCH_LOOSE,  /* numerals by value, other text as TN_MATCH_TEXT */
     TN_MATCH_DOUBLE, /* doubles, and text read as one */
     TN_MATCH_FLOAT,
-    TN_MATCH_IDENTICAL, /* only what no expression could tell apart, faults too */
+    TN_MATCH_IDENTICAL, /* values that no expression can distinguish, faults included */
 } tn_match;
 
 typedef struct tn_key_part {
@@ -37,11 +37,11 @@ typedef struct tn_key_part {
 
 #define TN_MOST_KEY_BYTES 0xfeffffffU
 
-/* The equality under which columns of these types meet. False if there is none. */
+/* The kind of equality that compares columns of these types. False if there is none. */
 bool tn_match_for(const tn_type *types, size_t count, tn_match *match);
 
-/* For planning: ties together the parts that are the sides of one equality, or the one part of a
- * group's key. They have their `match` and `profile`. */
+/* For planning: links the parts that are the sides of one equality, or the one part of a group's
+ * key. They have their `match` and `profile`. */
 TN_MUST_USE tn_status tn_key_parts_pair(tn_key_part *const *sides, size_t count, tn_arena *arena);
 
 /* The keys of a batch that has no selection. They lie in the batch or in `arena`. With no parts,
@@ -71,16 +71,16 @@ bool tn_key_is_column(const tn_key_part *part, const tn_vector *column, uint64_t
 const tn_value *tn_key_cells(const tn_vector *keys, const tn_index *selection, size_t count,
                              tn_value *room);
 
-/* The text of the key of a value that is neither NULL nor a fault. It is no TN_BINARY if nothing
+/* The text of the key of a value that is neither NULL nor a fault. It is not a TN_BINARY if nothing
  * matches. */
-tn_value tn_key_spell(tn_match match, const tn_value *value, tn_arena *arena);
+tn_value tn_key_text(tn_match match, const tn_value *value, tn_arena *arena);
 
 /* Whether the key of a value of this type is enough to restore the value. */
-bool tn_key_tells_value(tn_type type);
+bool tn_key_is_decodable(tn_type type);
 
 /* Reads the parts of keys back into those `columns` that are not NULL. The values point into the
  * keys and `arena`. Such a part has `null_matches`. It is TN_MATCH_IDENTICAL, or was made of
- * TN_TEXT values as TN_MATCH_VARCHAR, or has a `type` for which tn_key_tells_value holds. */
+ * TN_TEXT values as TN_MATCH_VARCHAR, or has a `type` for which tn_key_is_decodable holds. */
 TN_MUST_USE tn_status tn_keys_decode(const tn_key_part *parts, size_t count, const tn_value *keys,
                                      size_t rows, tn_arena *arena, tn_value *const *columns);
 

@@ -158,7 +158,7 @@ static void parse(const tn_value *value, parsed *p) {
     if (kind == TN_TEXT || kind == TN_JSON_NUMBER) {
         parse_untyped(value, p);
     } else if (tn_kind_is_exact(kind)) {
-        const char *end = tn_decimal_spell(tn_decimal_of(value), p->room);
+        const char *end = tn_decimal_format(tn_decimal_of(value), p->room);
         parse_text((tn_bytes){p->room, (size_t)(end - p->room)}, true, p);
     } else if (tn_kind_is_instant(kind)) {
         weigh_instant(p);
@@ -201,7 +201,7 @@ __attribute__((flatten)) static void read_numbers(const tn_value *values, size_t
             tn_read_short_decimals(&values[i], 1, &numbers[i]);
 }
 
-/* Whether read_numbers made a number of a value that is no code. */
+/* Whether read_numbers made a number of a value that is not a code. */
 static inline bool is_usual_number(const tn_value *value, const tn_value *number) {
     if (!tn_kind_is_short_decimal(number->kind))
         return false;

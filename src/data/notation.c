@@ -143,7 +143,7 @@ char *tn_notation_write(const tn_notated *notated, bool is_alternative,
     case TN_NOTATION_INFINITY: return stpcpy(room, notated->number.is_negative ? "-inf" : "inf");
     case TN_NOTATION_NUMERAL_DATE:
     case TN_NOTATION_NAMED_DATE:
-        return tn_moment_spell(tn_moment_of(&notated->instant), notated->instant.kind, room);
+        return tn_moment_format(tn_moment_of(&notated->instant), notated->instant.kind, room);
     default:
         return notated->notation < TN_NOTATION_ISO ? tn_write_number(notated, is_alternative, room)
                                                    : tn_write_date(notated, is_alternative, room);

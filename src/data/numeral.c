@@ -99,7 +99,7 @@ bool tn_numeral_of(const tn_value *value, char room[TN_NUMERAL_ROOM], tn_numeral
     } else {
         return tn_real_shortest(&(tn_value){.real = value->real, .kind = TN_DOUBLE}, room, numeral);
     }
-    return tn_numeral_parse((tn_bytes){room, (size_t)(tn_decimal_spell(number, room) - room)}, '.',
+    return tn_numeral_parse((tn_bytes){room, (size_t)(tn_decimal_format(number, room) - room)}, '.',
                             numeral);
 }
 
@@ -142,7 +142,7 @@ static char *put_digits(const tn_numeral *numeral, size_t from, size_t to, char 
 
 static char *put_exponent(int64_t exponent, char *room) {
     *room = 'e';
-    return tn_decimal_spell((tn_decimal){exponent, 0}, room + 1);
+    return tn_decimal_format((tn_decimal){exponent, 0}, room + 1);
 }
 
 double tn_numeral_to_real(const tn_numeral *numeral, bool is_float) {
@@ -168,7 +168,7 @@ double tn_numeral_to_real(const tn_numeral *numeral, bool is_float) {
     return is_float ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-char *tn_numeral_spell(const tn_numeral *numeral, char *room) {
+char *tn_numeral_format(const tn_numeral *numeral, char *room) {
     size_t length = tn_numeral_length(numeral);
     if (numeral->negative)
         *room++ = '-';

@@ -1,4 +1,4 @@
-/* Numbers as they are written. A numeral can be of any length, so it is also the common ground on
+/* Numerals: numbers as text. A numeral can be of any length, so it is also the common ground on
  * which numbers of different types meet exactly. */
 #pragma once
 
@@ -26,8 +26,8 @@ static inline bool tn_is_digit(char byte) {
 bool tn_numeral_parse(tn_bytes text, char separator, tn_numeral *numeral);
 
 /* The value of a finite number, or of text that is a numeral or has one as its plain form. A real
- * that is no integer of up to 38 digits stands for the shortest digits of its double. That keeps
- * the order of all numbers, and lets the double 0.1 equal the decimal. */
+ * that is not an integer of up to 38 digits stands for the shortest digits of its double. That
+ * keeps the order of all numbers, and lets the double 0.1 equal the decimal. */
 bool tn_numeral_of(const tn_value *value, char room[TN_NUMERAL_ROOM], tn_numeral *numeral);
 
 static inline size_t tn_numeral_length(const tn_numeral *numeral) {
@@ -53,7 +53,7 @@ double tn_numeral_to_real(const tn_numeral *numeral, bool is_float);
 
 /* Writes the one spelling that all equal numerals share, and returns the end. It needs room for
  * the digits and TN_DECIMAL_ROOM more. */
-char *tn_numeral_spell(const tn_numeral *numeral, char *room);
+char *tn_numeral_format(const tn_numeral *numeral, char *room);
 
 /* Given eight bytes xor TN_EIGHT_ZEROS, the lowest bit of each that is not a digit. It may also
  * mark the byte after one that is not ASCII. */

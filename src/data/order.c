@@ -219,7 +219,7 @@ static uint8_t *put_numeral(const tn_numeral *numeral, uint8_t *to) {
     return to;
 }
 
-/* Ends in 0, so the bytes 0 and 1 are spelt 1 1 and 1 2. */
+/* Ends in 0, so the bytes 0 and 1 are written 1 1 and 1 2. */
 static uint8_t *put_text(tn_bytes text, uint8_t *to) {
     while (text.size) {
         const uint64_t ones = 0x0101010101010101;
@@ -367,9 +367,9 @@ static tn_status measure_row(const tn_order_part *parts, size_t count, const tn_
     return TN_OK;
 }
 
-/* Untyped texts of equal value are ordered by their bytes. Most are spelt as their key suggests, so
- * a key says first how a text compares with that spelling, and has its bytes only if they differ.
- */
+/* Untyped texts of equal value are ordered by their bytes. Most are written as their key suggests,
+ * so a key says first how a text compares with that spelling, and has its bytes only if they
+ * differ. */
 typedef enum { BELOW_USUAL, USUAL, ABOVE_USUAL } spelling_class;
 
 /* `key` is the value's ascending part of a key. The usual spelling of a number is its whole part.

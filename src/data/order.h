@@ -9,7 +9,7 @@
 #include "data/batch.h"
 #include "data/schema.h"
 
-/* Below, at or above 0. Neither is NULL or a fault. Equal values tie, however they are spelt. */
+/* Below, at or above 0. Neither is NULL or a fault. Equal values tie, however they are written. */
 int tn_value_compare(const tn_value *a, const tn_value *b, tn_context *cx);
 
 /* The same. Sets `*is_disputed` if one is a numeral and the other is other untyped text, and their
@@ -33,6 +33,6 @@ TN_MUST_USE tn_status tn_order_encode(const tn_order_part *parts, size_t count,
                                       const tn_batch *batch, tn_arena *arena, tn_value *keys,
                                       uint32_t *tied);
 
-/* Writes padded text so that it sorts by its bytes and is no prefix of another, and returns the
+/* Writes padded text so that it sorts by its bytes and is not a prefix of another, and returns the
  * end. It needs room for twice the text, and eight bytes more. */
 uint8_t *tn_order_put_text(tn_bytes text, uint8_t *to);

@@ -52,23 +52,23 @@ tn_status tn_blob_escape(tn_bytes bytes, tn_kind kind, tn_arena *arena, tn_value
     return TN_OK;
 }
 
-char *tn_scalar_spell(const tn_value *value, char *room) {
+char *tn_scalar_format(const tn_value *value, char *room) {
     if (tn_kind_is_short_decimal(value->kind))
-        return tn_short_decimal_spell(value, room);
+        return tn_short_decimal_format(value, room);
     if (value->kind == TN_WIDE_DECIMAL)
-        return tn_decimal_spell(tn_decimal_of(value), room);
+        return tn_decimal_format(tn_decimal_of(value), room);
     if (tn_kind_is_real(value->kind))
-        return tn_real_spell(value, room);
+        return tn_real_format(value, room);
     if (value->kind == TN_BOOLEAN)
         return stpcpy(room, value->integer ? "true" : "false");
-    return value->kind == TN_NULL ? room : tn_moment_spell(tn_moment_of(value), value->kind, room);
+    return value->kind == TN_NULL ? room : tn_moment_format(tn_moment_of(value), value->kind, room);
 }
 
 void tn_value_print(const tn_value *value, tn_buffer *out) {
     if (tn_kind_is_scalar(value->kind)) {
         char *room = tn_buffer_room(out, TN_SCALAR_ROOM);
         if (room)
-            out->size += (size_t)(tn_scalar_spell(value, room) - room);
+            out->size += (size_t)(tn_scalar_format(value, room) - room);
     } else if (value->kind == TN_BINARY) {
         put_base64(tn_value_bytes(value), out);
     } else {
@@ -89,6 +89,6 @@ tn_shown tn_value_show(const tn_value *value) {
         return tn_show(tn_value_bytes(value));
     tn_shown shown = {"NULL"};
     if (value->kind != TN_NULL)
-        *tn_scalar_spell(value, shown.text) = '\0';
+        *tn_scalar_format(value, shown.text) = '\0';
     return shown;
 }

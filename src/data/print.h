@@ -21,7 +21,7 @@ bool tn_base64_parse(tn_bytes text, tn_arena *arena, tn_value *blob);
 enum { TN_SCALAR_ROOM = 64 };
 
 /* Writes a value whose kind is scalar into TN_SCALAR_ROOM bytes, and returns the end. */
-char *tn_scalar_spell(const tn_value *value, char *room);
+char *tn_scalar_format(const tn_value *value, char *room);
 
 /* For a message. Only text is in quotes. */
 tn_shown tn_value_show(const tn_value *value);

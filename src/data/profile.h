@@ -24,7 +24,7 @@ typedef struct tn_profiler tn_profiler;
 TN_MUST_USE tn_status tn_profiler_new(tn_arena *arena, const tn_profiler *earlier,
                                       tn_profiler **profiler);
 
-/* Says that the plan can be run again, so that it may rely on what the first rows suggest. */
+/* Declares that the plan can be restarted, so that verdicts may be guessed from the first rows. */
 void tn_profiler_allow_restart(tn_profiler *profiler);
 
 /* For a run that may not read to the end, or cannot start again: has a column surveyed before
@@ -53,7 +53,7 @@ typedef struct tn_observer {
     bool (*observe)(struct tn_observer *observer, size_t file, const tn_batch *batch);
 } tn_observer;
 
-/* An input, as its columns' profiles see it. */
+/* The callbacks through which the profiles of an input's columns read it. */
 typedef struct tn_profile_source {
     const char *name;
     size_t file_count;
@@ -92,7 +92,7 @@ TN_MUST_USE tn_status tn_profile_derive(tn_profiler *profiler, const tn_profile 
                                         tn_profile *parent, uint64_t identity,
                                         tn_profile **profile);
 
-/* For values that come from any of these. */
+/* Makes a profile for values that come from any of these profiles. */
 TN_MUST_USE tn_status tn_profile_merge(tn_arena *arena, tn_profile *const *profiles, size_t count,
                                        tn_profile **profile);
 
@@ -102,11 +102,11 @@ TN_MUST_USE tn_status tn_profile_extend(tn_arena *arena, tn_profile *merged,
                                         const tn_profile *more);
 
 /* The profile of a column, if its values may be untyped text. */
-static inline tn_profile *tn_untyped_profile(tn_type type, tn_spelling spelling) {
-    return type.kind == TN_TEXT || type.kind == TN_ANY ? spelling.profile : NULL;
+static inline tn_profile *tn_untyped_profile(tn_type type, tn_text_traits traits) {
+    return type.kind == TN_TEXT || type.kind == TN_ANY ? traits.profile : NULL;
 }
 
-/* How a computed text is called in messages. */
+/* Gives the name of a computed text, for messages. */
 typedef tn_shown tn_profile_titler(const void *subject, tn_context *cx);
 void tn_profile_set_title(tn_profile *profile, tn_profile_titler *title, const void *subject);
 
@@ -133,14 +133,15 @@ TN_MUST_USE tn_status tn_profile_require_one_currency(tn_profile *profile);
 /* TN_DATE or TN_LOCAL_TIMESTAMP if it holds those, so that `+` and `-` count days; or TN_NULL. */
 tn_kind tn_profile_instant_kind(tn_profile *profile);
 
-/* Whether equal values are also typed alike, outer spaces aside, and have no readings. A group can
- * then go by their bytes, and show its key. */
+/* Whether equal values also have the same bytes, ignoring surrounding spaces, and have no readings.
+ * A group can then go by their bytes, and show its key. */
 bool tn_profile_groups_as_typed(tn_profile *profile);
 
-/* Whether it tells apart two spellings of a number, so that one in quotes means just that text. */
+/* Whether the column has two spellings of one number, such as 1.1 and 1.10. A quoted literal then
+ * matches only its own text. */
 bool tn_profile_has_two_spellings(tn_profile *profile);
 
-/* Whether some of its numbers have two values. */
+/* Whether some of its numbers can be read in two ways. */
 bool tn_profile_has_ambiguous_numbers(tn_profile *profile);
 
 /* Gives a quoted text the reading that it would have among these values. It becomes a TN_FAULT if
@@ -162,7 +163,7 @@ TN_MUST_USE tn_status tn_profile_apply(tn_profile *profile, size_t file, const t
 void tn_inherit_readings(const tn_value *arguments, tn_value *results, size_t count,
                          tn_arena *arena);
 
-/* Whether all values that have been handed on are their own keys as they stand. */
+/* Whether every value so far is in canonical form already, and so can serve as its own key. */
 bool tn_profile_needs_no_care(const tn_profile *profile);
 
 /* Whether no value so far has a reading or outer spaces, or is a word for NULL. */

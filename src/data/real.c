@@ -22,7 +22,7 @@ bool tn_real_shortest(const tn_value *value, char room[TN_DECIMAL_ROOM], tn_nume
         return size == 0;
     const tn_shortest found = tn_shortest_of(size, is_float);
     const tn_value digits = tn_value_of_integer((int64_t)found.digits);
-    numeral->head.size = (size_t)(tn_short_decimal_spell(&digits, room) - room);
+    numeral->head.size = (size_t)(tn_short_decimal_format(&digits, room) - room);
     numeral->point = (int64_t)numeral->head.size + found.exponent;
     numeral->scale = -found.exponent;
     return true;
@@ -37,7 +37,7 @@ static char *put_exponent(int exponent, char *room) {
     return room;
 }
 
-char *tn_real_spell(const tn_value *value, char *room) {
+char *tn_real_format(const tn_value *value, char *room) {
     if (isnan(value->real))
         return mempcpy(room, "nan", 3);
     if (signbit(value->real))
@@ -48,12 +48,12 @@ char *tn_real_spell(const tn_value *value, char *room) {
         return mempcpy(room, "inf", 3);
     numeral.negative = false;
     if (numeral.point >= LEAST_PLAIN_POINT && numeral.point <= MOST_PLAIN_POINT) {
-        room = tn_numeral_spell(&numeral, room);
+        room = tn_numeral_format(&numeral, room);
         return numeral.scale > 0 ? room : mempcpy(room, ".0", 2);
     }
     int exponent = (int)numeral.point - 1;
     numeral.point = 1;
-    room = tn_numeral_spell(&numeral, room);
+    room = tn_numeral_format(&numeral, room);
     room = mempcpy(room, exponent < 0 ? "e-0" : "e+0", 2 + (abs(exponent) < 10));
     return put_exponent(abs(exponent), room);
 }
@@ -70,7 +70,7 @@ static bool round_as_java(const tn_value *value, char room[TN_DECIMAL_ROOM], tn_
     const int64_t unit = tn_powers_of_ten[dropped];
     const tn_value digits =
         tn_value_of_integer((int64_t)(((uint64_t)size + (uint64_t)unit / 2) / (uint64_t)unit));
-    size_t length = (size_t)(tn_short_decimal_spell(&digits, room) - room);
+    size_t length = (size_t)(tn_short_decimal_format(&digits, room) - room);
     *numeral = (tn_numeral){.point = (int64_t)length + dropped};
     while (room[length - 1] == '0')
         length--;
@@ -78,7 +78,7 @@ static bool round_as_java(const tn_value *value, char room[TN_DECIMAL_ROOM], tn_
     return true;
 }
 
-char *tn_real_spell_java(const tn_value *value, char *room) {
+char *tn_real_format_java(const tn_value *value, char *room) {
     enum { MOST_POINT = 7, LEAST_POINT = -2 };
     if (isnan(value->real))
         return mempcpy(room, "NaN", 3);
@@ -90,7 +90,7 @@ char *tn_real_spell_java(const tn_value *value, char *room) {
         return mempcpy(room, "Infinity", 8);
     numeral.negative = false;
     if (numeral.point >= LEAST_POINT && numeral.point <= MOST_POINT) {
-        room = tn_numeral_spell(&numeral, room);
+        room = tn_numeral_format(&numeral, room);
         return numeral.scale > 0 ? room : mempcpy(room, ".0", 2);
     }
     const bool is_least =

@@ -4,20 +4,20 @@
 #include "data/type.h"
 
 /* What is known of how a column is written, besides its type. */
-typedef struct tn_spelling {
+typedef struct tn_text_traits {
     struct tn_profile *profile; /* of text; may be NULL. See data/profile.h */
     const char *shape; /* of a TN_NESTED column, if known: an Avro schema that its JSON keeps to */
     bool is_line;      /* a VARCHAR of `format=lines`, from which functions cut untyped text */
-} tn_spelling;
+} tn_text_traits;
 
-static inline bool tn_same_shape(tn_spelling a, tn_spelling b) {
+static inline bool tn_same_shape(tn_text_traits a, tn_text_traits b) {
     return a.shape && b.shape ? strcmp(a.shape, b.shape) == 0 : a.shape == b.shape;
 }
 
 typedef struct tn_column {
     const char *name;
     tn_type type;
-    tn_spelling spelling;
+    tn_text_traits traits;
 } tn_column;
 
 typedef struct tn_schema {
@@ -33,7 +33,7 @@ typedef struct tn_schema {
  * gets `_2`, or the next free number. Refuses more than TN_MOST_COLUMNS. */
 TN_MUST_USE tn_status tn_schema_add(tn_schema *schema, tn_arena *arena, tn_column column);
 
-/* The column of that name, letter case and outer blanks aside; an exact match wins. */
+/* The column of that name, ignoring letter case and surrounding whitespace; an exact match wins. */
 size_t tn_schema_find(const tn_schema *schema, const char *name);
 
 /* Fails if the name is exactly that of no column, and fits two. */

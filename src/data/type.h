@@ -83,13 +83,13 @@ size_t tn_type_find_field(tn_type type, tn_bytes name);
 /* Subtypes and `is_required` do not count. */
 bool tn_type_equal(tn_type a, tn_type b);
 
-/* Those count too. */
+/* As tn_type_equal, but subtypes and `is_required` must match too. */
 bool tn_type_identical(tn_type a, tn_type b);
 
 /* Reads a SQL type such as BIGINT or DECIMAL(6,1). */
 TN_MUST_USE tn_status tn_type_parse(tn_context *cx, tn_bytes name, tn_type *type);
 
-/* tn_type_parse, for a caller with a message of its own. */
+/* As tn_type_parse, but records no failure, so that the caller can word its own. */
 bool tn_type_find(tn_bytes name, tn_type *type);
 
 /* Appends its name in SQL, such as STRUCT(a BIGINT, b VARCHAR[]). */

@@ -1,5 +1,5 @@
-/* One cell of a table. Values say what they are, so that a JSON field or an Avro union can differ
- * from row to row, and so that operators move them without knowing their column's type. */
+/* One cell of a table. Each value carries its kind, so that a JSON field or an Avro union can
+ * differ from row to row, and so that operators move them without knowing their column's type. */
 #pragma once
 
 #include "base/bytes.h"
@@ -20,13 +20,13 @@ typedef enum tn_kind {
 
     /* Held in `data` and `size`. */
     TN_TEXT,   /* untyped: its use decides how it is read */
-    TN_STRING, /* text and nothing else; its outer blanks count */
+    TN_STRING, /* text and nothing else; its surrounding whitespace counts */
     TN_BINARY,
     TN_WIDE_DECIMAL, /* a decimal past 64 bits: a little-endian __int128, then a byte of scale */
     TN_JSON_NUMBER,  /* untyped text that matches by value, and is a number in JSON output */
     TN_JSON_BOOLEAN, /* untyped text that is true or false in JSON output */
     TN_NESTED,       /* an object or an array, as compact JSON */
-    TN_SPAN,         /* neighbouring fields, already spelt as the output wants them */
+    TN_SPAN,         /* neighbouring fields, already written as the output wants them */
     TN_FAULT,        /* the message of an error that is raised only if this value is used */
 
     /* Only as types. A list, a struct or a map that is held in one cell is a TN_NESTED. */

@@ -1,5 +1,6 @@
-/* Some values of one column. A vector is a small descriptor that is copied by value, and borrows
- * its arrays. Only its maker writes to them. All of them are padded, as memory from the budget is.
+/* A vector holds one column of a batch. A vector is a small descriptor that is copied by value, and
+ * borrows its arrays. Only the code that made it writes to them. All of them are padded, as memory
+ * from the budget is.
  *
  * Flat vectors, by the layout of their type:
  *

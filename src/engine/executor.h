@@ -3,7 +3,7 @@
 
 #include "engine/operator.h"
 
-/* The run state of a plan, good for one run. */
+/* The state of one run of a plan. It cannot be reused. */
 typedef struct tn_executor tn_executor;
 
 /* REQUIRES: the plan has no exchange. The result lives as long as `arena`. */

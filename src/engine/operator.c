@@ -102,7 +102,7 @@ static void verify_shape(const tn_operator *op, tn_operator_role role) {
     TN_ASSERT((role == TN_BLOCKING) == (op->type->make_reducer != NULL));
     TN_ASSERT(op->input_count < 2 || role == TN_BLOCKING || role == TN_UNION_ALL ||
               role == TN_OUTPUTS);
-    TN_ASSERT(!op->source.dataset || op->width == op->source.pick_count);
+    TN_ASSERT(!op->source.dataset || op->width == op->source.projected_count);
     TN_ASSERT(op->distribution == distribution_of(op));
     TN_ASSERT(op->is_ordered == is_ordered(op));
 }

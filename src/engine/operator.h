@@ -25,8 +25,8 @@ typedef struct tn_distribution {
     const tn_key_part *key; /* TN_BY_HASH; NULL for the encoded key in the last column */
     size_t key_count;
     size_t loose_parts;     /* as for tn_loose_hash */
-    bool gathers_null_keys; /* rows without a key must meet too */
-    bool is_co_partitioned; /* several inputs need it, and their equal keys must meet */
+    bool gathers_null_keys; /* rows with NULL keys must reach one process too */
+    bool is_co_partitioned; /* equal keys of several inputs must reach one process */
     size_t scatters_over;   /* if not 0, no key counts, and this many processes at most get rows */
 
     const tn_order_part *order; /* TN_BY_RANGE */
@@ -52,7 +52,7 @@ typedef struct tn_operator_class {
     tn_operator_role role;
     tn_status (*make_stage)(const tn_operator *op, tn_arena *arena, tn_stage **stage);
     tn_status (*make_reducer)(const tn_operator *op, tn_arena *arena, tn_reducer **reducer);
-    /* Optional. Puts above `*input` a partial operator, which thins out each process's rows before
+    /* Optional. Puts above `*input` a partial operator, which reduces each process's rows before
      * they are exchanged. `op` itself is then the final one. It may leave `*input` as it is. */
     tn_status (*add_partial)(const tn_operator *op, tn_arena *arena, const tn_operator **input);
 } tn_operator_class;
@@ -85,7 +85,8 @@ struct tn_operator {
     double estimated_rows; /* for --explain; 0 if it has none of its own */
     tn_order_effect order;
 
-    /* What it gives. tn_operator_new derives these, but for an exchange's distribution. */
+    /* Properties of its output. tn_operator_new derives these, except an exchange's
+     * distribution. */
     const tn_distribution *distribution;
     bool is_ordered;
 };
@@ -97,7 +98,7 @@ TN_MUST_USE tn_status tn_operator_new(tn_arena *arena, tn_operator draft, const 
 TN_MUST_USE tn_status tn_operator_stack(tn_arena *arena, tn_operator draft, tn_operator_input input,
                                         const tn_operator **op);
 
-/* A source that no dataset stands behind. Its rows have an order. */
+/* A source that does not read a dataset. Its rows have an order. */
 TN_MUST_USE tn_status tn_feeder_operator_new(tn_arena *arena, const char *title, tn_feeder *feeder,
                                              size_t width, const tn_operator **op);
 

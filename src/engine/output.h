@@ -1,5 +1,5 @@
-/* The last stage of a run: workers encode rows side by side, and the result appears at once, whole,
- * or not at all. */
+/* The last stage of a run: workers encode rows side by side, and the result is committed
+ * atomically. */
 #pragma once
 
 #include "engine/output/typing.h"
@@ -20,7 +20,7 @@ typedef struct tn_folder_finisher {
 
 typedef struct tn_output_options {
     const char *path;   /* NULL or `-`: standard output. Ending in `/`: a folder */
-    const char *format; /* `csv`, `csv.gz` or `.gz`; what it omits is told by the path's suffix */
+    const char *format; /* `csv`, `csv.gz` or `.gz`; what it omits comes from the path's suffix */
     tn_write_options write;
     const char *const *partition_by;
     size_t partition_count;

@@ -2,22 +2,22 @@
 
 #include "engine/shuffle/lane.h"
 
-static const tn_pile *pile_of(const tn_partition *partition, size_t lane, size_t tag) {
-    static const tn_pile empty;
+static const tn_shuffle_bucket *bucket_of(const tn_partition *partition, size_t lane, size_t tag) {
+    static const tn_shuffle_bucket empty;
     const tn_shuffle *shuffle = partition->shuffle;
     bool is_left_out =
         partition->share && tag + 1 == shuffle->def.tags && lane + 1 != partition->share;
     return is_left_out || partition->index >= shuffle->partitions
                ? &empty
-               : tn_lane_pile(&shuffle->lanes[lane], tag, partition->index);
+               : tn_lane_bucket(&shuffle->lanes[lane], tag, partition->index);
 }
 
 tn_tally tn_partition_tally(const tn_partition *partition, size_t tag) {
     tn_tally tally = {0};
     for (size_t lane = 0; lane < partition->shuffle->def.lanes; lane++) {
-        const tn_pile *pile = pile_of(partition, lane, tag);
-        tally.rows += pile->rows;
-        tally.bytes += pile->bytes;
+        const tn_shuffle_bucket *bucket = bucket_of(partition, lane, tag);
+        tally.rows += bucket->rows;
+        tally.bytes += bucket->bytes;
     }
     return tally;
 }
@@ -57,17 +57,17 @@ tn_status tn_reduction_share_out(tn_reduction *reduction, tn_arena *arena) {
     return TN_OK;
 }
 
-static void skip_finished_piles(tn_page_walk *walk) {
+static void skip_finished_buckets(tn_page_walk *walk) {
     while (!walk->page && !walk->extent.size && walk->lane < walk->partition.shuffle->def.lanes) {
-        walk->pile = pile_of(&walk->partition, walk->lane++, walk->tag);
-        walk->page = walk->pile->first;
-        walk->extent = walk->pile->stored;
+        walk->bucket = bucket_of(&walk->partition, walk->lane++, walk->tag);
+        walk->page = walk->bucket->first;
+        walk->extent = walk->bucket->stored;
     }
 }
 
 tn_page_walk tn_page_walk_start(const tn_partition *partition, size_t tag) {
     tn_page_walk walk = {.partition = *partition, .tag = tag};
-    skip_finished_piles(&walk);
+    skip_finished_buckets(&walk);
     return walk;
 }
 
@@ -79,7 +79,7 @@ tn_status tn_page_walk_next(tn_page_walk *walk, tn_buffer *buffer, tn_rows *rows
     tn_page *page = walk->page;
     if (page) {
         *rows = (tn_rows){(tn_row *)page->rows,
-                          (tn_row *)(page->next ? page->filled : walk->pile->next)};
+                          (tn_row *)(page->next ? page->filled : walk->bucket->next)};
         walk->page = page->next;
     } else {
         char *start = tn_buffer_room(buffer, walk->extent.size);
@@ -91,11 +91,11 @@ tn_status tn_page_walk_next(tn_page_walk *walk, tn_buffer *buffer, tn_rows *rows
         buffer->size += size;
         *rows = (tn_rows){(tn_row *)start, (tn_row *)(start + size)};
     }
-    skip_finished_piles(walk);
+    skip_finished_buckets(walk);
     return TN_OK;
 }
 
-static tn_status deal(const tn_partition *partition, tn_shuffle *smaller, tn_buffer *page) {
+static tn_status repartition(const tn_partition *partition, tn_shuffle *smaller, tn_buffer *page) {
     for (size_t tag = 0; tag < smaller->def.tags; tag++) {
         for (tn_page_walk walk = tn_page_walk_start(partition, tag); tn_page_walk_peek(&walk);) {
             tn_rows rows;
@@ -139,7 +139,7 @@ tn_status tn_partition_split(const tn_partition *partition, tn_arena *arena, siz
     smaller->def.width = shuffle->def.width;
     tn_buffer page;
     tn_buffer_init(&page, arena->cx);
-    tn_status status = deal(partition, smaller, &page);
+    tn_status status = repartition(partition, smaller, &page);
     tn_buffer_release(&page);
     TN_TRY(status);
     return tn_shuffle_settle(smaller, 0, pieces);

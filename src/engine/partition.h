@@ -15,8 +15,8 @@ bool tn_partition_is_resident(const tn_partition *partition);
 /* Whether it is the partition of rows that have no key. */
 bool tn_partition_is_keyless(const tn_partition *partition);
 
-/* Deals the rows to smaller partitions, on disk, which live as long as `arena`. `bytes` is how much
- * of this one a reducer would have had to hold. */
+/* Redistributes the rows among smaller partitions, on disk, which live as long as `arena`. `bytes`
+ * is how much of this one a reducer would have had to hold. */
 TN_MUST_USE tn_status tn_partition_split(const tn_partition *partition, tn_arena *arena,
                                          size_t memory, uint64_t bytes, tn_reduction *pieces);
 
@@ -24,15 +24,15 @@ TN_MUST_USE tn_status tn_partition_split(const tn_partition *partition, tn_arena
 TN_MUST_USE tn_status tn_partition_piece_new(const tn_partition *partition, tn_arena *arena,
                                              size_t memory, tn_shuffle **piece);
 
-/* Makes shares of each partition on disk whose last tag would keep one worker busy after the others
- * had ended. Every share has all the rows of the other tags. */
+/* Handles skew: divides each spilled partition whose last input would keep one worker busy after
+ * the others had ended. Every share has all the rows of the other tags. */
 TN_MUST_USE tn_status tn_reduction_share_out(tn_reduction *reduction, tn_arena *arena);
 
 /* A walk through the pages that one tag has in a partition. Every walk has the same order. */
 typedef struct tn_page_walk {
     tn_partition partition;
     size_t tag, lane;
-    const struct tn_pile *pile;
+    const struct tn_shuffle_bucket *bucket;
     struct tn_page *page;
     tn_extent extent;
 } tn_page_walk;

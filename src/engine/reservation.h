@@ -7,7 +7,7 @@
 
 #include "engine/run.h"
 
-/* Some operators that hold memory at the same time. */
+/* A set of operators that hold memory at the same time. */
 typedef struct tn_load {
     size_t count;
     double weight; /* the sum of what each is expected to need, as a part of the pool, up to 1 */
@@ -24,8 +24,9 @@ static inline tn_load tn_load_max(tn_load a, tn_load b) {
     return (tn_load){tn_max(a.count, b.count), a.weight > b.weight ? a.weight : b.weight};
 }
 
-/* Reserves all that is free, but for a share for the `rivals`, which will reserve before this is
- * returned. `outgoing` bytes of other reservations will be returned before any of those do. */
+/* Reserves all free memory except a share for the `rivals`: the operators that will reserve before
+ * this reservation is returned. `outgoing` bytes of other reservations will be returned before any
+ * of those do. */
 size_t tn_reserve(tn_run *run, tn_load rivals, size_t outgoing);
 
 /* Reserves all that is free, for an operator that will end before any other reserves. */

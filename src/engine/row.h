@@ -41,7 +41,7 @@ static inline size_t tn_value_packed_size(const tn_value *value) {
                : tn_packed_head_size(value->kind) + tn_word_width(value->integer);
 }
 
-/* Returns the end, and scribbles up to TN_SLACK bytes past it. */
+/* Returns the end, and may overwrite up to TN_SLACK bytes past it. */
 static inline char *tn_value_pack(char *out, const tn_value *from) {
     const tn_value value = *from;
     out[0] = (char)value.kind;

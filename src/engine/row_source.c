@@ -33,8 +33,8 @@ static tn_status read_split(tn_producer *producer, void *cursor, tn_worker *work
 
 static tn_status scan(const tn_row_source *input, tn_run *run, tn_arena *arena,
                       const tn_pipeline *out) {
-    const tn_request request = {.picks = input->picks,
-                                .pick_count = input->pick_count,
+    const tn_request request = {.projection = input->projection,
+                                .projected_count = input->projected_count,
                                 .batch_rows = run->batch_rows,
                                 .split_size = run->split_size,
                                 .rejects = run->rejects};
@@ -61,8 +61,8 @@ tn_status tn_row_source_run(const tn_row_source *source, tn_run *run, const tn_p
 tn_demand tn_row_source_demand(const tn_row_source *source) {
     if (!source->dataset)
         return (tn_demand){0};
-    return (tn_demand){
-        .columns = source->pick_count,
-        .codecs = tn_dataset_codec_memory(source->dataset),
-        .cursor = tn_dataset_cursor_memory(source->dataset, source->picks, source->pick_count)};
+    return (tn_demand){.columns = source->projected_count,
+                       .codecs = tn_dataset_codec_memory(source->dataset),
+                       .cursor = tn_dataset_cursor_memory(source->dataset, source->projection,
+                                                          source->projected_count)};
 }

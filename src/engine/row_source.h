@@ -12,8 +12,8 @@ typedef struct tn_feeder {
 
 typedef struct tn_row_source {
     tn_dataset *dataset;
-    const tn_pick *picks;
-    size_t pick_count;
+    const tn_scan_column *projection;
+    size_t projected_count;
     const tn_pushdown *pushdown; /* may be NULL */
     tn_feeder *feeder;           /* if set, it runs in place of the scan */
 } tn_row_source;

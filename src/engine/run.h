@@ -1,10 +1,10 @@
-/* What the operators of one plan share, and how its memory is divided among them. */
+/* The run state that the operators of one plan share, and how its memory is divided among them. */
 #pragma once
 
 #include "engine/spill.h"
 #include "format/rejects.h"
 
-/* Zeroed, these are the defaults. The memory cap is the context's. */
+/* A zeroed struct gives the defaults. The memory cap is the context's. */
 typedef struct tn_run_options {
     size_t threads;
     const char *temp_dir;

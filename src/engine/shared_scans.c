@@ -13,7 +13,7 @@ static tn_status list_scans(scan_list *list, const tn_operator *op) {
     const tn_row_source *source = &op->source;
     if (source->dataset && !source->feeder)
         TN_APPEND(list->arena, list->scans, list->count,
-                  (tn_planned_scan){source->dataset, source->picks, source->pick_count});
+                  (tn_planned_scan){source->dataset, source->projection, source->projected_count});
     if (op->type->role == TN_SPOOL) {
         tn_spool_visit *visit;
         TN_TRY(tn_spool_visit_find(&list->spools, list->arena, op, &visit));

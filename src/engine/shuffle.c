@@ -29,8 +29,8 @@ static void choose_sizes(tn_shuffle *shuffle) {
     shuffle->fan_out = def->is_single ? 1 : tn_clamp(wanted, 4, affordable - (affordable > 0));
     shuffle->partitions = shuffle->fan_out + !def->is_single;
 
-    size_t pile_bytes = def->bytes / def->lanes / shuffle->fan_out;
-    size_t page_size = tn_min(for_pages / shuffle->partitions, pile_bytes / 4);
+    size_t bucket_bytes = def->bytes / def->lanes / shuffle->fan_out;
+    size_t page_size = tn_min(for_pages / shuffle->partitions, bucket_bytes / 4);
     shuffle->page_size = tn_clamp(power_of_two_within(page_size), LEAST_PAGE, MOST_PAGE);
 }
 
@@ -52,7 +52,7 @@ tn_status tn_shuffle_new(tn_arena *arena, tn_run *run, const tn_shuffle_def *def
             return TN_FAILED;
         if (!(lane->short_pages = tn_arena_child(arena)))
             return TN_FAILED;
-        TN_NEW(lane->piles, arena, def->tags * shuffle->partitions);
+        TN_NEW(lane->buckets, arena, def->tags * shuffle->partitions);
         TN_TRY(tn_arena_defer(arena, tn_lane_release, lane));
     }
     *made = shuffle;
@@ -97,7 +97,7 @@ static tn_status list_partitions(tn_shuffle *shuffle, tn_reduction *reduction) {
         tn_partition partition = {.shuffle = shuffle, .index = index};
         for (size_t i = 0; i < shuffle->def.lanes; i++)
             for (size_t tag = 0; tag < shuffle->def.tags; tag++)
-                partition.bytes += tn_lane_pile(&shuffle->lanes[i], tag, index)->bytes;
+                partition.bytes += tn_lane_bucket(&shuffle->lanes[i], tag, index)->bytes;
         if (partition.bytes)
             reduction->partitions[reduction->count++] = partition;
     }

@@ -87,7 +87,7 @@ typedef struct tn_partition {
     size_t share; /* if not 0, it has only the rows that lane `share - 1` gave of the last tag */
 } tn_partition;
 
-/* The work that a shuffle leaves for reducers. */
+/* The partitions of a finished shuffle, as work for reducers. */
 typedef struct tn_reduction {
     tn_partition *partitions; /* those with rows, largest first */
     size_t count;
@@ -96,7 +96,7 @@ typedef struct tn_reduction {
     bool has_shares;
 } tn_reduction;
 
-/* Ends the adding, and divides `memory` between the rows and those who will reduce them. The rows
- * stay in memory only if all are there and take half of it at most. */
+/* Ends the input, and divides `memory` between the stored rows and the reducers. The rows stay in
+ * memory only if all are there and take half of it at most. */
 TN_MUST_USE tn_status tn_shuffle_settle(tn_shuffle *shuffle, size_t memory,
                                         tn_reduction *reduction);

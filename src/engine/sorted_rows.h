@@ -1,4 +1,4 @@
-/* Rows on their way through the sorter: packed into its values, and gathered into batches again. */
+/* Packs rows into the sorter's values, and unpacks them into batches again. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,5 @@
-/* The one sorter. It takes any number of records within a fixed amount of memory.
+/* The external merge sort that all operators use. It takes any number of records within a fixed
+ * amount of memory.
  *
  * Records are ordered by partition, then by key, then as they were in the input: by tag, by morsel,
  * and as they were added. So the order is the same at any thread count.
@@ -15,7 +16,7 @@ typedef struct tn_sorter tn_sorter;
 typedef struct tn_sort_writer tn_sort_writer;
 typedef struct tn_sort_cursor tn_sort_cursor;
 
-/* Zeroed, these are the defaults. */
+/* A zeroed struct gives the defaults. */
 typedef struct tn_sorter_def {
     tn_sort_order order;
     bool keeps_partitions_whole; /* range N is all of partition N */
@@ -30,7 +31,7 @@ TN_MUST_USE tn_status tn_sorter_new(tn_arena *arena, tn_run *run, const tn_sorte
 /* `worker` is below run->threads. A writer lasts across pipelines, for one thread at a time. */
 tn_sort_writer *tn_sorter_writer(tn_sorter *sorter, size_t worker);
 
-/* Says where the next records stand in the input. Cheap enough to call for each batch. All the
+/* Sets the position in the input of the next records. Cheap enough to call for each batch. All the
  * records of one tag and morsel must go through the same writer. */
 TN_MUST_USE tn_status tn_sort_writer_begin(tn_sort_writer *writer, uint16_t tag, uint64_t morsel);
 
@@ -38,19 +39,18 @@ TN_MUST_USE tn_status tn_sort_writer_begin(tn_sort_writer *writer, uint16_t tag,
 TN_MUST_USE tn_status tn_sort_writer_add(tn_sort_writer *writer, size_t partition, tn_bytes key,
                                          tn_bytes value);
 
-/* Takes back all the records of the present tag and morsel. Another attempt needs another morsel.
- */
+/* Discards all the records of the present tag and morsel. Another attempt needs another morsel. */
 TN_MUST_USE tn_status tn_sort_writer_discard(tn_sort_writer *writer);
 
-/* Ends the adding. Call it between pipelines: it uses all the run's threads. */
+/* Ends the input. Call it between pipelines: it uses all the run's threads. */
 TN_MUST_USE tn_status tn_sorter_finish(tn_sorter *sorter);
 
-/* A range lies within one partition, and never parts a group. Each partition has one at least, so
+/* A range lies within one partition, and never splits a group. Each partition has one at least, so
  * a range may be empty. Ranges hold a few megabytes where groups and memory allow. */
 size_t tn_sorter_range_count(const tn_sorter *sorter);
 size_t tn_sorter_range_partition(const tn_sorter *sorter, size_t range);
 
-/* How many cursors the memory can carry at once, for a producer's `most_workers`. */
+/* How many cursors fit in memory at once, for a producer's `most_workers`. */
 size_t tn_sorter_most_cursors(const tn_sorter *sorter);
 
 /* The bytes of all its records, once it has finished. */

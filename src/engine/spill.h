@@ -6,7 +6,7 @@
 
 typedef struct tn_spill tn_spill;
 
-/* Where some bytes went. Zeroed, it is nowhere. */
+/* The location of some spilled bytes. A zeroed extent refers to nothing. */
 typedef struct tn_extent {
     uint64_t address, size, checksum;
 } tn_extent;

@@ -23,7 +23,7 @@ void tn_spool_clear(tn_spool *spool);
 /* The pages that it has, or would have if it were finished now. */
 size_t tn_spool_page_count(const tn_spool *spool);
 
-/* For a producer of one's own. A cursor suits any spool of the same width. */
+/* For a caller that has its own producer. A cursor suits any spool of the same width. */
 typedef struct tn_spool_cursor tn_spool_cursor;
 TN_MUST_USE tn_status tn_spool_cursor_new(const tn_spool *spool, tn_worker *worker,
                                           tn_spool_cursor **cursor);

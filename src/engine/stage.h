@@ -11,7 +11,7 @@
 typedef struct tn_worker {
     tn_run *run;
     size_t index;    /* below run->threads */
-    uint64_t morsel; /* the number of the morsel in hand, counted from 0 in each pipeline */
+    uint64_t morsel; /* the number of the current morsel, counted from 0 in each pipeline */
     tn_arena arena;  /* lasts for the pipeline */
     /* While local states open, in pipeline order: all the rows of any one key of the latest join
      * will come in one morsel. A stage that joins or groups sets it for those after it. */
@@ -88,7 +88,7 @@ typedef struct tn_producer {
 TN_MUST_USE tn_status tn_pipeline_run(tn_run *run, tn_producer *producer,
                                       const tn_pipeline *pipeline);
 
-/* Whether no more rows are wanted of the morsel in hand. */
+/* Whether no more rows are wanted of the current morsel. */
 bool tn_worker_may_stop(const tn_worker *worker);
 
 /* Waits until all earlier morsels have ended. The turn lasts until this one has. */

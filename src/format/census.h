@@ -1,5 +1,5 @@
-/* The fields that appear in records which name their own. Threads count them in any order, and the
- * result is the order in which one thread would have met them. */
+/* The union of the fields of self-describing records, such as JSON's. Threads count them in any
+ * order, and the result is the order in which one thread would have met them. */
 #pragma once
 
 #include "base/threads.h"

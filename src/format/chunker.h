@@ -14,13 +14,13 @@ typedef struct tn_frame {
     uint64_t lines; /* that end within them */
 } tn_frame;
 
-/* What the chunker must know of a format. Texts are padded. */
+/* The callbacks by which the chunker finds a format's record boundaries. Texts are padded. */
 typedef struct tn_framing {
     /* Where a record probably starts, in text that begins anywhere. May be `text.size`. */
     size_t (*guess)(const struct tn_framing *framing, tn_bytes text);
     /* `text` starts at a record, and more may follow it. So a CR at its very end ends nothing. */
     tn_frame (*frame)(const struct tn_framing *framing, tn_bytes text);
-    const char *overlong_hint; /* what else a record past the limit may be a sign of */
+    const char *overlong_hint; /* another likely cause of a record past the limit */
 } tn_framing;
 
 /* Records are lines, which LF, CRLF or CR end. It may be copied. */
@@ -52,7 +52,7 @@ TN_MUST_USE tn_status tn_chunker_new(tn_arena *arena, tn_source *source, const t
 /* For a reader that must see a file's end in one part. */
 typedef struct tn_ending {
     size_t size;
-    /* Whether the file's last `size` bytes, or all its records if fewer, need no such care. */
+    /* Whether the file's last `size` bytes, or all its records if fewer, may be split after all. */
     bool (*is_plain)(const struct tn_ending *ending, tn_bytes text);
 } tn_ending;
 

@@ -10,8 +10,8 @@ typedef struct tn_position {
     uint64_t line; /* or the record's number */
 } tn_position;
 
-/* Only for a source whose size is known, and before any claim. Bad data is no error here: it stops
- * a walk short, and the scan reports it. */
+/* Only for a source whose size is known, and before any claim. Bad data is not an error here: it
+ * stops a walk short, and the scan reports it. */
 typedef struct tn_cutter {
     tn_position first;
     /* Moves `*offset` on to where a record probably starts. */
@@ -19,6 +19,6 @@ typedef struct tn_cutter {
     /* Moves `*place` past all the records that end by `limit`. */
     tn_status (*walk)(struct tn_cutter *cutter, tn_buffer *scratch, tn_position *place,
                       uint64_t limit);
-    /* Says which line the source has been moved to. */
+    /* Sets the line number, after the source has been moved. */
     void (*resume)(struct tn_cutter *cutter, uint64_t line);
 } tn_cutter;

@@ -27,8 +27,8 @@ void tn_dataset_ignore_errors(tn_dataset *dataset);
 /* Refuses two datasets that name the same pipe, since each would get only some of its rows. */
 TN_MUST_USE tn_status tn_dataset_check_apart(const tn_dataset *a, const tn_dataset *b);
 
-/* In place of that: copies each such pipe to a temporary file, which both then read. Call it right
- * after `later` is opened. */
+/* An alternative to tn_dataset_check_apart: copies each shared pipe to a temporary file, which both
+ * then read. Call it right after `later` is opened. */
 TN_MUST_USE tn_status tn_dataset_share_pipes(tn_dataset *earlier, tn_dataset *later);
 
 /* The columns that `col=value` folders add. They are known before any file is opened, and are in
@@ -40,7 +40,8 @@ const tn_schema *tn_dataset_partitions(const tn_dataset *dataset);
  * rows must still be filtered. */
 TN_MUST_USE tn_status tn_dataset_prune(tn_dataset *dataset, const tn_predicate *predicate);
 
-/* Reads the header of every file, and the first records of JSON. The next two calls start so. */
+/* Reads the header of every file, and the first records of JSON. tn_dataset_learn_columns and
+ * tn_dataset_find call this first. */
 TN_MUST_USE tn_status tn_dataset_read_headers(tn_dataset *dataset);
 
 /* Whether tn_dataset_find might give a column that the schema lacks: there may be JSON fields that
@@ -51,8 +52,8 @@ bool tn_dataset_is_open_ended(const tn_dataset *dataset);
  * table has them all already, and its headers stay unread. */
 TN_MUST_USE tn_status tn_dataset_learn_columns(tn_dataset *dataset);
 
-/* Finds a column, or gives TN_NO_COLUMN, reading as little as it can. A JSON field is taken on
- * trust, and is an error after the scan if it never appeared. Pruned files are the last resort. */
+/* Finds a column, or gives TN_NO_COLUMN, reading as little as it can. A JSON field is assumed to
+ * exist, and is an error after the scan if it never appeared. Pruned files are the last resort. */
 TN_MUST_USE tn_status tn_dataset_find(tn_dataset *dataset, const char *name, size_t *column);
 
 /* For an error about a column that was not found. If it is a field of a JSON array that the first
@@ -68,7 +69,7 @@ const tn_read_options *tn_dataset_options(const tn_dataset *dataset);
 const char *tn_dataset_path(const tn_dataset *dataset);
 const tn_dataset_counters *tn_dataset_count(const tn_dataset *dataset);
 
-/* Once a run has ended: whether it wanted no more rows before the last was read, as under LIMIT. */
+/* After a run: whether the scan stopped before the last row, as under LIMIT. */
 bool tn_dataset_was_left_early(const tn_dataset *dataset);
 
 /* The files that will be read, in order, and how many others were pruned. */
@@ -89,7 +90,8 @@ bool tn_dataset_has_json_kinds(const tn_dataset *dataset);
 size_t tn_dataset_codec_memory(const tn_dataset *dataset);
 
 /* What each thread of a scan holds for these columns, and for JSON fields that are not wanted. */
-size_t tn_dataset_cursor_memory(const tn_dataset *dataset, const tn_pick *picks, size_t count);
+size_t tn_dataset_cursor_memory(const tn_dataset *dataset, const tn_scan_column *projection,
+                                size_t count);
 
 /* Once the headers are read: whether any file is of a columnar format. */
 bool tn_dataset_is_columnar(const tn_dataset *dataset);
@@ -103,26 +105,26 @@ uint64_t tn_dataset_estimate(const tn_dataset *dataset);
 /* Whether this is one regular file that is not compressed. */
 bool tn_dataset_is_plain_file(const tn_dataset *dataset);
 
-/* Whether `column` may be picked within a span that has this separator. */
+/* Whether `column` may be projected within a span that has this separator. */
 bool tn_dataset_offers_span(const tn_dataset *dataset, size_t column, char separator);
 
 /* Call before any scan. The dataset's origins then differ from those of `earlier`, and of any that
  * it follows in turn, and the calls below accept theirs too. */
 TN_MUST_USE tn_status tn_dataset_follow(tn_dataset *dataset, const tn_dataset *earlier);
 
-/* "FILE, line N", for a value of a TN_PICK_ORIGIN column. */
+/* "FILE, line N", for a value of a TN_SCAN_ORIGIN column. */
 tn_shown tn_dataset_show_origin(const tn_dataset *dataset, int64_t origin);
 
 /* The path and the line, or record number, behind such a value. */
 const char *tn_dataset_origin_path(const tn_dataset *dataset, int64_t origin);
 uint64_t tn_dataset_origin_line(int64_t origin);
 
-/* Refuses a picked column that some file seems to have under another name. A scan starts so. A
- * cluster's tasks have not seen the headers, so there the submitter calls this. */
-TN_MUST_USE tn_status tn_dataset_check_picks(const tn_dataset *dataset, const tn_pick *picks,
-                                             size_t count);
+/* Refuses a projected column that some file seems to have under another name. Every scan calls this
+ * first. A cluster's tasks have not seen the headers, so there the submitter calls this. */
+TN_MUST_USE tn_status tn_dataset_check_projection(const tn_dataset *dataset,
+                                                  const tn_scan_column *projection, size_t count);
 
-/* Rows that a scan need not give. It may give them all the same. */
+/* Predicate pushdown: a scan may skip the rows that fail these tests, but need not. */
 typedef struct tn_pushdown {
     tn_predicate predicate; /* an AND */
     const tn_scan_filter **filters;
@@ -138,8 +140,8 @@ bool tn_dataset_is_repeatable(const tn_dataset *dataset);
 
 typedef struct tn_planned_scan {
     tn_dataset *dataset;
-    const tn_pick *picks;
-    size_t pick_count;
+    const tn_scan_column *projection;
+    size_t projected_count;
 } tn_planned_scan;
 
 /* Lets those of a plan's scans that read the same text files share one pass, where that is cheaper:
@@ -153,9 +155,9 @@ TN_MUST_USE tn_status tn_dataset_share_scans(tn_arena *arena, const tn_planned_s
 typedef struct tn_scan tn_scan;
 typedef struct tn_scan_cursor tn_scan_cursor;
 
-/* Picks number the dataset's columns. The request's `origin` is set for each file, and its
- * `rejects`, which may be NULL, hears only of rows that `ignore_errors` skips. A dataset may be
- * scanned again unless it is a pipe. `pushdown` may be NULL. */
+/* The projection uses the dataset's column numbers. The request's `origin` is set for each file,
+ * and its `rejects`, which may be NULL, receives only the rows that `ignore_errors` skips. A
+ * dataset may be scanned again unless it is a pipe. `pushdown` may be NULL. */
 TN_MUST_USE tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *request,
                                   const tn_pushdown *pushdown, size_t threads, tn_scan **scan);
 

@@ -1,4 +1,4 @@
-/* What a dataset asks of the cluster that it is read on. */
+/* The callbacks through which a dataset uses the cluster that reads it. */
 #pragma once
 
 #include "base/file_system.h"

@@ -26,7 +26,7 @@ enum {
     DELIMITED_KEYS = 1 << TN_WRITE_HEADER | 1 << TN_WRITE_DELIM | 1 << TN_WRITE_NULLSTR,
 };
 
-/* A file that is only named .tsv has its separator told from its lines, like any other. */
+/* A file that is only named .tsv has its separator detected from its lines, like any other. */
 static tn_status open_tsv(tn_arena *arena, tn_source *source, const tn_read_options *options,
                           tn_reader **reader) {
     tn_read_options *tsv;
@@ -186,7 +186,7 @@ tn_shown tn_format_show_writable(void) {
 }
 
 /* Leaves `*format` NULL if neither says anything. */
-static tn_status tell_by_magic_or_suffix(tn_source *source, const tn_format **format) {
+static tn_status detect_by_magic_or_suffix(tn_source *source, const tn_format **format) {
     tn_bytes start;
     TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
     *format = tn_format_of_path(tn_source_name(source));
@@ -199,7 +199,7 @@ static tn_status tell_by_magic_or_suffix(tn_source *source, const tn_format **fo
     return TN_OK;
 }
 
-static tn_status tell_by_looks(tn_source *source, const tn_format **format) {
+static tn_status detect_by_content(tn_source *source, const tn_format **format) {
     tn_bytes start;
     TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
     *format = &formats[0];
@@ -209,8 +209,8 @@ static tn_status tell_by_looks(tn_source *source, const tn_format **format) {
     return TN_OK;
 }
 
-tn_status tn_format_tell(tn_arena *arena, const tn_read_options *options, tn_source **source,
-                         const tn_format **format) {
+tn_status tn_format_detect(tn_arena *arena, const tn_read_options *options, tn_source **source,
+                           const tn_format **format) {
     const char *detected;
     tn_bytes start;
     TN_TRY(tn_source_detect_columnar(arena->cx, *source, &detected));
@@ -238,11 +238,11 @@ tn_status tn_format_tell(tn_arena *arena, const tn_read_options *options, tn_sou
                               tn_show(tn_bytes_of(options->format)).text,
                               tn_format_show_readable().text);
     } else {
-        TN_TRY(tell_by_magic_or_suffix(*source, format));
+        TN_TRY(detect_by_magic_or_suffix(*source, format));
     }
     if (options->encoding && !(*format && (*format)->is_binary))
         TN_TRY(tn_source_transcode(arena, options->encoding, source));
     if (!*format)
-        TN_TRY(tell_by_looks(*source, format));
+        TN_TRY(detect_by_content(*source, format));
     return (*format)->select ? (*format)->select(arena, options, source) : TN_OK;
 }

@@ -79,10 +79,10 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *cursor = (lines_cursor){.base = {.claim = claim, .next = next}, .request = request};
     TN_NEW(cursor->lines, arena, request->batch_rows);
     TN_NEW(cursor->origins, arena, request->batch_rows);
-    TN_TRY(tn_batch_init(&cursor->batch, arena, request->pick_count, 0));
-    for (size_t p = 0; p < request->pick_count; p++)
+    TN_TRY(tn_batch_init(&cursor->batch, arena, request->projected_count, 0));
+    for (size_t p = 0; p < request->projected_count; p++)
         cursor->batch.columns[p].cells =
-            request->picks[p].kind == TN_PICK_ORIGIN ? cursor->origins : cursor->lines;
+            request->projection[p].kind == TN_SCAN_ORIGIN ? cursor->origins : cursor->lines;
     *opened = &cursor->base;
     return tn_chunk_init(&cursor->chunk, arena, TN_OWNER(base, lines_reader, base)->chunker);
 }
@@ -94,7 +94,7 @@ tn_status tn_lines_reader_open(tn_arena *arena, tn_source *source, const tn_read
     reader->base = (tn_reader){.description = "raw lines", .open_cursor = open_cursor};
     tn_column line = {.name = options->name_count ? options->names[0] : "line",
                       .type = {.kind = TN_STRING},
-                      .spelling.is_line = true};
+                      .traits.is_line = true};
     TN_TRY(tn_schema_add(&reader->base.schema, arena, line));
     TN_TRY(tn_source_skip_bom(source));
     *opened = &reader->base;

@@ -22,5 +22,6 @@ TN_MUST_USE tn_status tn_names_add(tn_names *names, tn_bytes name, size_t number
 /* The name's number, or TN_NO_COLUMN. */
 size_t tn_names_exact(const tn_names *names, tn_bytes name);
 
-/* The same for the first name added that equals this one, letter case and outer blanks aside. */
+/* The same for the first name added that equals this one, ignoring letter case and surrounding
+ * whitespace. */
 size_t tn_names_loose(const tn_names *names, tn_bytes name);

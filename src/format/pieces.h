@@ -1,4 +1,4 @@
-/* A dataset as many processes read it, each some pieces of its files.
+/* Divides a dataset's files into pieces, so that many processes can read it.
  *
  * Only a walk from a file's start can tell a record's start from a line break within quotes, or
  * number the lines. To spread that walk, each range of the file is surveyed from a guessed start.
@@ -20,7 +20,7 @@ typedef struct tn_survey {
     tn_position reached;        /* with the lines counted from 0 */
 } tn_survey;
 
-/* Into how many ranges of at most `size` bytes a file falls. 1 if it is compressed. */
+/* The number of ranges of at most `size` bytes that cover a file. 1 if it is compressed. */
 size_t tn_dataset_range_count(const tn_dataset *dataset, size_t file, uint64_t size);
 
 bool tn_dataset_needs_survey(const tn_dataset *dataset, size_t file);
@@ -36,7 +36,8 @@ TN_MUST_USE tn_status tn_dataset_cut(tn_dataset *dataset, size_t file, size_t ra
 /* The pass of tn_dataset_learn_columns, in this process. */
 TN_MUST_USE tn_status tn_dataset_count_fields(tn_dataset *dataset, tn_census *census);
 
-/* Later scans read only these, and leave what tn_scan_finish would say to the calls below. */
+/* Later scans read only these, and leave the warnings and errors of tn_scan_finish to the calls
+ * below. */
 void tn_dataset_narrow(tn_dataset *dataset, const tn_piece *pieces, size_t count);
 
 /* Zeroes the counts of any pass that planning made. */

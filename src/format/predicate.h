@@ -1,6 +1,6 @@
-/* Simple predicates on the columns of a table, and the one pruner, which tests them against zone
- * maps. A zone is any set of rows that may be skipped whole: the files of a partition, a row group,
- * a stripe, or a range of pages. */
+/* Simple predicates on the columns of a table, and the pruner, which tests them against zone maps.
+ * A zone is any set of rows that may be skipped whole: the files of a partition, a row group, a
+ * stripe, or a range of pages. */
 #pragma once
 
 #include "data/type.h"
@@ -47,7 +47,7 @@ typedef struct tn_partition_test {
     tn_status (*may_hold)(struct tn_partition_test *test, const tn_value *values, bool *may_hold);
 } tn_partition_test;
 
-/* What is known of one column in one zone. Zeroed, it says nothing. */
+/* The statistics of one column in one zone. A zeroed struct means that nothing is known. */
 typedef struct tn_statistics {
     /* Bounds on the values that are neither NULL nor NaN, or NULL where unknown. They need not be
      * tight. Give them as the cells of the column would be; text is ordered by its bytes. */
@@ -61,8 +61,8 @@ typedef struct tn_zone {
     /* `*statistics` comes zeroed. Its bytes must last until the next call on the zone. */
     tn_status (*statistics)(struct tn_zone *zone, const tn_column_path *path,
                             tn_statistics *statistics);
-    /* Optional: a Bloom filter or a dictionary. `*may_contain` comes as true. It is asked only
-     * about what the statistics leave open. The value may differ from the column in kind or scale:
+    /* Optional: a Bloom filter or a dictionary. `*may_contain` comes as true. It is called only
+     * where the statistics cannot decide. The value may differ from the column in kind or scale:
      * see tn_value_in_type. */
     tn_status (*probe)(struct tn_zone *zone, const tn_column_path *path, const tn_value *value,
                        bool *may_contain);
@@ -72,9 +72,6 @@ typedef struct tn_zone {
 /* False only if the predicate is true for no row of the zone. A NULL predicate always may be. */
 TN_MUST_USE tn_status tn_zone_may_match(tn_zone *zone, const tn_predicate *predicate,
                                         bool *may_match);
-
-/* Whether the predicate tests this column or a field of it, so that its page index is of use. */
-bool tn_predicate_tests(const tn_predicate *predicate, size_t column);
 
 /* The one value of `type` that equals `value`, for hashing: a cell of the type's kind and scale.
  * False if there may be none or several, as for a zero of floating point, or if it needs more than

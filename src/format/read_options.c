@@ -275,7 +275,8 @@ static tn_status add_type(const setting *s) {
     return TN_OK;
 }
 
-/* Adds each item of a list. With `nests`, a comma in parentheses is no separator: DECIMAL(6,1). */
+/* Adds each item of a list. With `nests`, a comma in parentheses is not a separator:
+ * DECIMAL(6,1). */
 static tn_status add_each(const setting *s, bool nests, tn_status (*add)(const setting *)) {
     char *at = tn_arena_copy(s->arena, tn_bytes_of(s->value));
     if (!at)

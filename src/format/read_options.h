@@ -1,4 +1,4 @@
-/* The one vocabulary of read options, shared by the command line, SQL and the library. */
+/* Read options, shared by the command line, SQL and the library. */
 #pragma once
 
 #include "base/text.h"
@@ -34,7 +34,7 @@ typedef struct tn_reader_resources {
     const char *temp_dir;
 } tn_reader_resources;
 
-/* Zeroed, these are the defaults. */
+/* A zeroed struct gives the defaults. */
 typedef struct tn_read_options {
     tn_input_address address;
     const char *format;
@@ -48,7 +48,7 @@ typedef struct tn_read_options {
     tn_reader_resources resources;
     /* For the library: each Avro record is one TN_BINARY column, encoded by this reader schema. */
     const struct tn_avro_node *whole_records;
-    /* If set, it alone says how the files are read: see format/storage.h. */
+    /* If set, it overrides the other options: see format/storage.h. */
     const struct tn_declared_table *declared;
     tn_profiler *profiler;                  /* of the plan that reads the input; may be NULL */
     struct tn_pipe_copies *pipe_copies;     /* if set, a pipe is read from its copy there */
@@ -86,8 +86,8 @@ typedef struct tn_read_options {
     size_t column_count;
 } tn_read_options;
 
-/* How the value of a read or write option spells a flag, and one byte: as itself, or as `\t`,
- * `tab`, `\x01` or `\001`. They give false and -1 for any other text. */
+/* Parse the value of a read or write option as a flag, and as one byte. A byte is given as itself,
+ * or as `\t`, `tab`, `\x01` or `\001`. They give false and -1 for any other text. */
 bool tn_option_flag(const char *text, bool *flag);
 long tn_option_byte(const char *text);
 

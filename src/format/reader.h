@@ -1,4 +1,4 @@
-/* The table source: the one shape of a reader. A reader is one open file. Each thread reads it
+/* The table source: the interface of every reader. A reader is one open file. Each thread reads it
  * through a cursor of its own, which claims a split and then walks its batches. */
 #pragma once
 
@@ -12,35 +12,36 @@
 #include "format/wrapped.h"
 #include "io/source.h"
 
-typedef enum tn_pick_kind {
-    TN_PICK_COLUMN,
-    TN_PICK_SPAN,   /* `count` columns from `column` on, as one TN_SPAN */
-    TN_PICK_ORIGIN, /* a TN_INTEGER: the request's `origin` plus the row's line, or record number */
-} tn_pick_kind;
+typedef enum tn_scan_column_kind {
+    TN_SCAN_COLUMN,
+    TN_SCAN_SPAN,   /* `count` columns from `column` on, as one TN_SPAN */
+    TN_SCAN_ORIGIN, /* a TN_INTEGER: the request's `origin` plus the row's line, or record number */
+} tn_scan_column_kind;
 
-/* The parts of a nested value that are wanted. */
-typedef struct tn_projection {
+/* Nested projection: the parts of a nested value that the query uses. */
+typedef struct tn_field_projection {
     bool is_wanted; /* if not, a struct's field may be a constant NULL */
     /* One for each field of the type (a list has one, and a map two), or NULL for all. Even if none
      * is wanted, the value's own NULLs and lengths are. */
-    struct tn_projection *fields;
-} tn_projection;
+    struct tn_field_projection *fields;
+} tn_field_projection;
 
-/* One column of the batches that are wanted. */
-typedef struct tn_pick {
-    tn_pick_kind kind;
+/* One entry of a scan's projection, and so one column of its batches. */
+typedef struct tn_scan_column {
+    tn_scan_column_kind kind;
     size_t column, count;
-    const tn_projection *fields; /* as in tn_projection */
-} tn_pick;
+    const tn_field_projection *fields; /* as in tn_field_projection */
+} tn_scan_column;
 
-/* A part of the query's filter, for late materialization: a reader decodes the picks that it reads,
- * and then the other picks only for the rows that pass. Each cursor has filters of its own. The
- * query tests the rows again, so a reader may apply any of them, or none. */
+/* A part of the query's filter, for late materialization: a reader decodes the columns that the
+ * filter reads, and then the others only for the rows that pass. Each cursor has filters of its
+ * own. The query tests the rows again, so a reader may apply any of them, or none. */
 typedef struct tn_row_filter {
-    const size_t *picks; /* numbers of the request's picks; at least one, and never an origin */
-    size_t pick_count;
-    /* `columns` has a place for each of the request's picks. Those named above hold the same
-     * `rows` rows, from 1 to `batch_rows`. Writes the numbers of the rows that pass, ascending. */
+    const size_t *projection; /* indices into the request's; at least one, and never an origin */
+    size_t projected_count;
+    /* `columns` has a place for each of the request's projected columns. Those named above hold the
+     * same `rows` rows, from 1 to `batch_rows`. Writes the numbers of the rows that pass,
+     * ascending. */
     tn_status (*select)(struct tn_row_filter *filter, const tn_vector *columns, size_t rows,
                         tn_index *passed, size_t *count);
 } tn_row_filter;
@@ -52,15 +53,15 @@ typedef struct tn_skip_counters {
 } tn_skip_counters;
 
 typedef struct tn_request {
-    const tn_pick *picks;
-    size_t pick_count;
+    const tn_scan_column *projection;
+    size_t projected_count;
     size_t batch_rows;
     size_t split_size; /* the bytes to aim for in a split */
     int64_t origin;
     tn_rejects *rejects; /* NULL: a bad row is an error */
 
-    /* Only for a reader that `has_late_picks`: one for each pick, and no two picks are then the
-     * same. May be NULL. */
+    /* Only for a reader that `has_late_columns`: one flag for each projected column, which are then
+     * all distinct. May be NULL. */
     const bool *is_late;
 
     /* Only for the reader of a columnar format. */
@@ -74,16 +75,17 @@ typedef struct tn_request {
     tn_skip_counters *skips;         /* never NULL */
 
     /* Only for a reader that has `sample`. */
-    const tn_names *fields; /* the number that picks use for each field */
+    const tn_names *fields; /* the column number of each field */
     _Atomic bool *is_seen;  /* by that number; set for the fields that appear */
-    tn_census *census;      /* optional; hears of every field */
-    tn_wrapped *wrapped;    /* optional; hears of the arrays in the file's first record */
+    tn_census *census;      /* optional; counts every field */
+    tn_wrapped *wrapped;    /* optional; collects the arrays in the file's first record */
 } tn_request;
 
-/* The number of the pick that reads just this column, or TN_NO_COLUMN. */
-static inline size_t tn_request_find_pick(const tn_request *request, size_t column) {
-    for (size_t p = 0; p < request->pick_count; p++)
-        if (request->picks[p].kind == TN_PICK_COLUMN && request->picks[p].column == column)
+/* The index in the projection of just this column, or TN_NO_COLUMN. */
+static inline size_t tn_request_find_column(const tn_request *request, size_t column) {
+    for (size_t p = 0; p < request->projected_count; p++)
+        if (request->projection[p].kind == TN_SCAN_COLUMN &&
+            request->projection[p].column == column)
             return p;
     return TN_NO_COLUMN;
 }
@@ -99,15 +101,15 @@ typedef struct tn_cursor {
      * does only what must be done in order. Each claim must be followed by `next` until no rows
      * come, unless the run has failed: later splits may wait for this one. */
     tn_status (*claim)(struct tn_cursor *cursor, bool *found);
-    /* The split's next rows, valid until the next call. NULL when there are no more. A batch has
-     * a vector for each pick and no selection, and may have no rows. */
+    /* The split's next rows, valid until the next call. NULL when there are no more. A batch has a
+     * vector for each projected column and no selection, and may have no rows. */
     tn_status (*next)(struct tn_cursor *cursor, const tn_batch **batch);
-    /* `next` leaves the vectors of late picks unset. This sets them in that batch, to its `count`
+    /* `next` leaves the vectors of late columns unset. This sets them in that batch, to its `count`
      * selected rows. */
     tn_status (*cut_late)(struct tn_cursor *cursor, const tn_index *selection, size_t count);
 } tn_cursor;
 
-/* What a footer says of one column. */
+/* The size of one column, from the file's footer. */
 typedef struct tn_column_size {
     uint64_t bytes; /* of all its values, decoded; a guess */
     size_t memory;  /* the least that a cursor holds to read it: a page or two, and a dictionary */
@@ -117,9 +119,10 @@ struct tn_column_summary;
 
 typedef struct tn_reader {
     tn_schema schema; /* empty for an empty file */
-    /* Spans are offered only if this is not 0. They are spelt as CSV output with this separator. */
+    /* Spans are offered only if this is not 0. They are written as CSV output with this
+     * separator. */
     char span_separator;
-    bool has_late_picks;     /* its cursors have `cut_late` */
+    bool has_late_columns;   /* its cursors have `cut_late` */
     const char *description; /* of the format and dialect, for `tenon schema` and --explain */
     /* From any thread. The cursor lives as long as `arena`, and the request must too. All the
      * cursors of a reader get equal requests. */

@@ -6,7 +6,7 @@
 typedef struct tn_bad_row {
     const char *file;
     uint64_t line;
-    const char *reason; /* names the column, the value and the option that would mend it */
+    const char *reason; /* names the column, the value and the option that would fix it */
     tn_bytes text;
 } tn_bad_row;
 

@@ -1,4 +1,4 @@
-/* Rows for people: in aligned columns, or as a table of GitHub's Markdown. */
+/* Formats rows for display: in aligned columns, or as a table of GitHub's Markdown. */
 #pragma once
 
 #include "format/writer.h"

@@ -1,4 +1,4 @@
-/* The one vocabulary of write options, shared by the command line, COPY and the library. */
+/* Write options, shared by the command line, COPY and the library. */
 #pragma once
 
 #include "base/text.h"
@@ -17,7 +17,7 @@ typedef enum tn_write_key {
     TN_WRITE_KEY_COUNT,
 } tn_write_key;
 
-/* Zeroed, these are the defaults. */
+/* A zeroed struct gives the defaults. */
 typedef struct tn_write_options {
     /* NULL where not given. A flag is "true" or "false", and a separator has no escapes left. */
     const char *values[TN_WRITE_KEY_COUNT];

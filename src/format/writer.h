@@ -1,4 +1,4 @@
-/* The one shape of a writer. It turns rows into bytes, and knows nothing of where they go. Each
+/* The interface of every writer. It turns rows into bytes, and knows nothing of where they go. Each
  * thread encodes into a buffer of its own, and the pieces may reach the file in any order. */
 #pragma once
 
@@ -40,10 +40,10 @@ typedef struct tn_encoder {
 } tn_encoder;
 
 typedef struct tn_writer {
-    /* Optional. What each file starts and ends with. */
+    /* Optional. Append the header and the trailer of each file. */
     tn_status (*begin)(struct tn_writer *writer, tn_buffer *out);
     tn_status (*end)(struct tn_writer *writer, tn_buffer *out);
-    /* Optional. What stands between two pieces of a file. */
+    /* Optional. Appends the separator between two pieces of a file. */
     tn_status (*between)(struct tn_writer *writer, tn_buffer *out);
     /* Optional. Gets each piece in the file's order, one at a time, and appends what to write in
      * its place. So it may hold rows back. Such a writer writes one file. */

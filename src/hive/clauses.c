@@ -148,7 +148,7 @@ bool tn_hive_normalize_value(const tn_catalog_column *column, tn_arena *arena, c
     char *room = tn_arena_zeroed(arena, TN_SCALAR_ROOM + 1, 1);
     if (!room)
         return false;
-    *value = (tn_bytes){room, (size_t)(tn_hive_spell_scalar(&cast, column->type, room) - room)};
+    *value = (tn_bytes){room, (size_t)(tn_hive_format_scalar(&cast, column->type, room) - room)};
     if (column->type.kind == TN_DECIMAL && memchr(room, '.', value->size)) {
         while (room[value->size - 1] == '0')
             value->size--;

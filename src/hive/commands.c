@@ -19,7 +19,7 @@ static tn_status pass_output(void *session, tn_bytes output) {
     return request->print(request->listener, output);
 }
 
-/* As in Hive, no shell reads the command: blanks alone separate its words. */
+/* As in Hive, no shell reads the command: only whitespace separates its words. */
 static tn_status run_shell(const tn_hive_statement *statement, tn_hive_session *session,
                            tn_arena *arena) {
     if (statement->explains)

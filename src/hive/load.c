@@ -152,8 +152,8 @@ static tn_status insert_files(const load *self, tn_hive_session *session, tn_are
     TN_TRY(tn_dataset_read_headers(scan->dataset));
     for (size_t c = 0; c < declared->columns.count; c++) {
         const tn_expr *column;
-        TN_TRY(
-            tn_scan_pick(p, scan, (tn_pick){.kind = TN_PICK_COLUMN, .column = c}, NULL, &column));
+        TN_TRY(tn_scan_project(p, scan, (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = c}, NULL,
+                               &column));
         TN_TRY(tn_exprs_add(p, &values, column));
     }
     TN_TRY(tn_binder_locate(&b, self->clause.at,

@@ -10,7 +10,7 @@
 #include "hive/hive.h"
 #include "sql/parser.h"
 
-/* What lasts from one statement to the next. */
+/* The state that lasts from one statement to the next. */
 typedef struct tn_hive_session {
     tn_arena *arena;
     const tn_hive_request *request;
@@ -97,7 +97,7 @@ typedef struct tn_hive_create_as {
 TN_MUST_USE tn_status tn_hive_declare_column(tn_arena *arena, const char *name, tn_type type,
                                              tn_catalog_column *column);
 
-/* Lets go of the catalog's lock, and has the front end run the plan, or explain it if the statement
- * says so. */
+/* Releases the catalog's lock, and asks the front end to run the plan, or explain it if the
+ * statement says so. */
 TN_MUST_USE tn_status tn_hive_run_plan(tn_hive_session *session, const tn_hive_statement *statement,
                                        tn_plan *plan);

@@ -28,7 +28,8 @@ tn_hive_parser tn_hive_parse_set, tn_hive_parse_reset, tn_hive_parse_time_zone;
 tn_hive_parser tn_hive_parse_resources, tn_hive_parse_macro, tn_hive_parse_function;
 tn_hive_parser tn_hive_parse_shell, tn_hive_parse_source, tn_hive_parse_exit, tn_hive_parse_dfs;
 
-/* Takes the rest of a command, which is not cut into tokens, without comments or outer blanks. */
+/* Takes the rest of a command, which is not cut into tokens, without comments or surrounding
+ * whitespace. */
 TN_MUST_USE tn_status tn_hive_parse_rest(tn_parser *p, bool has_comments, char **text);
 
 /* The same as words, in which quotes group if `has_quotes`. A NULL follows the last. */

@@ -97,12 +97,6 @@ static tn_status require_value(tn_planner *p, const tn_catalog_table *table,
     return tn_planner_call(p, value, "case", is_null, fault, *value);
 }
 
-static tn_status add_column(tn_planner *p, tn_result *result, const char *name,
-                            const tn_expr *value) {
-    TN_TRY(tn_exprs_add(p, &result->values, value));
-    return tn_schema_add(&result->names, p->arena, (tn_column){.name = name});
-}
-
 static tn_status cast_to_column(tn_planner *p, const tn_catalog_table *table,
                                 const tn_catalog_column *column, const tn_expr **value) {
     const tn_status status = tn_expr_cast(&p->builder, *value, column->type, false, value);
@@ -206,13 +200,13 @@ static tn_status shape_rows(const tn_table_write *write, tn_planner *p, const tn
         TN_TRY(cast_to_column(p, table, column, &value));
         if (c >= stored)
             TN_TRY(name_partition(p, column->type, &value));
-        TN_TRY(add_column(p, result, column->name, value));
+        TN_TRY(tn_result_add(p, column->name, value, result));
     }
     if (!table->bucket_count)
         return TN_OK;
     const tn_expr *bucket;
     TN_TRY(bucket_of(p, table, &result->values, &bucket));
-    TN_TRY(add_column(p, result, TN_BUCKET_COLUMN, bucket));
+    TN_TRY(tn_result_add(p, TN_BUCKET_COLUMN, bucket, result));
     return sort_rows(p, table, bucket, result);
 }
 

@@ -19,7 +19,7 @@ typedef struct tn_archived_file {
     tn_zip_member member;
 } tn_archived_file;
 
-/* Only the suffix tells, since workbooks and many other files are zip archives too. */
+/* Only the suffix decides, since workbooks and many other files are zip archives too. */
 bool tn_path_names_archive(const char *path);
 
 /* Reads the directory. The archive lives as long as `arena`. */

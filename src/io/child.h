@@ -38,7 +38,7 @@ typedef struct tn_child_result {
     char last_lines[TN_LAST_LINES_SIZE];
 } tn_child_result;
 
-/* Waits for the child. That it failed is told in `result` alone, so that it can be tried again. */
+/* Waits for the child. Its failure is reported only in `result`, so that it can be tried again. */
 TN_MUST_USE tn_status tn_child_run(tn_context *cx, const tn_child *child, tn_child_result *result);
 
 /* How many children the limit on open files lets run at once, each with two files of its owner's.

@@ -1,4 +1,4 @@
-/* The one table of compression codecs. A codec may decode streams (compressed input files), and may
+/* The table of compression codecs. A codec may decode streams (compressed input files), and may
  * compress and decompress whole blocks (Avro blocks, Parquet pages, ORC chunks, output pieces). */
 #pragma once
 
@@ -53,9 +53,9 @@ typedef struct tn_decoding {
 typedef struct tn_coder tn_coder;
 
 enum {
-    TN_PADDED = 1,         /* zero bytes may follow a member */
-    TN_TOLD_BY_SUFFIX = 2, /* some of its files have no magic to speak of */
-    TN_HADOOP_BLOCKS = 4,  /* its magic is a guess, which a suffix overrides */
+    TN_PADDED = 1,             /* zero bytes may follow a member */
+    TN_DETECTED_BY_SUFFIX = 2, /* some of its files have no magic to speak of */
+    TN_HADOOP_BLOCKS = 4,      /* its magic is a guess, which a suffix overrides */
 };
 
 typedef struct tn_codec {
@@ -72,8 +72,8 @@ typedef struct tn_codec {
     /* Blocks. Call these through a tn_coder. `compress` is NULL if the codec cannot. */
     tn_decoded (*decompress)(tn_coder *coder, tn_bytes stored, char *into, size_t *size);
     tn_status (*compress)(tn_coder *coder, tn_bytes plain, tn_buffer *out);
-    /* What one coder takes from the budget for each direction, on blocks of up to 1 MB. */
-    size_t decompress_memory, compress_memory;
+    /* What one coder takes from the budget to compress blocks of up to 1 MB. */
+    size_t compress_memory;
 } tn_codec;
 
 const tn_codec *tn_codec_get(tn_compression compression);

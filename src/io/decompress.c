@@ -111,7 +111,7 @@ tn_status tn_source_decompress(tn_arena *arena, tn_source **source) {
             return TN_OK;
         codec = (uint8_t)*start.data < FIRST_BYTE_LIMIT ? named : NULL;
     }
-    if (!codec && named && start.size && named->traits & TN_TOLD_BY_SUFFIX)
+    if (!codec && named && start.size && named->traits & TN_DETECTED_BY_SUFFIX)
         codec = named;
     if (!codec && named && start.size)
         return tn_fail(arena->cx,

@@ -1,6 +1,6 @@
 /* A draft is locked by the process that writes it, and the kernel drops that lock however the
  * process ends. So a draft that can be locked is a leftover. On NFS a folder's lock shows only on
- * the host that holds it, so a draft's name tells its host, and no other host removes it.
+ * the host that holds it, so a draft's name includes its host, and no other host removes it.
  *
  * A folder is published by swapping it with the old one, which is then just such a leftover. */
 #include "io/draft.h"

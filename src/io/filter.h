@@ -19,5 +19,5 @@ TN_MUST_USE tn_status tn_source_open_stored(tn_arena *arena, const char *path, u
 /* Replaces `*source`, which the filter reads from, with the filter's output. */
 TN_MUST_USE tn_status tn_source_wrap(tn_arena *arena, tn_filter *filter, tn_source **source);
 
-/* Replaces `*source` with its decompressed bytes, if its start or its name tells of a codec. */
+/* Replaces `*source` with its decompressed bytes, if its start or its name indicates a codec. */
 TN_MUST_USE tn_status tn_source_decompress(tn_arena *arena, tn_source **source);

@@ -123,7 +123,7 @@ bool tn_is_sequence_file(const char *name, tn_bytes start) {
            tn_has_suffix(tn_bytes_of(name), ".seq");
 }
 
-static const foreign *tell(const char *name, tn_bytes start) {
+static const foreign *detect(const char *name, tn_bytes start) {
     for (size_t i = 0; i < TN_COUNT(by_magic); i++)
         if (tn_bytes_start_with(start, by_magic[i].magic))
             return &by_magic[i].kind;
@@ -143,7 +143,7 @@ tn_status tn_source_refuse_foreign(tn_context *cx, tn_source *source) {
     const char *format;
     TN_TRY(tn_source_detect_columnar(cx, source, &format));
     TN_TRY(tn_source_peek(source, LOOKED_AT, &start));
-    const foreign *kind = format ? NULL : tell(name, start);
+    const foreign *kind = format ? NULL : detect(name, start);
     if (!kind)
         return TN_OK;
     return tn_fail(cx, "%s is %s, which tenon does not read; %s", name, kind->what, kind->advice);

@@ -33,7 +33,7 @@ static const char *prefix_of(const lister *l) {
 }
 
 /* Whether to skip a path because one of its names, from `from` on, is that of a backup. A glob that
- * spells the suffix asks for such files. */
+ * includes the suffix asks for such files. */
 static bool skips_backup(lister *l, const char *path, size_t from) {
     for (const char *name = path + from; !l->keeps_hidden && !l->is_table && *name;
          name += *name == '/') {
@@ -120,7 +120,7 @@ static size_t find_partitions(tn_bytes base) {
     }
 }
 
-/* How much of a match is the same for all matches. A cluster spells the start of a URI its own way,
+/* How much of a match is the same for all matches. A cluster writes the start of a URI its own way,
  * and then the names that the wildcards matched are counted from the end. */
 static size_t fixed_size(const lister *l, const char *match) {
     size_t size = strlen(match);

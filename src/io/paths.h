@@ -1,4 +1,4 @@
-/* Places in the file system, and whole trees of it. */
+/* Operations on paths and on directory trees. */
 #pragma once
 
 #include "base/os.h"

@@ -1,4 +1,4 @@
-/* A program, and all that it starts, held so that none of it outlives this process. */
+/* A program, and all that it starts, supervised so that none of it outlives this process. */
 #pragma once
 
 #include <sys/types.h>

@@ -10,7 +10,7 @@ static inline uint64_t tn_size_sum(uint64_t a, uint64_t b) {
 
 typedef struct tn_source tn_source;
 
-/* Opens a file, a pipe or `-`, and tells its codec. It lives as long as `arena`. Stored bytes are
+/* Opens a file, a pipe or `-`, and detects its codec. It lives as long as `arena`. Stored bytes are
  * added to `*progress` as they are read, unless that is NULL. Refuses the files of io/foreign.h,
  * and columnar ones. */
 TN_MUST_USE tn_status tn_source_open(tn_arena *arena, const char *path, _Atomic uint64_t *progress,
@@ -24,11 +24,11 @@ TN_MUST_USE tn_status tn_source_open_listed(tn_arena *arena, const char *path, u
                                             tn_source **source);
 
 /* The same for an open descriptor, from its present position. The source reads a duplicate. Its
- * codec and format are told as for a file called `name`. */
+ * codec and format are detected as for a file called `name`. */
 TN_MUST_USE tn_status tn_source_open_fd(tn_arena *arena, int fd, const char *name,
                                         _Atomic uint64_t *progress, tn_source **source);
 
-/* One with only a name, for an input that is no stream of bytes. It cannot be read. */
+/* A source with only a name, for an input that is not a stream of bytes. It cannot be read. */
 TN_MUST_USE tn_status tn_source_new(tn_arena *arena, const char *name, tn_source **source);
 
 /* Replaces `*source` with one that gives the rest of its text as UTF-8. */

@@ -1,4 +1,4 @@
-/* Outputs that appear at once, whole, or not at all. They are written under a hidden name beside
+/* Atomic outputs, which appear whole or not at all. They are written under a hidden name beside
  * their place, and a commit renames them. Releasing the arena before that leaves no trace. What a
  * killed process leaves is removed by the next one on its host that writes in the same folder.
  *
@@ -20,7 +20,7 @@ bool tn_staged_file_is_direct(const tn_staged_file *staged);
 TN_MUST_USE tn_status tn_staged_file_prepare(tn_staged_file *staged);
 TN_MUST_USE tn_status tn_staged_file_commit(tn_staged_file *staged);
 
-/* All three at once, for a file whose bytes are at hand. */
+/* Opens, writes and commits a file whose bytes are in memory. */
 TN_MUST_USE tn_status tn_replace_file(tn_context *cx, const char *path, tn_bytes bytes, bool sync);
 
 typedef struct tn_staged_folder tn_staged_folder;

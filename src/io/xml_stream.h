@@ -5,8 +5,9 @@
 
 #include "io/source.h"
 
-/* Hears of one piece, on any one thread. Element names have lost their namespace prefix. A handler
- * reports a failure by recording it in the context. `end` and `text` may be NULL. */
+/* Receives the events of one piece, on any one thread. Element names have lost their namespace
+ * prefix. A handler reports a failure by recording it in the context. `end` and `text` may be
+ * NULL. */
 typedef struct tn_xml_handler {
     /* `attributes` is name, value, name, value, and so on up to a NULL. */
     void (*start)(struct tn_xml_handler *handler, const char *name, const char **attributes);

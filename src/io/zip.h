@@ -27,7 +27,7 @@ typedef struct tn_zip_directory {
 /* REQUIRES: the archive's size is known; see tn_source_make_seekable. */
 TN_MUST_USE tn_status tn_zip_list(tn_arena *arena, tn_source *archive, tn_zip_directory *directory);
 
-/* The last member with this name, ASCII case aside, or NULL. */
+/* The last member with this name, ignoring ASCII case, or NULL. */
 const tn_zip_member *tn_zip_find(const tn_zip_directory *directory, const char *name);
 
 /* Opens a member to be read from its start, as a source named `ARCHIVE/MEMBER`. The read that

@@ -1,11 +1,10 @@
 /* Expressions: typed trees that never change once built, and so may share their parts. Every
  * operator is a call of a row in the table of functions, and every conversion is a call too.
  *
- * Evaluation itself never fails on a value. What cannot be worked out becomes a TN_FAULT, which
- * passes through calls, shuffles and aggregates as NULL would, and is raised by the filter, key,
- * sort or writer that uses it. So any part of a tree may be computed early, on rows that are
- * dropped later.
- */
+ * Evaluation itself never fails on a value. A value that cannot be computed becomes a TN_FAULT,
+ * which passes through calls, shuffles and aggregates as NULL would, and is raised by the filter,
+ * key, sort or writer that uses it. So any part of a tree may be computed early, on rows that are
+ * dropped later. */
 #pragma once
 
 #include "data/key.h"
@@ -16,7 +15,7 @@ typedef enum tn_expr_kind { TN_EXPR_COLUMN, TN_EXPR_LITERAL, TN_EXPR_CALL } tn_e
 typedef struct tn_expr {
     tn_expr_kind kind;
     tn_type type; /* TN_NULL for the literal NULL */
-    tn_spelling spelling;
+    tn_text_traits traits;
     bool has_own_faults; /* of a call: it can fault, though its function usually cannot */
     bool passes_values;  /* of a call: its text is that of an argument, with its reading */
     bool owns_profile;   /* or else, if it is untyped, the call applies a profile of its own */
@@ -62,9 +61,9 @@ typedef struct tn_builder {
 typedef struct tn_column_ref {
     size_t index;     /* any numbering, until tn_expr_remap makes it a position in a batch */
     tn_column column; /* the name is borrowed */
-    /* For messages. With a dataset, `origin` is the index of its TN_PICK_ORIGIN column, or
-     * TN_NO_COLUMN. A conversion takes that column as one more argument, so it shows in a walk
-     * only where it is needed. */
+    /* For messages. With a dataset, `origin` is the index of its TN_SCAN_ORIGIN column, or
+     * TN_NO_COLUMN. A conversion takes that column as one more argument, so it shows in a walk only
+     * where it is needed. */
     const tn_dataset *dataset;
     size_t origin;
 } tn_column_ref;
@@ -78,7 +77,7 @@ TN_MUST_USE tn_status tn_expr_literal(tn_builder *b, tn_value value, const tn_ex
 TN_MUST_USE tn_status tn_expr_numeral(tn_builder *b, tn_bytes text, const tn_expr **expr);
 
 /* Calls a function, named in any letter case, converting the arguments as it needs. A call of
- * literals is worked out at once. The operators go by these names:
+ * literals is constant-folded. The operators go by these names:
  *
  *   + - * / % div ||  negate               = <> < <= > >= <=>
  *   and, or (two or more)  not             "is null"  "is true"  "is false"
@@ -103,7 +102,7 @@ TN_MUST_USE tn_status tn_expr_chain(tn_builder *b, const tn_expr *const *operand
                                     const char *const *operators, size_t count,
                                     const tn_expr **expr);
 
-/* The path of the file behind a TN_PICK_ORIGIN column. */
+/* The path of the file behind a TN_SCAN_ORIGIN column. */
 TN_MUST_USE tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *dataset,
                                           const tn_expr *origin, const tn_expr **expr);
 
@@ -111,19 +110,19 @@ TN_MUST_USE tn_status tn_expr_origin_path(tn_builder *b, const tn_dataset *datas
 TN_MUST_USE tn_status tn_expr_cast(tn_builder *b, const tn_expr *from, tn_type type, bool is_try,
                                    const tn_expr **expr);
 
-/* As a condition, for WHERE, ON and the like. */
+/* Converts an expression to a condition, for WHERE, ON and the like. */
 TN_MUST_USE tn_status tn_expr_condition(tn_builder *b, const tn_expr *from, const tn_expr **expr);
 
 /* Converts each, in place, to the type that holds them all, as for UNION ALL. */
 TN_MUST_USE tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count);
 
 static inline tn_profile *tn_expr_profile(const tn_expr *expr) {
-    return tn_untyped_profile(expr->type, expr->spelling);
+    return tn_untyped_profile(expr->type, expr->traits);
 }
 
-/* The spelling of values that come from any of these, which have one type. */
-TN_MUST_USE tn_status tn_expr_shared_spelling(tn_builder *b, const tn_expr *const *exprs,
-                                              size_t count, tn_spelling *spelling);
+/* The traits of values that come from any of these, which have one type. */
+TN_MUST_USE tn_status tn_expr_shared_traits(tn_builder *b, const tn_expr *const *exprs,
+                                            size_t count, tn_text_traits *traits);
 
 /* Replaces a list, a struct or a map with a TN_BINARY that sorts as it does. */
 TN_MUST_USE tn_status tn_expr_sortable(tn_builder *b, const tn_expr **expr);
@@ -140,7 +139,7 @@ bool tn_expr_as_keys(const tn_expr *expr, const tn_expr *sides[2], tn_key_part p
 
 bool tn_function_exists(const char *name);
 
-/* Whether it is one like random(). */
+/* Whether the function gives a new value on each call, as random() does. */
 bool tn_function_is_volatile(const char *name);
 
 /* The function whose name is fewest edits away. */
@@ -155,7 +154,7 @@ bool tn_expr_equal(const tn_expr *a, const tn_expr *b);
 void tn_expr_visit_columns(const tn_expr *expr, void (*visit)(void *state, const tn_expr *column),
                            void *state);
 
-/* Asked about each node from the top down. It leaves `*replacement` NULL to go on into the node's
+/* Called for each node, from the top down. It leaves `*replacement` NULL to go on into the node's
  * arguments, or sets it to an expression of the same type. */
 typedef tn_status tn_expr_replacer(void *state, const tn_expr *node, const tn_expr **replacement);
 
@@ -166,5 +165,5 @@ TN_MUST_USE tn_status tn_expr_rewrite(tn_builder *b, const tn_expr *from, tn_exp
 TN_MUST_USE tn_status tn_expr_remap(tn_builder *b, const tn_expr *from, const size_t *positions,
                                     const tn_expr **expr);
 
-/* Appends it much as SQL would spell it, without the conversions that were not asked for. */
+/* Appends an expression as SQL-like text, without its implicit conversions. */
 void tn_expr_describe(const tn_expr *expr, tn_buffer *out);

@@ -15,7 +15,7 @@ typedef struct tn_grouping_def {
     /* The one input is a join, and the rows of a group all have the same join key. So where that
      * join runs by partitions, groups are finished there, with no second shuffle. */
     bool follows_join_key;
-    bool rarely_repeats; /* few rows share a key, so a mapper's own table would not pay */
+    bool rarely_repeats; /* few rows share a key, so local pre-aggregation would not help */
     bool is_partial; /* a later grouping aggregates its rows again, so a key may come out twice */
 } tn_grouping_def;
 

@@ -21,7 +21,7 @@
 
 typedef enum tn_strategy { TN_STRATEGY_AUTO, TN_MAP_SIDE, TN_REDUCE_SIDE } tn_strategy;
 
-/* What a step gives. Every kind of join, from either side, is a set of these. */
+/* The rows that a step outputs. Every kind of join is a set of these flags. */
 enum {
     TN_GIVE_PAIRS = 1,
     TN_GIVE_MATCHED_PROBE = 2, /* once each, with one of its matches */
@@ -30,7 +30,7 @@ enum {
     TN_GIVE_UNMATCHED_BUILD = 16,
 };
 
-/* A further condition on pairs whose keys are equal. */
+/* A residual predicate, tested on the pairs whose keys are equal. */
 typedef struct tn_condition {
     /* Makes one worker's state in its arena. */
     tn_status (*open)(struct tn_condition *condition, tn_worker *worker, void **state);
@@ -39,7 +39,7 @@ typedef struct tn_condition {
     tn_status (*test)(void *state, const tn_batch *pairs, tn_index *passed, size_t *count);
 } tn_condition;
 
-/* Hears, once, that a build side has passed so many rows. It may fail the run. */
+/* Called once, when a build side exceeds a number of rows. It may fail the run. */
 typedef struct tn_build_watch {
     uint64_t most_rows;
     tn_status (*overrun)(struct tn_build_watch *watch);
@@ -63,7 +63,8 @@ typedef struct tn_quantity {
     bool is_exact, is_time;
 } tn_quantity;
 
-/* Reads padded text such as `2`, `0.5`, `5m` or `90 seconds`. False if it is no fixed distance. */
+/* Reads padded text such as `2`, `0.5`, `5m` or `90 seconds`. False if it is not a fixed
+ * distance. */
 bool tn_quantity_parse(tn_bytes text, tn_quantity *quantity);
 
 /* An as-of join pairs a probe row with the closest build row that passes its one bound. Rows that
@@ -79,7 +80,7 @@ typedef struct tn_asof {
 typedef struct tn_join_ranges {
     tn_join_bound bounds[2];
     size_t count;
-    bool is_whole;       /* they are all of the condition */
+    bool is_whole;       /* the inequalities are the whole condition */
     const tn_asof *asof; /* may be NULL */
 } tn_join_ranges;
 
@@ -101,12 +102,12 @@ typedef struct tn_join_step {
      * matches and that either repeats. REQUIRES: it gives unmatched build rows, and has no
      * condition. */
     const char *unique_sides[2];
-    /* If there are any, it need not give a pair in which all of them are identical. */
+    /* The join may drop a pair in which all these columns are identical, if there are any. */
     tn_join_counterparts counterparts;
     tn_build_watch *watch; /* may be NULL */
 } tn_join_step;
 
-/* Hears of the rows that the first step leaves unmatched, from any thread. */
+/* Receives the rows that the first step leaves unmatched, from any thread. */
 typedef struct tn_join_observer {
     void (*unmatched)(struct tn_join_observer *observer, bool is_build, const tn_value *keys,
                       size_t count);

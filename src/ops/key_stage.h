@@ -1,4 +1,4 @@
-/* The mapper that ends rows in their key, as a join and a grouping want them. */
+/* The stage that appends each row's encoded key, as joins and groupings need. */
 #pragma once
 
 #include "data/key.h"

@@ -92,7 +92,7 @@ tn_status tn_expr_pivot_columns(tn_builder *b, const tn_expr *entries, const tn_
     TN_TRY(tn_expr_literal(b, tn_value_of_integer((int64_t)count), &x[1]));
     TN_TRY(seal(b, (tn_expr){.function = &directory, .type.kind = TN_BINARY}, x, 2, &x[DIRECTORY]));
     const tn_expr call = {
-        .function = &column, .type = like->type, .spelling = like->spelling, .passes_values = true};
+        .function = &column, .type = like->type, .traits = like->traits, .passes_values = true};
     for (size_t c = 0; c < count; c++) {
         TN_TRY(tn_expr_literal(b, tn_value_of_integer((int64_t)c), &x[NUMBER]));
         TN_TRY(seal(b, call, x, TN_COUNT(x), &columns[c]));

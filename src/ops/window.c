@@ -51,7 +51,7 @@ static void widen_reach(const tn_window_call_def *call, tn_window_reach *reach) 
     } else if (function == TN_WINDOW_LAG || function == TN_WINDOW_LEAD) {
         widen_for_neighbour(call, reach);
     } else {
-        reach->tells_peers |= function != TN_WINDOW_ROW_NUMBER && function != TN_WINDOW_NTILE;
+        reach->uses_peers |= function != TN_WINDOW_ROW_NUMBER && function != TN_WINDOW_NTILE;
         reach->ahead = function >= TN_WINDOW_PERCENT_RANK ? TN_WHOLE_PARTITION : reach->ahead;
     }
 }
@@ -212,5 +212,5 @@ tn_status tn_window_reducer_new(tn_arena *arena, const tn_window_def *def, tn_re
     for (size_t i = 0; i < def->call_count; i++)
         widen_reach(&def->calls[i], &self->reach);
     *reducer = &self->reducer;
-    return tn_order_feed_init(&self->feed, arena, &self->def.order, true, self->reach.tells_peers);
+    return tn_order_feed_init(&self->feed, arena, &self->def.order, true, self->reach.uses_peers);
 }

@@ -94,7 +94,7 @@ typedef struct tn_window_call_def {
     size_t default_column; /* the value for a row that is missing: this column, or the constant */
     tn_value default_constant;
 
-    const tn_order_part *order; /* the ORDER BY inside a call that is no aggregate */
+    const tn_order_part *order; /* the ORDER BY inside a call that is not an aggregate */
     size_t order_count;
 
     bool is_distinct, counts_distinct; /* the second is for count(DISTINCT x) alone */

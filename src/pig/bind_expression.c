@@ -256,7 +256,7 @@ static tn_status bind_choice(const tn_pig_scope *scope, const tn_pig_expr *synta
     return tn_pig_label(b, type, expr);
 }
 
-/* `{a, (b, c)}`: an item that is no tuple gets one of its own. */
+/* `{a, (b, c)}`: an item that is not a tuple gets one of its own. */
 static tn_status make_bag(tn_pig_binder *b, tn_pig_fields items, const tn_expr **bag) {
     tn_exprs tuples = {0};
     tn_type open;

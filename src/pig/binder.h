@@ -98,7 +98,7 @@ TN_MUST_USE tn_status tn_pig_bind_keyed(tn_pig_binder *b, const tn_pig_input *in
 /* Casts the keys of each input of the node to their common types. */
 TN_MUST_USE tn_status tn_pig_unify_keys(tn_pig_binder *b, const tn_pig_node *node, tn_exprs *keys);
 
-/* Appends the fields that an item of GENERATE makes of a value that is no bag to flatten. */
+/* Appends the fields that an item of GENERATE makes of a value, unless that is a bag to flatten. */
 TN_MUST_USE tn_status tn_pig_generate(tn_pig_binder *b, const tn_pig_expr *item, tn_pig_value value,
                                       tn_pig_fields *fields);
 
@@ -154,10 +154,11 @@ TN_MUST_USE tn_status tn_pig_type_of(tn_pig_binder *b, const tn_pig_value *value
 
 /* ---- table.c ---- */
 
-/* Makes a column of each of the expressions that is none yet. */
+/* Computes each expression that is not yet a column, and replaces it with that column. */
 TN_MUST_USE tn_status tn_pig_compute(tn_pig_binder *b, tn_relation **rows, tn_exprs *exprs);
 
-/* Does that for the fields. With `makes_lists`, grouped bags become lists first. */
+/* Applies tn_pig_compute to the table's fields. With `makes_lists`, grouped bags become lists
+ * first. */
 TN_MUST_USE tn_status tn_pig_table_settle(tn_pig_binder *b, tn_pig_table *table, bool makes_lists);
 
 TN_MUST_USE tn_status tn_pig_order_add(tn_pig_binder *b, tn_sort_keys *order, const tn_expr *value,

@@ -138,7 +138,7 @@ static tn_status rename_order(tn_pig_binder *b, const tn_sort_keys *from,
     return TN_OK;
 }
 
-/* The test for the rows that a step keeps. `among` may be NULL, or tell those that count. */
+/* The test for the rows that a step keeps. `among` may be NULL, or select those that count. */
 static tn_status test_step(tn_pig_binder *b, const step *s, const tn_exprs *keys,
                            const tn_expr *among, const tn_definitions *names, tn_relation **rows,
                            const tn_expr **test) {

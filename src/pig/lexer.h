@@ -1,4 +1,5 @@
-/* The tokens of Pig Latin. Keywords are words, which only their place tells from names. */
+/* The tokens of Pig Latin. Keywords are words, which only their position distinguishes from
+ * names. */
 #pragma once
 
 #include <ctype.h>

@@ -12,7 +12,7 @@ TN_MUST_USE tn_status tn_pig_describe(tn_arena *arena, const tn_pig_request *req
                                       const tn_pig_script *script,
                                       const tn_pig_statement *statement);
 
-/* Refuses a wrong name or type, as far as declared schemas tell. It opens no file. */
+/* Refuses a wrong name or type, as far as declared schemas show. It opens no file. */
 TN_MUST_USE tn_status tn_pig_check_types(tn_arena *arena, const tn_pig_request *request,
                                          const tn_pig_script *script,
                                          const tn_pig_statement *statement);

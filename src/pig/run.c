@@ -70,7 +70,7 @@ static tn_status check_outputs(const runner *r, size_t first) {
     return TN_OK;
 }
 
-/* A path up to its first wildcard, spelled so that paths to one place compare equal. */
+/* A path up to its first wildcard, written so that paths to one place compare equal. */
 static tn_status resolve_start(tn_arena *arena, const char *location, const char **start) {
     location = tn_pig_plain_path(location);
     *start = tn_arena_copy(arena, (tn_bytes){location, strcspn(location, "*?[{,")});

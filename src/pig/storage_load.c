@@ -33,7 +33,8 @@ static tn_status scan(loading *l) {
         TN_TRY(tn_dataset_follow(relation->dataset, p->plan->datasets[p->plan->dataset_count - 2]));
     TN_TRY(tn_dataset_learn_columns(relation->dataset));
     if (l->options.tags_file || l->options.tags_path)
-        TN_TRY(tn_scan_pick(p, relation, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, &l->origin));
+        TN_TRY(tn_scan_project(p, relation, (tn_scan_column){.kind = TN_SCAN_ORIGIN}, NULL,
+                               &l->origin));
     const tn_schema *columns = tn_dataset_schema(relation->dataset);
     const tn_schema *partitions = tn_dataset_partitions(relation->dataset);
     for (size_t c = 0; c < columns->count; c++) {
@@ -41,7 +42,8 @@ static tn_status scan(loading *l) {
         if (!l->read.declared &&
             tn_schema_find(partitions, columns->columns[c].name) != TN_NO_COLUMN)
             continue; /* Pig makes nothing of a folder called `col=value` */
-        TN_TRY(tn_scan_pick(p, relation, (tn_pick){TN_PICK_COLUMN, c, .count = 1}, NULL, &column));
+        TN_TRY(tn_scan_project(p, relation, (tn_scan_column){TN_SCAN_COLUMN, c, .count = 1}, NULL,
+                               &column));
         TN_TRY(add_field(p, result, columns->columns[c].name, column));
     }
     return TN_OK;

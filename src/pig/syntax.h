@@ -55,7 +55,7 @@ struct tn_pig_expr {
     tn_type type;
     tn_pig_udf function;
     tn_pig_exprs arguments;
-    const tn_pig_node *relation; /* that a NAME stands for, as a scalar, if it is no field */
+    const tn_pig_node *relation; /* that a NAME stands for, as a scalar, if it is not a field */
 
     /* What its place in a list adds. */
     const char *alias;     /* of an assignment in a nested block */
@@ -104,7 +104,7 @@ struct tn_pig_node {
     tn_join_kind join;
     bool is_dense, is_by_name;
     bool is_map_side;   /* by its USING */
-    bool is_incomplete; /* the text alone does not tell its schema */
+    bool is_incomplete; /* the text alone does not determine its schema */
 };
 
 typedef enum tn_pig_statement_kind {
@@ -129,7 +129,7 @@ typedef struct tn_pig_statement {
 
 /* Something that the script needs and tenon lacks. */
 typedef struct tn_pig_lack {
-    tn_pig_place place; /* with no source for a syntax error, whose `what` tells its place */
+    tn_pig_place place; /* with no source for a syntax error, whose `what` gives its place */
     const char *what;
 } tn_pig_lack;
 

@@ -49,7 +49,7 @@ tn_status tn_audit_replace_result(tn_planner *p, tn_result *result) {
     findings->query = query;
     tn_row_collector_init(&findings->rows, collect);
     plan->local = &findings->rows.stage;
-    plan->audit = NULL;
+    plan->checks = NULL;
     plan->conclude = NULL;
     plan->options.output = (tn_output_options){.format = "jsonl"}; /* which takes no spans */
     plan->options.analyzes = false;

@@ -75,10 +75,6 @@ static size_t count_bars(const summarizer *s, size_t column) {
 
 /* ---- Expressions ---- */
 
-static tn_status integer(tn_planner *p, size_t number, const tn_expr **literal) {
-    return tn_expr_literal(&p->builder, tn_value_of_integer((int64_t)number), literal);
-}
-
 static tn_status real(tn_planner *p, double number, const tn_expr **literal) {
     return tn_expr_literal(&p->builder, (tn_value){.real = number, .kind = TN_DOUBLE}, literal);
 }
@@ -139,8 +135,8 @@ static tn_status add_scan(const summarizer *s, tn_planner *p, tn_relation **scan
 /* Untyped text loses its outer spaces, as it does in a key. */
 static tn_status read_column(const summarizer *s, tn_planner *p, const tn_relation *scan,
                              size_t column, const tn_expr **value) {
-    const tn_pick pick = {.kind = TN_PICK_COLUMN, .column = column, .count = 1};
-    TN_TRY(tn_scan_pick(p, scan, pick, NULL, value));
+    const tn_scan_column projected = {.kind = TN_SCAN_COLUMN, .column = column, .count = 1};
+    TN_TRY(tn_scan_project(p, scan, projected, NULL, value));
     TN_TRY(tn_expr_cast(&p->builder, *value, type_of(s, column), false, value));
     if (s->types->columns[column].type.kind == TN_TEXT)
         TN_TRY(tn_planner_call(p, value, "trim", *value));
@@ -197,7 +193,7 @@ static tn_status count_values(const summarizer *s, tn_planner *p, branch *b) {
     const tn_expr *pair[2] = {0};
     TN_TRY(add_scan(s, p, &b->rows));
     for (size_t i = 0; i < b->count; i++) {
-        TN_TRY(integer(p, i + 1, &pair[0]));
+        TN_TRY(tn_planner_integer(p, i + 1, &pair[0]));
         TN_TRY(read_column(s, p, b->rows, b->columns[i], &pair[1]));
         TN_TRY(tn_exprs_add(p, &lists[0], pair[0]));
         TN_TRY(tn_exprs_add(p, &lists[1], pair[1]));
@@ -255,19 +251,19 @@ static tn_status add_running_bars(tn_planner *p, const branch *b, const tn_expr 
         TN_TRY(tn_planner_call(p, &is_before, "<", place, is_before));
         TN_TRY(aggregate(p, b->rows, "sum", b->frequency, is_before, &bars[i]));
     }
-    return integer(p, 0, &bars[TN_HISTOGRAM_BARS - 1]);
+    return tn_planner_integer(p, 0, &bars[TN_HISTOGRAM_BARS - 1]);
 }
 
 static tn_status add_commonest(tn_planner *p, const branch *b, const tn_expr *is_present,
                                const tn_expr **bars) {
     tn_aggregate_request request = {.name = "max", .filter = is_present};
     const tn_expr *number, *list;
-    TN_TRY(integer(p, TN_HISTOGRAM_BARS, &number));
+    TN_TRY(tn_planner_integer(p, TN_HISTOGRAM_BARS, &number));
     TN_TRY(tn_exprs_add(p, &request.arguments, b->frequency));
     TN_TRY(tn_exprs_add(p, &request.arguments, number));
     TN_TRY(tn_group_add_aggregate(p, b->rows, &request, &list));
     for (size_t i = 0; i < TN_HISTOGRAM_BARS; i++) {
-        TN_TRY(integer(p, i + 1, &number));
+        TN_TRY(tn_planner_integer(p, i + 1, &number));
         TN_TRY(tn_planner_call(p, &bars[i], "list_extract", list, number));
     }
     return TN_OK;
@@ -283,7 +279,7 @@ static tn_status bind_branch(const summarizer *s, tn_planner *p, branch *b, tn_r
     if (b->count > 1)
         TN_TRY(tn_group_add_key(p, b->rows, b->number, &b->number));
     for (size_t i = 0; i < b->count; i++) {
-        TN_TRY(integer(p, b->columns[i], &number));
+        TN_TRY(tn_planner_integer(p, b->columns[i], &number));
         TN_TRY(tn_exprs_add(p, &numbers, number));
     }
     TN_TRY(look_up(p, &numbers, b->number, &facts[NUMBER]));

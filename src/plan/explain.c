@@ -34,8 +34,10 @@ static void print_scan(tn_buffer *out, const tn_row_source *scan) {
     size_t files = tn_dataset_file_count(dataset), pruned = tn_dataset_pruned_count(dataset);
     uint64_t size = tn_dataset_stored_size(dataset);
     size_t columns = 0;
-    for (const tn_pick *pick = scan->picks; pick < scan->picks + scan->pick_count; pick++)
-        columns += pick->kind == TN_PICK_SPAN ? pick->count : pick->kind == TN_PICK_COLUMN;
+    for (const tn_scan_column *projected = scan->projection;
+         projected < scan->projection + scan->projected_count; projected++)
+        columns +=
+            projected->kind == TN_SCAN_SPAN ? projected->count : projected->kind == TN_SCAN_COLUMN;
 
     columns = tn_min(columns, tn_dataset_schema(dataset)->count); /* a key may be in a span too */
     tn_buffer_printf(out, " %s: %zu column%s from ", tn_dataset_path(dataset), columns,

@@ -69,9 +69,9 @@ static tn_status bind_joins(tn_join_binder *join, tn_relation **top) {
         join->inputs[0].rows->hint = TN_HINT_STREAM;
         p->plan->options.run.threads = 1;
     }
-    TN_TRY(
-        tn_join_audit_new(p->arena, request->validate, request->counts_unmatched, &(*top)->audit));
-    p->plan->audit = (*top)->audit;
+    TN_TRY(tn_join_checks_new(p->arena, request->validate, request->counts_unmatched,
+                              &(*top)->checks));
+    p->plan->checks = (*top)->checks;
     if (join->asof)
         TN_TRY(tn_join_make_asof(p, top, join->asof));
     return join->where ? tn_relation_filter(p, top, join->where) : TN_OK;
@@ -130,5 +130,5 @@ tn_status tn_join_plan_new(tn_arena *arena, const tn_join_request *request,
 }
 
 const tn_unmatched *tn_join_plan_unmatched(const tn_plan *plan, size_t source) {
-    return plan->audit ? tn_join_audit_unmatched(plan->audit, source) : NULL;
+    return plan->checks ? tn_join_checks_unmatched(plan->checks, source) : NULL;
 }

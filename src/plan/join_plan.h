@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/read_settings.h"
-#include "plan/join_audit.h"
+#include "plan/join_checks.h"
 #include "plan/plan.h"
 
 typedef struct tn_join_source {

@@ -6,7 +6,7 @@
 #include "engine/shared_scans.h"
 #include "format/database/pool.h"
 #include "format/distributed.h"
-#include "plan/join_audit.h"
+#include "plan/join_checks.h"
 
 /* Each restart knows more than the one before, and in practice one or two do. */
 enum { MOST_RESTARTS = 32 };
@@ -68,7 +68,7 @@ tn_status tn_plan_open_dataset(tn_plan *plan, const char *path, const tn_read_op
 
 static tn_demand demand_of(const tn_plan *plan, const tn_executor *executor) {
     tn_demand demand = tn_executor_demand(executor);
-    demand.reducers += plan->audit && tn_join_audit_has_census(plan->audit);
+    demand.reducers += plan->checks && tn_join_checks_have_census(plan->checks);
     for (size_t i = 0; i < plan->output_count; i++) {
         demand.writers += plan->local ? 0 : tn_output_writers(&plan->outputs[i].options);
         demand.has_spools |= plan->outputs[i].types.count > 0;
@@ -202,13 +202,13 @@ static tn_status run_once(tn_plan *plan) {
     tn_pipeline *ends;
     TN_TRY(open_outputs(plan, run, &ends));
 
-    if (plan->audit)
-        TN_TRY(tn_join_audit_start(plan->audit, run, plan->arena));
+    if (plan->checks)
+        TN_TRY(tn_join_checks_start(plan->checks, run, plan->arena));
     TN_TRY(tn_executor_run(executor, run, ends));
     if (tn_profiler_is_trial(plan->profiler))
         return TN_OK;
-    if (plan->audit)
-        TN_TRY(tn_join_audit_finish(plan->audit));
+    if (plan->checks)
+        TN_TRY(tn_join_checks_finish(plan->checks));
     if (plan->has_pooled)
         TN_TRY(tn_profiler_check_pooled(plan->profiler));
     if (plan->conclude)
@@ -346,7 +346,7 @@ void tn_plan_pool(tn_plan *plan, tn_journal *journal) {
     tn_profiler_pool(plan->profiler, journal);
     for (size_t i = 0; i < plan->output_count; i++)
         tn_result_types_pool(&plan->outputs[i].types, journal);
-    if (plan->audit)
-        tn_join_audit_pool(plan->audit, journal);
+    if (plan->checks)
+        tn_join_checks_pool(plan->checks, journal);
     plan->pool(plan, journal);
 }

@@ -8,7 +8,7 @@
 #include "engine/output.h"
 #include "ops/join.h"
 
-/* Zeroed, these are the defaults. */
+/* A zeroed struct gives the defaults. */
 typedef struct tn_plan_options {
     tn_run_options run;
     tn_output_options output;
@@ -16,9 +16,9 @@ typedef struct tn_plan_options {
     uint64_t broadcast_size; /* on a cluster, the most that a join may build in every task */
     const char *rejects_path;
     tn_rejects *rejects; /* in place of a path: already open, and the caller's to commit */
-    bool explains;       /* its estimates will be shown, so they are worth a sample */
+    bool explains;       /* estimates will be shown, so the inputs are sampled */
     bool is_one_of_many; /* a step of a pipeline, whose read options may be meant for another */
-    bool is_audited;     /* a report will tell of missed keys, so the run does not warn of them */
+    bool is_audited;     /* --audit will report missed keys, so the run gives no warning */
     bool analyzes;       /* the run measures each operator, for EXPLAIN ANALYZE */
     bool repeats_joins;  /* it spools no subquery for the sake of a join; see query/shared.h */
     const struct tn_feedback *feedback;     /* from the runs before; see query/feedback.h */
@@ -48,9 +48,9 @@ typedef struct tn_plan {
     tn_plan_options options;
     struct tn_connection_pool *connections;
 
-    const tn_operator *root;     /* gives the rows to write */
-    tn_stage *local;             /* if set, it takes them in place of the output */
-    struct tn_join_audit *audit; /* of the `join` command; or NULL */
+    const tn_operator *root;       /* gives the rows to write */
+    tn_stage *local;               /* if set, it takes them in place of the output */
+    struct tn_join_checks *checks; /* of the `join` command; or NULL */
     tn_layout layout;
     bool keeps_order;
     /* If the front end lists none, tn_plan_list_outputs makes one from the options and the above.
@@ -59,25 +59,25 @@ typedef struct tn_plan {
     size_t output_count;
     bool has_listed_outputs;
     uint64_t pairs_to_try; /* an estimate, over its joins that must try every pair */
-    size_t job_count;      /* as the user is told: shuffles, or 1 if there are none */
+    size_t job_count;      /* as reported: shuffles, or 1 if there are none */
     tn_dataset **datasets; /* in the order that the user named them */
     size_t dataset_count;
     tn_profiler *profiler;
     bool may_restart;                   /* set by tn_plan_allow_restart */
-    const struct tn_feedback *feedback; /* if set, the run was given up so as to use it */
+    const struct tn_feedback *feedback; /* if set, the run was abandoned to plan with it */
     bool has_pooled;                    /* the findings of other processes */
     /* Makes the same plan again, with other options, for a restart. */
     tn_status (*replan)(const struct tn_plan *plan, const tn_plan_options *options,
                         struct tn_plan **again);
     const void *subject; /* for that */
 
-    /* The first serves tn_plan_pool. The second, if set, tells the user what follows from all the
-     * findings. */
+    /* `pool` implements tn_plan_pool. `conclude`, if set, gives the warnings that follow from the
+     * findings of all processes. */
     void (*pool)(struct tn_plan *plan, tn_journal *journal);
     void (*conclude)(struct tn_plan *plan);
 
-    /* Optional. The last thing that may fail the run: all its files are complete, and none has
-     * replaced anything. */
+    /* Optional. Called when all output files are complete and before any is committed. It may fail
+     * the run. */
     tn_status (*before_commit)(void *listener);
     void *listener;
 
@@ -100,7 +100,8 @@ bool tn_writes_database(const tn_output_options *output);
 /* As tn_output_check. With a database as an output, the plan stays in a cluster's submitter. */
 TN_MUST_USE tn_status tn_plan_check_output(tn_context *cx, const tn_output_options *output);
 
-/* Call once all its datasets are open. Lets it rely on their first rows, if it can be restarted. */
+/* Call once all its datasets are open. If the plan can be restarted, it may then infer how to read
+ * columns from their first rows. */
 void tn_plan_allow_restart(tn_plan *plan);
 
 /* Whether each of its datasets can be read again. */
@@ -126,7 +127,7 @@ static inline const tn_plan *tn_plan_latest(const tn_plan *plan) {
     return plan;
 }
 
-/* Settles `outputs` and their open columns. Call when the layout and the output's options are
+/* Finalises `outputs` and their open columns. Call when the layout and the output's options are
  * final. Later calls do nothing. */
 TN_MUST_USE tn_status tn_plan_list_outputs(tn_plan *plan);
 

@@ -69,7 +69,7 @@ static bool has_columns(const tn_syntax *syntax) {
     return has;
 }
 
-static tn_status copy_picked(copier *c, const tn_syntax *call, tn_syntax **copy) {
+static tn_status copy_projected(copier *c, const tn_syntax *call, tn_syntax **copy) {
     tn_binder *b = c->scope->binder;
     size_t found = 0;
     while (found < c->call_count && c->calls[found].call != call)
@@ -100,7 +100,7 @@ static tn_status unpack(tn_scope *scope, const tn_syntax *call, tn_syntax_list *
 static tn_status copy_syntax(copier *c, const tn_syntax *from, tn_syntax **copy) {
     tn_binder *b = c->scope->binder;
     if (tn_syntax_is_call(from, "columns"))
-        return copy_picked(c, from, copy);
+        return copy_projected(c, from, copy);
     TN_TRY(tn_binder_enter(b, from->at));
     tn_syntax *made;
     TN_NEW(made, b->planner.arena, 1);

@@ -62,8 +62,8 @@ static tn_status bind_alias(const tn_place *place, size_t item, const tn_expr **
     return tn_bind(&at_item, place->scope->select->items[item].value, expr);
 }
 
-/* A table's name, where it is no column's, is the struct of its columns. Otherwise `*expr` is NULL.
- */
+/* A table's name, where it is not a column's, is the struct of its columns. Otherwise `*expr` is
+ * NULL. */
 static tn_status bind_whole_row(const tn_place *place, const tn_syntax *name,
                                 const tn_expr **expr) {
     tn_scope *scope = place->scope;
@@ -90,7 +90,7 @@ static tn_status bind_whole_row(const tn_place *place, const tn_syntax *name,
     return tn_expr_call(&p->builder, "named_struct", fields.items, fields.count, expr);
 }
 
-/* Above a group, a column that is no key gives way to an alias. */
+/* Above a group, a column that is not a key gives way to an alias. */
 static tn_status bind_name(const tn_place *place, const tn_syntax *name, const tn_expr **expr) {
     tn_binder *b = place->scope->binder;
     TN_TRY(tn_bind_lambda_parameter(place, name, expr));

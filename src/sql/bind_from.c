@@ -66,7 +66,8 @@ static tn_status bind_path(tn_scope *scope, const tn_from_syntax *from, const tn
     TN_TRY(open_scan(b, from, guards, *rows));
     tn_table table = {
         .alias = from->alias, .names = tn_dataset_schema((*rows)->dataset), .scan = *rows};
-    TN_TRY(tn_scan_pick(p, *rows, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, &table.origin));
+    TN_TRY(
+        tn_scan_project(p, *rows, (tn_scan_column){.kind = TN_SCAN_ORIGIN}, NULL, &table.origin));
     if (!from->columns.count && !from->has_filename) {
         TN_APPEND(p->arena, scope->tables, scope->table_count, table);
         return TN_OK;

@@ -23,7 +23,7 @@ static const char *column_named_by(tn_scope *scope, const tn_syntax *syntax) {
     tn_syntax head = *syntax; /* without any fields */
     const char *name = NULL;
     for (; head.names.count && !name; head.names.count--)
-        name = tn_spelling_of_column(&(tn_place){.scope = scope}, &head);
+        name = tn_declared_column_name(&(tn_place){.scope = scope}, &head);
     return name ? name : syntax->names.items->text;
 }
 
@@ -307,12 +307,6 @@ static tn_status add_entry(unpivoter *u, const tn_entry_syntax *entry) {
     return TN_OK;
 }
 
-static tn_status add_column(tn_planner *p, const char *name, const tn_expr *value,
-                            tn_result *result) {
-    TN_TRY(tn_exprs_add(p, &result->values, value));
-    return tn_schema_add(&result->names, p->arena, (tn_column){.name = name});
-}
-
 tn_status tn_bind_unpivot(tn_binder *b, const tn_from_syntax *from, tn_result *result) {
     tn_planner *p = &b->planner;
     const tn_pivot_syntax *pivot = from->pivot;
@@ -330,11 +324,11 @@ tn_status tn_bind_unpivot(tn_binder *b, const tn_from_syntax *from, tn_result *r
     *result = (tn_result){.relation = u.scope.rows};
     TN_TRY(tn_unpivot(p, u.lists, u.width + 1, &result->relation, columns));
     for (size_t c = 0; c < kept.count; c++)
-        TN_TRY(add_column(p, kept.items[c].name, kept.items[c].column, result));
-    TN_TRY(add_column(p, pivot->name.text, columns[0], result));
+        TN_TRY(tn_result_add(p, kept.items[c].name, kept.items[c].column, result));
+    TN_TRY(tn_result_add(p, pivot->name.text, columns[0], result));
     for (size_t c = 0; c < u.width; c++) {
         const tn_expr *test;
-        TN_TRY(add_column(p, pivot->values.items[c].text, columns[c + 1], result));
+        TN_TRY(tn_result_add(p, pivot->values.items[c].text, columns[c + 1], result));
         TN_TRY(tn_planner_call(p, &test, "is null", columns[c + 1]));
         TN_TRY(tn_planner_call(p, &test, "not", test));
         if (!pivot->keeps_nulls)

@@ -166,8 +166,8 @@ static const char *name_of(tn_scope *scope, const tn_item_syntax *item) {
         return item->alias;
     if (item->value->kind != TN_SYNTAX_NAME)
         return tn_arena_copy(scope->binder->planner.arena, item->as_typed);
-    const char *spelt = tn_spelling_of_column(&(tn_place){.scope = scope}, item->value);
-    return spelt ? spelt : names->items[names->count - 1].text;
+    const char *declared = tn_declared_column_name(&(tn_place){.scope = scope}, item->value);
+    return declared ? declared : names->items[names->count - 1].text;
 }
 
 tn_status tn_list_item(tn_scope *scope, const tn_item_syntax *written, size_t number,

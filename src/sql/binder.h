@@ -1,4 +1,5 @@
-/* What the files of the binder share. It turns syntax into relations, and names into columns. */
+/* The binder's internal interface. The binder turns syntax into relations, and names into
+ * columns. */
 #pragma once
 
 #include "plan/query/first_query.h"
@@ -15,7 +16,7 @@ typedef struct tn_binder {
     size_t shared_count;
     struct tn_outer *outer;               /* the nearest query around the one in hand, or NULL */
     struct tn_open_recursion *recursions; /* whose steps are being bound, the innermost first */
-    const tn_query_syntax *bound_again;   /* the subquery in hand, if a later join reads it too */
+    const tn_query_syntax *bound_again;   /* the current subquery, if a later join reads it too */
 
     /* For HiveQL. */
     struct tn_parsed_view *views;
@@ -40,10 +41,10 @@ TN_MUST_USE tn_status tn_binder_init(tn_binder *b, tn_arena *arena, const tn_sql
 #define tn_binder_refuse(b, at, ...)                                                               \
     tn_sql_refuse((b)->planner.arena->cx, (b)->request, at, __VA_ARGS__)
 
-/* Gives `status`. A complaint of the planner's is recorded as being about byte `at`. */
+/* Gives `status`. If the planner has a complaint, records it as an error at byte `at`. */
 TN_MUST_USE tn_status tn_binder_locate(tn_binder *b, size_t at, tn_status status);
 
-/* Counts one more level of nesting, which the caller takes off `depth` again. */
+/* Increments `depth`, which the caller must decrement. */
 TN_MUST_USE tn_status tn_binder_enter(tn_binder *b, size_t at);
 
 typedef struct tn_table_column {
@@ -62,7 +63,8 @@ typedef struct tn_table {
     const tn_relation *scan; /* NULL unless `names` is a dataset's, and may still grow */
     const tn_expr *origin;
 
-    /* Of a subquery whose star took this dataset's columns, when only so many were known. */
+    /* Set for a subquery whose star expanded this dataset's columns before all of them were
+     * known. */
     tn_dataset *starred;
     size_t starred_count;
 } tn_table;
@@ -99,7 +101,7 @@ typedef struct tn_scope {
     size_t volatile_count;
 } tn_scope;
 
-/* What an expression has in it, or may have. */
+/* Flags for what an expression contains, or may contain. */
 enum { TN_AGGREGATES = 1, TN_WINDOWS = 2, TN_SUBQUERIES = 4 };
 
 enum { TN_UNNESTS = 16 }; /* only what a place allows */
@@ -153,10 +155,11 @@ size_t tn_find_alias(const tn_place *place, const tn_syntax *name);
 /* Whether a table that the place can see is known to have the column that a name starts with. */
 bool tn_names_a_column(const tn_place *place, const tn_syntax *name);
 
-/* How its table spells a name that is just a known column, or NULL. */
-const char *tn_spelling_of_column(const tn_place *place, const tn_syntax *name);
+/* If the name is just a known column, that column's name as its table declares it. Otherwise
+ * NULL. */
+const char *tn_declared_column_name(const tn_place *place, const tn_syntax *name);
 
-/* Gives the value of a name that is no alias, as it is before any grouping. */
+/* Gives the value of a name that is not an alias, as it is before any grouping. */
 TN_MUST_USE tn_status tn_bind_column(const tn_place *place, const tn_syntax *name,
                                      const tn_expr **expr);
 
@@ -270,7 +273,7 @@ TN_MUST_USE tn_status tn_bind_aggregate(const tn_place *place, const tn_syntax *
 TN_MUST_USE tn_status tn_bind_aggregate_into(tn_scope *scope, const tn_place *inside,
                                              const tn_syntax *call, const tn_expr **expr);
 
-/* Whether it has OVER, or anything that calls for that. */
+/* Whether the call has OVER, or a clause that only a window function takes. */
 bool tn_is_window_call(const tn_binder *b, const tn_syntax *call);
 bool tn_is_window_function(const char *name);
 unsigned tn_traits_of_window(const tn_place *place, const tn_window_syntax *window);
@@ -283,7 +286,8 @@ TN_MUST_USE tn_status tn_bind_sort_keys(const tn_place *place, const tn_syntax *
 
 /* ---- bind_outer.c ---- */
 
-/* A place in which a subquery stands, or the tables to the left of a lateral one. */
+/* The outer scope of a subquery: the clause that contains it, or the tables to the left of a
+ * lateral one. */
 typedef struct tn_outer {
     struct tn_outer *next;
     const tn_place *place;
@@ -291,12 +295,12 @@ typedef struct tn_outer {
     size_t uses; /* of its names, so far */
 } tn_outer;
 
-/* This grows while a query is bound that is correlated, or that reads a working table. */
+/* A count that grows whenever the query being bound uses an outer column or a working table. */
 size_t tn_count_outer_uses(const tn_binder *b);
 
 tn_outer *tn_outer_seen_by(const tn_binder *b, const tn_query_syntax *query);
 
-/* The nearest that has the name, or NULL if none has, or the place itself has. */
+/* The nearest outer scope that has the name. NULL if none has it, or if the place itself does. */
 tn_outer *tn_outer_with_name(const tn_place *place, const tn_syntax *name);
 
 /* An aggregate of outer columns alone belongs to the nearest of their queries. Otherwise NULL. */
@@ -348,13 +352,13 @@ TN_MUST_USE tn_status tn_bind_over_result(tn_binder *b, tn_result *result,
 /* Whether it is EXISTS, IN or another ANY that asks a join for a matching row. */
 bool tn_is_membership_test(const tn_syntax *syntax);
 
-/* Unless it `seeks_nulls`, it is false where it should be NULL. */
+/* Binds a membership test. Without `seeks_nulls`, it gives false instead of NULL. */
 TN_MUST_USE tn_status tn_bind_membership(const tn_place *place, const tn_syntax *syntax,
                                          bool seeks_nulls, const tn_expr **expr);
 TN_MUST_USE tn_status tn_keep_by_membership(const tn_place *place, const tn_syntax *syntax,
                                             bool is_negated);
 
-/* For an ANY that is no membership test. */
+/* For an ANY that is not a membership test. */
 TN_MUST_USE tn_status tn_bind_by_extremes(const tn_place *place, const tn_syntax *syntax,
                                           const tn_expr **expr);
 
@@ -395,11 +399,11 @@ TN_MUST_USE tn_status tn_compare_rows(tn_planner *p, const char *comparison, con
 
 /* ---- bind_filter.c ---- */
 
-/* Keeps the scope's rows that pass a clause, which may be NULL. */
+/* Filters the scope's rows by a clause, which may be NULL. */
 TN_MUST_USE tn_status tn_bind_filter(const tn_place *place, const tn_syntax *clause);
 
-/* Gives a join of the tables from `first_table` on its conditions. Other relations may be put above
- * it. */
+/* Binds the ON clause of a join, which sees the tables from `first_table` on. Other relations may
+ * be put above it. */
 TN_MUST_USE tn_status tn_bind_on(tn_scope *scope, size_t first_table, const tn_syntax *on,
                                  tn_relation **join);
 
@@ -418,7 +422,7 @@ typedef struct tn_guard {
 /* Sets the scope's tables and rows. `outside` guards the SELECT's result, and may be NULL. */
 TN_MUST_USE tn_status tn_bind_from(tn_scope *scope, const tn_guard *outside);
 
-/* Whether a clause outside this subquery could as well stand in its WHERE. */
+/* Whether a clause outside this subquery could be moved into its WHERE. */
 bool tn_passes_rows_on(const tn_binder *b, const tn_from_syntax *subquery);
 
 /* Prunes a scan's partitions before its headers are read, so that those files are never opened. */

@@ -82,7 +82,7 @@ static bool is_taken_over(const tn_from_syntax *join, size_t side, const char *n
 }
 
 static bool names_a_partition(const pruner *self, const tn_syntax *syntax) {
-    const char *name = tn_spelling_of_column(&self->place, syntax);
+    const char *name = tn_declared_column_name(&self->place, syntax);
     for (const tn_guard *step = self->first; name && step != self->guard; step = step->next) {
         if (step->subquery && !hands_on(step->subquery->query->select, name))
             return false;

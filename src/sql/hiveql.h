@@ -65,6 +65,3 @@ TN_MUST_USE tn_status tn_parse_delimiter(tn_parser *p, const char **key, const c
  * by a copy with its stars written out. */
 TN_MUST_USE tn_status tn_bind_new_view(tn_binder *b, const tn_query_syntax *query, tn_bytes *text,
                                        tn_result *result);
-
-/* The value of an expression that reads no table, as a literal. */
-TN_MUST_USE tn_status tn_bind_constant(tn_binder *b, const tn_syntax *syntax, const tn_expr **expr);

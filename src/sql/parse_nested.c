@@ -72,12 +72,6 @@ tn_status tn_parse_type(tn_parser *p, tn_type *type) {
     return TN_OK;
 }
 
-static tn_status add_expression(tn_parser *p, tn_syntax *call) {
-    tn_syntax *argument;
-    TN_TRY(tn_parse_expression(p, &argument));
-    return tn_syntax_add(p, call, argument);
-}
-
 /* Whether another item comes before `closer`, which is taken if not. A comma may come last. */
 static tn_status goes_on(tn_parser *p, const tn_syntax *list, const char *closer, bool *does) {
     *does = (!list->arguments.count || tn_parser_accept(p, ",")) && !tn_parser_sees(p, closer);
@@ -114,7 +108,7 @@ static tn_status parse_list(tn_parser *p, tn_syntax *list) {
         TN_TRY(goes_on(p, list, "]", &has_item));
         if (!has_item)
             return TN_OK;
-        TN_TRY(add_expression(p, list));
+        TN_TRY(tn_parse_argument(p, list));
         if (list->arguments.count == 1 && tn_parser_accept(p, "for"))
             return parse_comprehension(p, list);
     }
@@ -133,7 +127,7 @@ static tn_status parse_struct(tn_parser *p, const char *between, const char *clo
         TN_TRY(tn_syntax_new(p, TN_SYNTAX_STRING, name.text, name.at, &text));
         TN_TRY(tn_syntax_add(p, call, text));
         TN_TRY(tn_parser_expect(p, between));
-        TN_TRY(add_expression(p, call));
+        TN_TRY(tn_parse_argument(p, call));
     }
 }
 
@@ -145,9 +139,9 @@ static tn_status parse_map(tn_parser *p, tn_syntax *call) {
         TN_TRY(goes_on(p, keys, "}", &has_entry));
         if (!has_entry)
             break;
-        TN_TRY(add_expression(p, keys));
+        TN_TRY(tn_parse_argument(p, keys));
         TN_TRY(tn_parser_expect(p, ":"));
-        TN_TRY(add_expression(p, values));
+        TN_TRY(tn_parse_argument(p, values));
     }
     TN_TRY(tn_syntax_add(p, call, keys));
     return tn_syntax_add(p, call, values);
@@ -171,7 +165,7 @@ tn_status tn_parse_constructor(tn_parser *p, tn_syntax **syntax) {
 /* A bound of a slice that is left out stands for that end of the list. */
 static tn_status add_bound(tn_parser *p, const char *follower, const char *end, tn_syntax *call) {
     if (!tn_parser_sees(p, follower))
-        return add_expression(p, call);
+        return tn_parse_argument(p, call);
     tn_syntax *bound;
     TN_TRY(tn_syntax_new(p, TN_SYNTAX_NUMBER, end, p->token.at, &bound));
     return tn_syntax_add(p, call, bound);

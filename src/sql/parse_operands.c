@@ -6,7 +6,7 @@
 #include "ops/functions/nested/lambda.h"
 #include "sql/hive/grammar.h"
 
-static tn_status add_expression(tn_parser *p, tn_syntax *call) {
+tn_status tn_parse_argument(tn_parser *p, tn_syntax *call) {
     tn_syntax *argument;
     TN_TRY(tn_parse_expression(p, &argument));
     return tn_syntax_add(p, call, argument);
@@ -77,13 +77,13 @@ static tn_status parse_case(tn_parser *p, size_t at, tn_syntax **syntax) {
         tn_syntax *test = subject;
         if (subject)
             TN_TRY(tn_syntax_wrap(p, "=", p->token.at, &test));
-        TN_TRY(subject ? add_expression(p, test) : tn_parse_expression(p, &test));
+        TN_TRY(subject ? tn_parse_argument(p, test) : tn_parse_expression(p, &test));
         TN_TRY(tn_syntax_add(p, *syntax, test));
         TN_TRY(tn_parser_expect(p, "then"));
-        TN_TRY(add_expression(p, *syntax));
+        TN_TRY(tn_parse_argument(p, *syntax));
     } while (tn_parser_accept(p, "when"));
     if (tn_parser_accept(p, "else"))
-        TN_TRY(add_expression(p, *syntax));
+        TN_TRY(tn_parse_argument(p, *syntax));
     return tn_parser_expect(p, "end");
 }
 
@@ -91,7 +91,7 @@ static tn_status parse_extract(tn_parser *p, size_t at, tn_syntax **syntax) {
     TN_TRY(tn_syntax_new(p, TN_SYNTAX_CALL, "date_part", at, syntax));
     TN_TRY(add_keyword_as_string(p, *syntax));
     TN_TRY(tn_parser_expect(p, "from"));
-    TN_TRY(add_expression(p, *syntax));
+    TN_TRY(tn_parse_argument(p, *syntax));
     return tn_parser_expect(p, ")");
 }
 
@@ -107,11 +107,11 @@ static tn_status parse_trim(tn_parser *p, tn_syntax *call) {
     if (!tn_parser_sees(p, "from"))
         TN_TRY(tn_parse_expression(p, &first));
     if (tn_parser_accept(p, "from"))
-        TN_TRY(add_expression(p, call));
+        TN_TRY(tn_parse_argument(p, call));
     if (first)
         TN_TRY(tn_syntax_add(p, call, first));
     while (tn_parser_accept(p, ","))
-        TN_TRY(add_expression(p, call));
+        TN_TRY(tn_parse_argument(p, call));
     return tn_parser_expect(p, ")");
 }
 
@@ -125,7 +125,7 @@ static tn_status add_named_argument(tn_parser *p, tn_syntax *call) {
     if (!(named->text = tn_arena_printf(p->arena, "%s :=", named->text)))
         return TN_FAILED;
     tn_parser_advance(p);
-    TN_TRY(add_expression(p, named));
+    TN_TRY(tn_parse_argument(p, named));
     return tn_syntax_add(p, call, named);
 }
 
@@ -151,7 +151,7 @@ static tn_status add_lambda(tn_parser *p, tn_syntax *call) {
         } while (has_keyword && tn_parser_accept(p, ","));
     }
     TN_TRY(tn_parser_expect(p, has_keyword ? ":" : "->"));
-    TN_TRY(add_expression(p, lambda));
+    TN_TRY(tn_parse_argument(p, lambda));
     return tn_syntax_add(p, call, lambda);
 }
 
@@ -178,11 +178,11 @@ static tn_status add_argument(tn_parser *p, tn_syntax *call) {
         return tn_syntax_add_shift(p, interval, !is_added, call);
     }
     if (call->arguments.count || strcmp(call->text, "position") != 0)
-        return add_expression(p, call);
+        return tn_parse_argument(p, call);
     tn_syntax *sought; /* position(sought IN text) */
     TN_TRY(tn_parse_concatenation(p, &sought));
     TN_TRY(tn_syntax_add(p, call, sought));
-    return tn_parser_accept(p, "in") ? add_expression(p, call) : TN_OK;
+    return tn_parser_accept(p, "in") ? tn_parse_argument(p, call) : TN_OK;
 }
 
 static tn_status parse_arguments(tn_parser *p, tn_syntax *call) {
@@ -290,7 +290,7 @@ static tn_status parse_in_brackets(tn_parser *p, tn_syntax **syntax) {
     if (tn_parser_sees(p, ","))
         TN_TRY(tn_syntax_wrap(p, "row", at, syntax));
     while (tn_parser_list_goes_on(p))
-        TN_TRY(add_expression(p, *syntax));
+        TN_TRY(tn_parse_argument(p, *syntax));
     return tn_parser_expect(p, ")");
 }
 

@@ -89,7 +89,7 @@ static const struct infix {
     {"div", "div", PRODUCT, false},
 };
 
-/* Where HiveQL differs. Without a precedence, the phrase is no operator there. */
+/* Where HiveQL differs. Without a precedence, the phrase is not an operator there. */
 static const struct infix hive_infixes[] = {
     {"|", "|", BIT_OR, false},
     {"&", "&", BIT_AND, false},

@@ -1,4 +1,5 @@
-/* What the files of the parser share. It is recursive descent, with one token in hand. */
+/* The parser's internal interface. The parser uses recursive descent, with one token of
+ * look-ahead. */
 #pragma once
 
 #include "sql/lexer.h"
@@ -49,18 +50,19 @@ static inline bool tn_parser_is_hive(const tn_parser *p) {
     return p->request->is_hive;
 }
 
-/* Refuses something that the parser can read past, unless the caller collects those. */
+/* Refuses an unsupported construct that the parser can skip, or adds it to `lacks` if that is
+ * set. */
 TN_PRINTF(3)
 TN_MUST_USE tn_status tn_parser_note_lack(tn_parser *p, size_t at, const char *format, ...);
 
 #define tn_parser_refuse(p, at, ...) tn_sql_refuse((p)->arena->cx, (p)->request, at, __VA_ARGS__)
 #define tn_parser_lacks(p, at, what) tn_parser_refuse(p, at, "%s is not supported", what)
 
-/* Refuses the token in hand, in place of which `wanted` should stand. */
+/* Fails at the current token, saying that `wanted` was expected. */
 #define tn_parser_unexpected(p, wanted) (tn_parser_record_unexpected(p, wanted), TN_INVALID)
 void tn_parser_record_unexpected(tn_parser *p, const char *wanted);
 
-/* The name of the construct that the token in hand is part of, if tenon lacks it, and its place. */
+/* The name of the construct that the current token is part of, if tenon lacks it, and its place. */
 const char *tn_unsupported_construct(const tn_parser *p, size_t *at);
 
 /* Refuses the statement that comes next, if tenon lacks it. */
@@ -106,7 +108,7 @@ TN_MUST_USE tn_status tn_parse_names_in_brackets(tn_parser *p, tn_name_list *nam
 TN_MUST_USE tn_status tn_parser_fill_parameters(tn_parser *p, size_t at, const char *typed,
                                                 const char **text);
 
-/* The value of the token in hand, if that is a parameter with a type; or else NULL. */
+/* The value of the current token, if that is a parameter with a type; or else NULL. */
 const tn_parameter *tn_parser_typed_parameter(const tn_parser *p);
 
 /* Takes that token, as a literal. */
@@ -176,6 +178,9 @@ TN_MUST_USE tn_status tn_parse_constructor(tn_parser *p, tn_syntax **syntax);
 
 /* Takes the rest of `x[i]` or `x[i:j]`, whose bracket was at `at`. */
 TN_MUST_USE tn_status tn_parse_subscript(tn_parser *p, size_t at, tn_syntax **syntax);
+
+/* Parses an expression, and appends it to the arguments of `call`. */
+TN_MUST_USE tn_status tn_parse_argument(tn_parser *p, tn_syntax *call);
 
 bool tn_parser_sees_interval(const tn_parser *p);
 

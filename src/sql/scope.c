@@ -15,9 +15,9 @@ tn_status tn_table_column_at(tn_binder *b, tn_table *table, size_t number,
     *column = &table->columns[number];
     if ((*column)->own)
         return TN_OK;
-    return tn_scan_pick(&b->planner, table->scan,
-                        (tn_pick){.kind = TN_PICK_COLUMN, .column = number, .count = 1},
-                        table->origin, &(*column)->own);
+    return tn_scan_project(&b->planner, table->scan,
+                           (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = number, .count = 1},
+                           table->origin, &(*column)->own);
 }
 
 tn_status tn_scope_learn_columns(const tn_scope *scope) {
@@ -239,7 +239,7 @@ size_t tn_find_alias(const tn_place *place, const tn_syntax *name) {
     return TN_NO_COLUMN;
 }
 
-const char *tn_spelling_of_column(const tn_place *place, const tn_syntax *name) {
+const char *tn_declared_column_name(const tn_place *place, const tn_syntax *name) {
     search s = start_search(place, name);
     bool is_whole = name->names.count == (s.qualifier ? 2 : 1);
     return is_whole && find_known(&s) ? s.table->names->columns[s.number].name : NULL;

@@ -104,7 +104,7 @@ static bool fits(const tn_token *token, tn_bytes word) {
     }
 }
 
-/* Whether the pattern starts at byte `at`, and reaches the token in hand. */
+/* Whether the pattern starts at byte `at`, and reaches the current token. */
 static bool matches(const tn_parser *p, size_t at, const char *pattern) {
     for (;;) {
         const tn_token token = tn_token_read(p->request->is_hive, p->request->text, at);

@@ -19,7 +19,8 @@ tn_status tn_sqoop_scan(tn_sqoop_job *job, const char *path, const tn_read_optio
     const tn_schema *columns = tn_dataset_schema(scan->dataset);
     for (size_t c = 0; c < columns->count; c++) {
         const tn_expr *value;
-        TN_TRY(tn_scan_pick(p, scan, (tn_pick){TN_PICK_COLUMN, c, .count = 1}, NULL, &value));
+        TN_TRY(tn_scan_project(p, scan, (tn_scan_column){TN_SCAN_COLUMN, c, .count = 1}, NULL,
+                               &value));
         TN_TRY(tn_sqoop_add_column(job, rows, columns->columns[c].name, value));
     }
     return TN_OK;

@@ -1,4 +1,4 @@
-/* What the tools share while one table is imported or exported. */
+/* The state that Sqoop's tools share while one table is imported or exported. */
 #pragma once
 
 #include "data/calendar.h"
@@ -12,7 +12,7 @@ typedef struct tn_sqoop_job {
     const tn_sqoop_host *host;
     tn_sqoop_settings settings;
     tn_sqoop_database database;
-    tn_connection *connection; /* for questions, until the plan runs and takes it */
+    tn_connection *connection; /* for metadata queries, until the plan takes it over */
 
     const char *table_name;  /* as typed; NULL for a query */
     tn_database_table table; /* zeroed for a query */
@@ -45,14 +45,14 @@ const char *tn_sqoop_mapped(const tn_properties *types, const char *column);
 /* Refuses a mapping for a column that is not there. */
 TN_MUST_USE tn_status tn_sqoop_check_mappings(const tn_sqoop_job *job, const tn_schema *columns);
 
-/* Leaves a value that has the type already. */
+/* Casts a value, unless it has the type already. */
 TN_MUST_USE tn_status tn_sqoop_cast(tn_sqoop_job *job, tn_type type, const tn_expr **value);
 
 static inline bool tn_sqoop_is_time(tn_kind kind) {
     return tn_kind_is_instant(kind) || kind == TN_TIME;
 }
 
-/* Since 1970, or for a time of day since midnight. */
+/* Converts to milliseconds since 1970, or since midnight for a time of day. */
 TN_MUST_USE tn_status tn_sqoop_to_milliseconds(tn_sqoop_job *job, const tn_expr **value);
 
 /* Declares the job's files, for columns of the database. Untyped text becomes a string. */

@@ -62,7 +62,7 @@ static void release(void *self) {
 }
 
 static tn_status refuse_damaged(tn_context *cx, const saved_job *job) {
-    return tn_fail(cx, "the saved job %s is damaged; mend it, or use --delete and --create",
+    return tn_fail(cx, "the saved job %s is damaged; fix it, or use --delete and --create",
                    job->path);
 }
 

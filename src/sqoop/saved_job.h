@@ -11,7 +11,8 @@
  * overrides, and the job stays locked until `arena` is released. Otherwise it becomes NULL. */
 TN_MUST_USE tn_status tn_sqoop_use_store(tn_arena *arena, const tn_sqoop_command **command);
 
-/* The calls below do nothing for a command that is no saved job's, or if `last_value` is NULL. */
+/* The calls below do nothing for a command that is not a saved job's, or if `last_value` is
+ * NULL. */
 
 /* Call before the files below `staged` are added to `folder`. If they go to a Hive table, that is
  * `table`, and its commit is atomic. */

@@ -15,13 +15,14 @@ struct tn_sequence_input {
 };
 
 tn_status tn_sequence_input_open(tn_attempt *attempt, tn_sequence_input **opened) {
-    static const tn_pick picks[] = {{.column = 0, .count = 1}, {.column = 1, .count = 1}};
+    static const tn_scan_column projection[] = {{.column = 0, .count = 1},
+                                                {.column = 1, .count = 1}};
     tn_arena *arena = attempt->arena;
     const tn_split *split = attempt->split;
     tn_sequence_input *input;
     TN_NEW(input, arena, 1);
-    *input = (tn_sequence_input){
-        attempt, .request = {picks, TN_COUNT(picks), BATCH_ROWS, .split_size = TN_TEXT_PIECE}};
+    *input = (tn_sequence_input){attempt, .request = {projection, TN_COUNT(projection), BATCH_ROWS,
+                                                      .split_size = TN_TEXT_PIECE}};
     *opened = input;
     for (size_t i = 0; i < TN_COUNT(input->texts); i++)
         TN_TRY(tn_buffer_init_in(&input->texts[i], arena));
@@ -51,7 +52,7 @@ static tn_bytes text_of(const tn_value *value, bool shows_bytes, tn_buffer *scra
     if (value->kind == TN_NULL)
         tn_buffer_printf(scratch, "(null)");
     else if (room && value->kind != TN_BINARY)
-        scratch->size = (size_t)(tn_hive_spell_scalar(value, (tn_type){0}, room) - room);
+        scratch->size = (size_t)(tn_hive_format_scalar(value, (tn_type){0}, room) - room);
     for (size_t i = 0; value->kind == TN_BINARY && i < value->size; i++)
         tn_buffer_printf(scratch, i ? " %02x" : "%02x", (uint8_t)value->data[i]);
     return tn_buffer_view(scratch);

@@ -32,7 +32,7 @@ typedef struct tn_attempt {
     const tn_split *split; /* NULL for a reduce task */
     size_t task, number;   /* both from 0 */
 
-    const char *failure; /* set when a program has failed, which another attempt may mend */
+    const char *failure; /* set when a program has failed, which another attempt may fix */
     uint64_t rows_in, rows_out;
     tn_stream_counters counters;
     const char *folder; /* this and the rest are set when the first program starts */

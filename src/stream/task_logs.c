@@ -65,7 +65,7 @@ static tn_status hear(void *owner, tn_bytes line, bool *is_report) {
 
 static tn_status ask(tn_arena *arena, const char *application, log_reader *reader) {
     const char *yarn;
-    tn_context cx; /* of its own, since a missing launcher is no failure */
+    tn_context cx; /* of its own, since a missing launcher is not a failure */
     tn_arena scratch;
     tn_context_init(&cx, TN_MIB);
     tn_arena_init(&scratch, &cx);

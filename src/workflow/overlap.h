@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether two URIs may name one file system, though spelt differently, and overlap there: one may
+/* Whether two URIs may name one file system, though written differently, and overlap there: one may
  * leave out the host or the port. */
 bool tn_uris_may_overlap(const char *read, const char *written, bool may_be_folder);
 

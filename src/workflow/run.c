@@ -25,7 +25,8 @@ typedef struct {
     char message[TN_MESSAGE_SIZE];
 } pipeline_run;
 
-static void tell(const pipeline_run *run, const task *t, tn_step_news news, const char *text) {
+static void report_step(const pipeline_run *run, const task *t, tn_step_news news,
+                        const char *text) {
     run->host->hear(run->host, t->step, news, tn_bytes_of(text));
 }
 
@@ -47,7 +48,7 @@ static tn_status judge_ready_steps(tn_scheduler *scheduler) {
         t->work.input_size = t->verdict.input_size;
         t->work.progress = t->is_done ? TN_ACTIVITY_ENDED : TN_ACTIVITY_DUE;
         if (t->is_done)
-            tell(run, t, TN_STEP_SKIPPED, "");
+            report_step(run, t, TN_STEP_SKIPPED, "");
     }
     return TN_OK;
 }
@@ -56,7 +57,7 @@ static tn_status begin_step(tn_scheduler *scheduler, tn_activity *work) {
     pipeline_run *run = TN_OWNER(scheduler, pipeline_run, scheduler);
     const task *t = TN_OWNER(work, task, work);
     TN_TRY(tn_step_record_begun(t->step, &run->state));
-    tell(run, t, TN_STEP_STARTED, t->verdict.reason);
+    report_step(run, t, TN_STEP_STARTED, t->verdict.reason);
     return TN_OK;
 }
 
@@ -86,7 +87,7 @@ static tn_status end_step(tn_scheduler *scheduler, tn_activity *work, const tn_c
         failed_cx ? TN_OK : tn_step_record_done(t->step, &t->verdict, &run->state);
     t->is_done = !failed_cx && status == TN_OK;
     if (t->is_done)
-        tell(run, t, TN_STEP_DONE, "");
+        report_step(run, t, TN_STEP_DONE, "");
     else
         tn_step_record_failed(t->step, &run->state);
     if (failed_cx && failed_cx == work->cx)

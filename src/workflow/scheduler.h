@@ -30,7 +30,7 @@ typedef struct tn_activity {
 /* Its owner sets the callbacks and `threads`, and leaves the rest zero. All callbacks but `execute`
  * are made on the thread that called tn_scheduler_run. If one fails, no more work starts. */
 typedef struct tn_scheduler {
-    /* Makes work due. Called first, and after each end. */
+    /* Adds the work that has become ready. Called first, and after each end. */
     tn_status (*advance)(struct tn_scheduler *scheduler);
     tn_status (*begin)(struct tn_scheduler *scheduler, tn_activity *work);
     /* On the work's own thread, with an arena of the work's context. */

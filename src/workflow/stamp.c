@@ -84,7 +84,7 @@ uint64_t tn_stamp_input(const tn_context *cx, const tn_step *step, const tn_step
     return stamp_path(cx, input, step->command != NULL, 1, &(uint64_t){0});
 }
 
-/* A query passes over a folder's hidden names. There is no telling what a command reads. */
+/* A query passes over a folder's hidden names. What a command reads is unknown. */
 uint64_t tn_stamp_inputs(const tn_context *cx, const tn_step *step, uint64_t *total_size) {
     uint64_t stamp = 1;
     *total_size = 0;

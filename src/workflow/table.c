@@ -132,17 +132,18 @@ static tn_status hash_split(tn_cursor *cursor, tn_context *cx, uint64_t *stamp) 
 static tn_status hash_rows(tn_reader *reader, tn_arena *arena, uint64_t *stamp) {
     const tn_schema *schema = &reader->schema;
     tn_request *request;
-    tn_pick *picks;
+    tn_scan_column *projection;
     tn_cursor *cursor;
     TN_NEW(request, arena, 1);
-    TN_NEW(picks, arena, schema->count);
+    TN_NEW(projection, arena, schema->count);
     for (size_t c = 0; c < schema->count; c++) {
         const tn_column *column = &schema->columns[c];
-        picks[c] = (tn_pick){TN_PICK_COLUMN, c, .count = 1};
+        projection[c] = (tn_scan_column){TN_SCAN_COLUMN, c, .count = 1};
         *stamp =
             XXH3_64bits_withSeed(column->name, strlen(column->name), *stamp + column->type.kind);
     }
-    *request = (tn_request){picks, schema->count, BATCH_ROWS, .split_size = TN_MIB, .threads = 1};
+    *request =
+        (tn_request){projection, schema->count, BATCH_ROWS, .split_size = TN_MIB, .threads = 1};
     TN_TRY(reader->open_cursor(reader, arena, request, &cursor));
     for (;;) {
         bool found;

@@ -40,7 +40,8 @@ typedef enum tn_step_news {
     TN_STEP_FAILED, /* only of an Oozie action, after which its workflow goes on; the text is why */
 } tn_step_news;
 
-/* Whoever runs a pipeline. Calls about different steps may come at once, from different threads. */
+/* Callbacks of the program that runs a pipeline. Calls about different steps may come at once, from
+ * different threads. */
 typedef struct tn_workflow_host {
     void (*hear)(struct tn_workflow_host *host, const tn_step *step, tn_step_news news,
                  tn_bytes text);

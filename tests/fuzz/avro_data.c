@@ -25,8 +25,7 @@ static tn_status read_all(tn_arena *arena, const char *path, size_t split_size,
     TN_TRY(tn_dataset_read_headers(dataset));
     const tn_schema *schema = tn_dataset_schema(dataset);
     for (const tn_column *c = schema->columns; c < schema->columns + schema->count; c++)
-        o->loses_type |=
-            c->type.kind == TN_ANY || (c->type.kind == TN_NESTED && !c->spelling.shape);
+        o->loses_type |= c->type.kind == TN_ANY || (c->type.kind == TN_NESTED && !c->traits.shape);
     return read_dataset(arena, dataset, split_size, open_writer, rows);
 }
 

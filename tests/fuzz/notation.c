@@ -49,7 +49,7 @@ static void check_column(const tn_value *values, size_t count, tn_notation_optio
             tn_read_values(&profile, &verdict, &slow, &values[i], 1, arena, &alone);
         REQUIRE(are_same(&read[i], own) || (tn_has_objection(&read[i]) && tn_has_objection(own)));
         check_value(&read[i], arena);
-        keys[i] = tn_key_spell(TN_MATCH_TEXT, &read[i], arena);
+        keys[i] = tn_key_text(TN_MATCH_TEXT, &read[i], arena);
         for (size_t k = 0; k < i; k++)
             REQUIRE(!are_same(&keys[i], &keys[k]) || tn_has_objection(&read[i]) ||
                     tn_has_objection(&read[k]) ||

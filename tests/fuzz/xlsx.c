@@ -22,11 +22,11 @@ static tn_status scan(tn_arena *arena, const char *path, const tn_read_options *
     const size_t width = reader ? reader->schema.count : 0;
     if (!width || width > 100)
         return TN_OK;
-    tn_pick *picks;
-    TN_NEW(picks, arena, width);
+    tn_scan_column *projection;
+    TN_NEW(projection, arena, width);
     for (size_t c = 0; c < width; c++)
-        picks[c] = (tn_pick){.kind = TN_PICK_COLUMN, .column = c, .count = 1};
-    const tn_request request = {picks, width, batch_rows, .split_size = 64 * TN_KIB};
+        projection[c] = (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = c, .count = 1};
+    const tn_request request = {projection, width, batch_rows, .split_size = 64 * TN_KIB};
     tn_cursor *cursor;
     TN_TRY(reader->open_cursor(reader, arena, &request, &cursor));
     const tn_batch *batch = NULL;

@@ -92,10 +92,10 @@ static void scanners_match_the_portable_twin(void **state) {
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = (char)(below(2) ? below(256) : (size_t) ";'\r\n"[below(4)]);
     tn_csv_use_scanner("portable");
-    tn_csv_pick_classifier()(text + 1, BLOCKS, ';', '\'', &expected);
+    tn_csv_choose_classifier()(text + 1, BLOCKS, ';', '\'', &expected);
     for (size_t i = 0; i < TN_COUNT(scanners); i++) {
         tn_csv_use_scanner(scanners[i]);
-        tn_csv_pick_classifier()(text + 1, BLOCKS, ';', '\'', &found);
+        tn_csv_choose_classifier()(text + 1, BLOCKS, ';', '\'', &found);
         assert_memory_equal(&found, &expected, sizeof found);
     }
 }
@@ -109,7 +109,8 @@ static void flatteners_list_every_set_bit(void **state) {
         masks[i] = i % 2 ? i * 0x0101010101010101 : i << i / 2 % 8 * 8;
     for (size_t i = 0; i < TN_COUNT(scanners); i++) {
         tn_csv_use_scanner(scanners[i]);
-        const uint32_t *end = tn_csv_pick_flattener()(masks, BLOCKS, BASE, offsets), *at = offsets;
+        const uint32_t *end = tn_csv_choose_flattener()(masks, BLOCKS, BASE, offsets),
+                       *at = offsets;
         for (size_t bit = 0; bit < (size_t)BLOCKS * TN_BLOCK; bit++)
             if (masks[bit / TN_BLOCK] >> bit % TN_BLOCK & 1)
                 assert_int_equal(*at++, BASE + bit);

@@ -16,8 +16,8 @@
 #include <zstd.h>
 
 #include "../read_dataset.h"
+#include "data/json/encode.h"
 #include "data/json/nested.h"
-#include "data/json/spell.h"
 
 static tn_context cx;
 static tn_arena arena;

@@ -15,7 +15,7 @@
 
 enum { MOST = 200 };
 
-static size_t pick(size_t below) {
+static size_t projected(size_t below) {
     static uint64_t draws;
     return (size_t)((tn_hash_words(++draws, 0) >> 32) % below);
 }
@@ -27,7 +27,7 @@ static void check_gather(size_t length, const tn_index *rows, size_t count) {
                      TN_OK);
     for (size_t i = 0; i < length; i++) {
         numbers.integers[i] = (int64_t)tn_hash_words(i, 1);
-        indices[i] = (tn_index)pick(length);
+        indices[i] = (tn_index)projected(length);
     }
     assert_int_equal(tn_vector_gather(&numbers, rows, count, &arena, &gathered), TN_OK);
     for (size_t i = 0; i < count; i++)
@@ -43,9 +43,9 @@ static void rows_in_any_order_are_gathered(void **state) {
     (void)state;
     tn_index rows[MOST];
     for (size_t length = 1; length <= MOST; length++) {
-        const size_t count = pick(MOST);
+        const size_t count = projected(MOST);
         for (size_t i = 0; i < count; i++)
-            rows[i] = (tn_index)pick(length);
+            rows[i] = (tn_index)projected(length);
         check_gather(length, rows, count);
     }
 }
@@ -57,7 +57,7 @@ static void selections_of_any_density_are_listed_and_gathered(void **state) {
     for (size_t length = 1; length <= MOST; length++) {
         for (size_t percent = 0; percent <= 100; percent += 10) {
             for (size_t i = 0; i < length; i++)
-                is_kept[i] = pick(100) < percent;
+                is_kept[i] = projected(100) < percent;
             const size_t count = tn_select_ones(is_kept, length, rows);
             size_t expected = 0;
             for (size_t i = 0; i < length; i++)
@@ -76,9 +76,9 @@ static void members_of_a_bitmap_are_selected(void **state) {
     for (size_t i = 0; i < TN_COUNT(bitmap); i++)
         bitmap[i] = tn_hash_words(i, 2);
     for (size_t length = 1; length <= 64 * TN_COUNT(bitmap); length += 31) {
-        const size_t count = pick(MOST);
+        const size_t count = projected(MOST);
         for (size_t i = 0; i < count; i++)
-            indices[i] = (tn_index)pick(length);
+            indices[i] = (tn_index)projected(length);
         const size_t found = tn_select_members(bitmap, length, indices, count, rows);
         size_t expected = 0;
         for (size_t i = 0; i < count; i++)

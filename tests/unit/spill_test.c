@@ -15,7 +15,7 @@
 
 enum { EXTENTS = 60, LARGEST = 300 * 1024 };
 
-static size_t pick(size_t below) {
+static size_t projected(size_t below) {
     static uint64_t draws;
     return (size_t)((tn_hash_words(++draws, 0) >> 32) % below);
 }
@@ -40,7 +40,8 @@ static void writes_rewrites_and_discards_interleave(void **state) {
     size_t seeds[EXTENTS];
     assert_int_equal(tn_spill_new(&arena, tn_machine_temp_dir(NULL), &spill), TN_OK);
     for (size_t i = 0; i < EXTENTS; i++) {
-        const size_t size = 1 + pick(i % 3 ? 20000 : LARGEST), recent = i - pick(tn_min(i + 1, 3));
+        const size_t size = 1 + projected(i % 3 ? 20000 : LARGEST),
+                     recent = i - projected(tn_min(i + 1, 3));
         const tn_bytes bytes = {pattern(seeds[i] = i, size), size};
         assert_int_equal(tn_spill_write(spill, i % 2, bytes, &extents[i]), TN_OK);
         assert_int_equal(tn_spill_write(spill, i % 2, bytes, &dropped), TN_OK);

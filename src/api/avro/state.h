@@ -84,7 +84,7 @@ bool tn_avro_put_held(tn_avro_in *in, const tn_avro_held *held, const tn_avro_no
 
 extern const tn_avro_node tn_avro_map_key;
 
-/* Appends a literal as the first branch that it fits, or as `node` if that is no union. The
+/* Appends a literal as the first branch that it fits, or as `node` if that is not a union. The
  * literal's kind is null, boolean, long, double or string. */
 bool tn_avro_put_literal(tn_avro_in *in, tn_avro_kind kind, const tn_avro_held *literal,
                          const tn_avro_node *node, tn_buffer *out);
@@ -102,7 +102,7 @@ bool tn_avro_put_object(tn_avro_in *in, const tn_avro_type *type, const tn_avro_
 
 /* order.c */
 
-/* Refuses a type that has no order, and tells whether its order ignores any field. */
+/* Refuses a type that has no order, and reports whether its order ignores any field. */
 TN_MUST_USE tn_status tn_avro_check_key(tn_arena *arena, const tn_avro_node *node, bool *ignores);
 
 /* Takes a key, and appends bytes that sort as it does, and from which it can be had again. */

@@ -1,4 +1,4 @@
-/* What Tab offers. */
+/* Tab completion. */
 #pragma once
 
 #include "cli/shell/session.h"

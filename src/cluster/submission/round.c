@@ -1,4 +1,4 @@
-/* Deals a round's pieces to map tasks, sizes its reduce side, and runs it. */
+/* Assigns a round's pieces to map tasks, sizes its reduce side, and runs it. */
 #include <stdlib.h>
 
 #include "cluster/outbox.h"
@@ -18,7 +18,7 @@ typedef struct {
     tn_orders orders;
     tn_task_hint *hints;
     uint64_t bytes; /* in all the shares, roughly, once decompressed */
-} dealer;
+} assigner;
 
 size_t tn_reducers_for(const tn_cluster_config *config, size_t memory, uint64_t bytes) {
     if (config->reducers)
@@ -26,7 +26,7 @@ size_t tn_reducers_for(const tn_cluster_config *config, size_t memory, uint64_t 
     return tn_min(bytes / (memory / 2) + 1, tn_outbox_most_partitions(memory));
 }
 
-static tn_task_hint hint_for(const dealer *d, const tn_leaf *leaf, const tn_piece *piece) {
+static tn_task_hint hint_for(const assigner *d, const tn_leaf *leaf, const tn_piece *piece) {
     const char *folder = d->submission->folder, *uri;
     if (leaf->stored) {
         folder = tn_round_uri(d->arena, folder, leaf->stored->number);
@@ -40,7 +40,7 @@ static tn_task_hint hint_for(const dealer *d, const tn_leaf *leaf, const tn_piec
     return (tn_task_hint){uri, piece->start.offset, piece->end - piece->start.offset};
 }
 
-static tn_status add_share(dealer *d, const tn_leaf *leaf, size_t first, size_t count) {
+static tn_status add_share(assigner *d, const tn_leaf *leaf, size_t first, size_t count) {
     tn_orders *orders = &d->orders;
     size_t tasks = orders->share_count;
     bool is_first = true;
@@ -55,14 +55,14 @@ static tn_status add_share(dealer *d, const tn_leaf *leaf, size_t first, size_t 
 }
 
 /* Small files go together, in order. A leaf has one task even if it has no piece. */
-static tn_status deal_leaf(dealer *d, const tn_leaf *leaf) {
+static tn_status assign_leaf(assigner *d, const tn_leaf *leaf) {
     const tn_pieces *pieces = &d->orders.leaves[leaf->number];
     const uint64_t split_size = d->config->split_size;
     uint64_t held = 0;
     size_t first = 0;
     if (leaf->source.dataset)
-        TN_TRY(tn_dataset_check_picks(leaf->source.dataset, leaf->source.picks,
-                                      leaf->source.pick_count));
+        TN_TRY(tn_dataset_check_projection(leaf->source.dataset, leaf->source.projection,
+                                           leaf->source.projected_count));
     for (size_t i = 0; i < pieces->count; i++) {
         uint64_t size = pieces->items[i].end - pieces->items[i].start.offset;
         d->bytes += leaf->stored ? size : 0;
@@ -83,7 +83,7 @@ static int by_key(const void *a, const void *b) {
 }
 
 /* So that each reducer gets about as many rows. */
-static tn_status choose_splitters(dealer *d, const tn_round *sampled) {
+static tn_status choose_splitters(assigner *d, const tn_round *sampled) {
     tn_orders *orders = &d->orders;
     double all = 0, passed = 0;
     if (sampled->sample_count)
@@ -99,7 +99,7 @@ static tn_status choose_splitters(dealer *d, const tn_round *sampled) {
     return TN_OK;
 }
 
-static tn_status size_reduce(dealer *d, const tn_round *round) {
+static tn_status size_reduce(assigner *d, const tn_round *round) {
     const size_t memory = d->arena->cx->memory, most = tn_outbox_most_partitions(memory);
     d->orders.reducers =
         round->reducers ? round->reducers : tn_reducers_for(d->config, memory, d->bytes);
@@ -113,7 +113,7 @@ static tn_status size_reduce(dealer *d, const tn_round *round) {
     return round->sampled ? choose_splitters(d, round->sampled) : TN_OK;
 }
 
-static tn_status deal(dealer *d, const tn_round *round) {
+static tn_status assign_pieces(assigner *d, const tn_round *round) {
     const tn_work *work = d->submission->work;
     tn_orders *orders = &d->orders;
     TN_NEW(orders->leaves, d->arena, orders->leaf_count = work->leaf_count);
@@ -123,7 +123,7 @@ static tn_status deal(dealer *d, const tn_round *round) {
             continue;
         orders->leaves[i] = leaf->stored ? leaf->stored->stored : d->submission->pieces[i];
         if (!leaf->is_broadcast)
-            TN_TRY(deal_leaf(d, leaf));
+            TN_TRY(assign_leaf(d, leaf));
     }
     if (round->has_reduce)
         TN_TRY(size_reduce(d, round));
@@ -152,12 +152,12 @@ static bool is_last_reader(const tn_work *work, const tn_leaf *leaf) {
 }
 
 /* Says what only the end of a dataset shows, and frees the disk of the rows that were used up. */
-static tn_status close_leaf(const dealer *d, const tn_leaf *leaf) {
+static tn_status close_leaf(const assigner *d, const tn_leaf *leaf) {
     const tn_submission *self = d->submission;
     if (leaf->source.dataset)
         return tn_dataset_conclude(leaf->source.dataset,
-                                   &(tn_request){.picks = leaf->source.picks,
-                                                 .pick_count = leaf->source.pick_count,
+                                   &(tn_request){.projection = leaf->source.projection,
+                                                 .projected_count = leaf->source.projected_count,
                                                  .rejects = self->rejects});
     if (!leaf->stored || !is_last_reader(self->work, leaf))
         return TN_OK;
@@ -167,13 +167,13 @@ static tn_status close_leaf(const dealer *d, const tn_leaf *leaf) {
 
 tn_status tn_submission_run(tn_submission *self, tn_round *round, const char *output) {
     const tn_work *work = self->work;
-    dealer d = {self, tn_cluster_config_of(self->cluster), tn_arena_child(work->arena),
-                .orders = {.round = round->number, .lists_rejects = self->rejects}};
+    assigner d = {self, tn_cluster_config_of(self->cluster), tn_arena_child(work->arena),
+                  .orders = {.round = round->number, .lists_rejects = self->rejects}};
     d.orders.stored_file_size = d.config->split_size;
     if (!d.arena || (!output && !(output = tn_round_uri(d.arena, self->folder, round->number))))
         return TN_FAILED;
     self->round = round;
-    TN_TRY(deal(&d, round));
+    TN_TRY(assign_pieces(&d, round));
     TN_TRY(tn_submission_run_job(self, &d.orders, d.hints, output));
     if (round->stored.count)
         qsort(round->stored.items, round->stored.count, sizeof *round->stored.items, by_file);

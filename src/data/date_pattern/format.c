@@ -10,19 +10,22 @@ static int64_t value_of(field f, tn_moment moment, tn_date date) {
     case YEAR: return date.year;
     case YEAR_OF_ERA: return date.year > 0 ? date.year : 1 - date.year;
     case US_WEEK_YEAR: return tn_date_of_days(sunday_of(days) + 6).year;
-    case US_WEEK: return (days - sunday_of(new_year(value_of(US_WEEK_YEAR, moment, date)))) / 7 + 1;
+    case US_WEEK:
+        return (days - sunday_of(tn_new_years_day(value_of(US_WEEK_YEAR, moment, date)))) / 7 + 1;
     case US_WEEK_OF_MONTH: return (days - sunday_of(days - date.day + 1)) / 7 + 1;
     case US_WEEKDAY: return days - sunday_of(days) + 1;
     case ISO_WEEK_YEAR: return tn_date_of_days(tn_monday_of(days) + 3).year;
     case ISO_WEEK:
-        return (days - tn_monday_of(new_year(value_of(ISO_WEEK_YEAR, moment, date)) + 3)) / 7 + 1;
+        return (days - tn_monday_of(tn_new_years_day(value_of(ISO_WEEK_YEAR, moment, date)) + 3)) /
+                   7 +
+               1;
     case WEEKDAY: return days - tn_monday_of(days) + 1;
     case DAY_IN_ALIGNED_WEEK: return (date.day - 1) % 7 + 1;
     case WEEKDAY_IN_MONTH: return (date.day - 1) / 7 + 1;
     case QUARTER: return (date.month + 2) / 3;
     case MONTH: return date.month;
     case DAY: return date.day;
-    case DAY_OF_YEAR: return days - new_year(date.year) + 1;
+    case DAY_OF_YEAR: return days - tn_new_years_day(date.year) + 1;
     case HALF_DAY: return seconds / 3600 / 12 + 1;
     case HOUR: return seconds / 3600;
     case HOUR_FROM_1: return (seconds / 3600 + 23) % 24 + 1;

@@ -176,14 +176,15 @@ static bool resolve_date(const reading *r, int64_t *days) {
         if (has(r, f) && f != YEAR && r->values[f] < 1)
             return false;
     if (has(r, ISO_WEEK_YEAR) && !has(r, DAY)) {
-        *days = tn_monday_of(new_year(r->values[ISO_WEEK_YEAR]) + 3) +
+        *days = tn_monday_of(tn_new_years_day(r->values[ISO_WEEK_YEAR]) + 3) +
                 7 * (value_or(r, ISO_WEEK, 1) - 1) + value_or(r, WEEKDAY, 1) - 1;
     } else if (has(r, US_WEEK_YEAR) && has(r, US_WEEK) && (has(r, US_WEEKDAY) || has(r, WEEKDAY))) {
-        *days = sunday_of(new_year(r->values[US_WEEK_YEAR])) + 7 * (r->values[US_WEEK] - 1) +
+        *days = sunday_of(tn_new_years_day(r->values[US_WEEK_YEAR])) +
+                7 * (r->values[US_WEEK] - 1) +
                 value_or(r, US_WEEKDAY, value_or(r, WEEKDAY, 0) % 7 + 1) - 1;
     } else if (has_year && has(r, DAY_OF_YEAR)) {
-        *days = new_year(year) + r->values[DAY_OF_YEAR] - 1;
-        return *days < new_year(year + 1);
+        *days = tn_new_years_day(year) + r->values[DAY_OF_YEAR] - 1;
+        return *days < tn_new_years_day(year + 1);
     } else {
         if (!has_year || (is_java_time(r->style) && (!has(r, MONTH) || !has(r, DAY))) || month > 12)
             return false;
@@ -221,7 +222,7 @@ static tn_moment resolve_leniently(const reading *r) {
     int64_t days = tn_days_of_date((tn_date){carried, (int)(months - carried * 12) + 1, 1}) +
                    value_or(r, DAY, value_or(r, DAY_OF_YEAR, 1)) - 1;
     if (has(r, US_WEEK_YEAR) || (has(r, US_WEEK) && !has(r, DAY)))
-        days = sunday_of(new_year(year)) + 7 * (value_or(r, US_WEEK, 1) - 1) +
+        days = sunday_of(tn_new_years_day(year)) + 7 * (value_or(r, US_WEEK, 1) - 1) +
                value_or(r, WEEKDAY, 0) % 7;
     const int64_t clock_hour = value_or(r, HALF_DAY_HOUR_FROM_1, 0);
     const int64_t in_half = value_or(r, HALF_DAY_HOUR, clock_hour == 12 ? 0 : clock_hour);

@@ -73,10 +73,6 @@ static inline bool is_year(field f) {
     return f == YEAR || f == YEAR_OF_ERA || f == US_WEEK_YEAR || f == ISO_WEEK_YEAR;
 }
 
-static inline int64_t new_year(int64_t year) {
-    return tn_days_of_date((tn_date){year, 1, 1});
-}
-
 static inline int64_t sunday_of(int64_t days) {
     return tn_monday_of(days + 1) - 1;
 }

@@ -18,5 +18,5 @@ const char *tn_json_read_escape(const char *at, int32_t *character);
 /* The text that the inside of a string stands for. */
 size_t tn_json_unescape(tn_bytes inside, char *to);
 
-/* The same value without white space, and with strings as tn_json_put_string spells them. */
+/* The same value without white space, and with strings as tn_json_put_string writes them. */
 size_t tn_json_compact(tn_bytes json, char *to);

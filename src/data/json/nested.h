@@ -7,8 +7,8 @@
 #include "base/arena.h"
 #include "data/value.h"
 
-/* An object's member. Unless `is_exact`, letter case and outer blanks do not count, but an exact
- * match wins. */
+/* An object's member. Unless `is_exact`, letter case and surrounding whitespace do not count, but
+ * an exact match wins. */
 TN_MUST_USE tn_status tn_json_member(tn_bytes nested, tn_bytes name, bool is_exact, tn_arena *arena,
                                      tn_value *found);
 
@@ -26,7 +26,7 @@ TN_MUST_USE tn_status tn_json_take_member(tn_bytes *inside, tn_arena *arena, tn_
 /* The value of such text, or NULL if it is empty. */
 TN_MUST_USE tn_status tn_json_read_part(tn_bytes json, tn_arena *arena, tn_value *value);
 
-/* 0 if it is no array. */
+/* 0 if it is not an array. */
 int64_t tn_json_item_count(tn_bytes nested);
 
 /* An array's item, counted from 1, or from -1 at its end. */

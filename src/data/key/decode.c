@@ -46,7 +46,7 @@ static tn_status restore_numbers(int scale, tn_value *values, size_t count, tn_a
     return TN_OK;
 }
 
-bool tn_key_tells_value(tn_type type) {
+bool tn_key_is_decodable(tn_type type) {
     return type.kind == TN_STRING || type.kind == TN_BOOLEAN || type.kind == TN_DATE ||
            (tn_kind_is_exact(type.kind) && tn_layout_of(type) == TN_LAYOUT_INTEGER);
 }
@@ -77,7 +77,7 @@ static tn_shown show_native(tn_value key) {
     char room[TN_SCALAR_ROOM + TN_SLACK] = {0};
     const bool is_moment = tn_kind_is_instant(key.kind) && key.scale <= TN_NANOSECONDS;
     const char *end =
-        is_moment ? tn_canonical_moment(tn_moment_of(&key), room) : tn_scalar_spell(&key, room);
+        is_moment ? tn_canonical_moment(tn_moment_of(&key), room) : tn_scalar_format(&key, room);
     return tn_show((tn_bytes){room, (size_t)(end - room)});
 }
 

@@ -1,4 +1,4 @@
-/* Numeral keys: keys of bytes that spell a whole number in up to 16 digits, with no sign and no
+/* Numeral keys: keys of bytes that are a whole number in up to 16 digits, with no sign and no
  * leading zero. Each has a number of its own, which can index an array or a bitmap. */
 #pragma once
 

@@ -126,7 +126,7 @@ static bool read_zone(tn_bytes text, tn_notated *n) {
 static bool finish(tn_bytes rest, tn_notated *n) {
     if (!rest.size)
         return true;
-    /* In `Jan 5 10:00:00`, 10 is no year. */
+    /* In `Jan 5 10:00:00`, 10 is not a year. */
     const bool has_colon = n->notation != TN_NOTATION_SHORT_YEAR && tn_take_byte(&rest, ':');
     if (!has_colon && !tn_take_byte(&rest, 'T') && !take_gap(&rest))
         return false;

@@ -38,8 +38,8 @@ bool tn_profile_may_differ_by_file(const tn_profile *profile, const tn_verdict *
 /* Whether 1.200 is taken for a plain decimal only for want of evidence. */
 static bool assumes_point(const tn_profile *profile, const tn_evidence *evidence,
                           const tn_verdict *verdict) {
-    const uint32_t telling = TN_CLASS(DECIMAL) | TN_CLASSES(LOCAL_POINT, COMMA_OR_GROUP);
-    return !profile->state->rules.point && !verdict->is_text && !(evidence->classes & telling) &&
+    const uint32_t decisive = TN_CLASS(DECIMAL) | TN_CLASSES(LOCAL_POINT, COMMA_OR_GROUP);
+    return !profile->state->rules.point && !verdict->is_text && !(evidence->classes & decisive) &&
            evidence->classes & (TN_CLASS(POINT_OR_GROUP) | TN_CLASS(LOCAL_POINT_OR_GROUP));
 }
 

@@ -1,4 +1,4 @@
-/* Finds a number that a file spells in two ways. The set is a hash table with linear probing, of
+/* Finds a number that a file writes in two ways. The set is a hash table with linear probing, of
  * the hashes of canonical forms, each with its style in its lowest three bits. */
 #include <stdio.h>
 

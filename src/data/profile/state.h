@@ -137,7 +137,8 @@ static inline uint64_t tn_style_bit(size_t places, unsigned style) {
     return UINT64_C(1) << (8 * tn_min(places, 7) + style);
 }
 
-/* A numeral's style and the places of its canonical form. False if it is no numeral, or a code. */
+/* A numeral's style and the places of its canonical form. False if it is not a numeral, or a
+ * code. */
 bool tn_numeral_style(tn_bytes text, unsigned *style, size_t *places);
 
 /* spellings.c */

@@ -56,8 +56,8 @@ static bool model_number(tn_template *made, tn_bytes text, const tn_notated *not
     return size <= TN_TEMPLATE_SIZE;
 }
 
-/* A key's style follows from its plain form if the text has just one reading, and is no numeral as
- * it stands. */
+/* A key's style follows from its plain form if the text has just one reading, and is not a numeral
+ * as it stands. */
 static bool model_key(tn_template *made, tn_bytes text, const tn_notated *notated) {
     unsigned style;
     size_t places;

@@ -2,9 +2,9 @@
 
 #include "data/batch.h"
 #include "data/cast.h"
+#include "data/json/encode.h"
 #include "data/json/escapes.h"
 #include "data/json/nested.h"
-#include "data/json/spell.h"
 #include "data/json/syntax.h"
 #include "data/print.h"
 

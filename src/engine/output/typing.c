@@ -28,7 +28,7 @@ tn_status tn_result_types_init(tn_result_types *types, tn_arena *arena, const tn
     TN_NEW(types->revised, arena, types->count);
     for (size_t i = 0; i < types->count; i++) {
         const tn_column *column = &schema->columns[types->columns[i]];
-        tn_profile_use(tn_untyped_profile(column->type, column->spelling), TN_USE_VALUE);
+        tn_profile_use(tn_untyped_profile(column->type, column->traits), TN_USE_VALUE);
     }
     return tn_check(arena->cx);
 }

@@ -1,8 +1,8 @@
 /* A lane's pages: where they come from, and when they go to disk. Pages are cut from slabs, which
  * are large enough for the kernel's huge pages. A row too large for a page gets one of its own.
  *
- * Where memory is ample, a pile starts with short pages that double, so that a small input touches
- * little memory however many partitions there are. Short pages are never reused. */
+ * Where memory is ample, a bucket starts with short pages that double, so that a small input
+ * touches little memory however many partitions there are. Short pages are never reused. */
 #include "engine/shuffle/lane.h"
 
 /* The end of a page is kept free for padded copies, and for the extent that follows its rows. */
@@ -29,20 +29,20 @@ static void recycle(tn_lane *lane, tn_page *page) {
     }
 }
 
-static tn_status store(tn_lane *lane, tn_pile *pile) {
+static tn_status store(tn_lane *lane, tn_shuffle_bucket *bucket) {
     const tn_shuffle *shuffle = lane->shuffle;
     const size_t file = shuffle->def.first_file + (size_t)(lane - shuffle->lanes);
-    if (pile->last)
-        pile->last->filled = pile->next;
-    for (tn_page *page; (page = pile->first);) {
-        char *end = mempcpy(page->filled, &pile->stored, sizeof pile->stored);
+    if (bucket->last)
+        bucket->last->filled = bucket->next;
+    for (tn_page *page; (page = bucket->first);) {
+        char *end = mempcpy(page->filled, &bucket->stored, sizeof bucket->stored);
         TN_TRY(tn_spill_write(shuffle->run->spill, file,
-                              (tn_bytes){page->rows, (size_t)(end - page->rows)}, &pile->stored));
-        pile->first = page->next;
+                              (tn_bytes){page->rows, (size_t)(end - page->rows)}, &bucket->stored));
+        bucket->first = page->next;
         recycle(lane, page);
     }
-    pile->last = NULL;
-    pile->next = pile->end = NULL;
+    bucket->last = NULL;
+    bucket->next = bucket->end = NULL;
     return TN_OK;
 }
 
@@ -55,7 +55,7 @@ static tn_status evict(tn_lane *lane, size_t resident, size_t end) {
     lane->resident = resident;
     for (size_t tag = 0; tag < shuffle->def.tags; tag++)
         for (size_t partition = resident; partition < end; partition++)
-            TN_TRY(store(lane, tn_lane_pile(lane, tag, partition)));
+            TN_TRY(store(lane, tn_lane_bucket(lane, tag, partition)));
     return TN_OK;
 }
 
@@ -63,33 +63,33 @@ tn_status tn_lane_evict(tn_lane *lane, size_t resident) {
     return evict(lane, resident, lane->shuffle->partitions);
 }
 
-void tn_lane_drop(tn_lane *lane, tn_pile *pile) {
-    for (tn_page *page; (page = pile->first);) {
-        pile->first = page->next;
+void tn_lane_drop(tn_lane *lane, tn_shuffle_bucket *bucket) {
+    for (tn_page *page; (page = bucket->first);) {
+        bucket->first = page->next;
         recycle(lane, page);
     }
-    *pile = (tn_pile){0};
+    *bucket = (tn_shuffle_bucket){0};
 }
 
 static bool is_in(const tn_slab *slab, const tn_page *page) {
     return (uintptr_t)page - (uintptr_t)slab->memory < slab->size;
 }
 
-static void move_out_of(tn_lane *lane, const tn_slab *slab, tn_pile *pile) {
-    for (tn_page **link = &pile->first; *link; link = &(*link)->next) {
+static void move_out_of(tn_lane *lane, const tn_slab *slab, tn_shuffle_bucket *bucket) {
+    for (tn_page **link = &bucket->first; *link; link = &(*link)->next) {
         const tn_page *from = *link;
         if (!is_in(slab, from))
             continue;
         tn_page *to = lane->spare;
         lane->spare = to->next; // NOLINT(clang-analyzer-core.NullDereference): they were counted
         *link = memcpy(to, from, from->size);
-        if (from != pile->last) {
+        if (from != bucket->last) {
             to->filled = to->rows + (from->filled - from->rows);
             continue;
         }
-        pile->last = to;
-        pile->next = to->rows + (pile->next - from->rows);
-        pile->end = to->rows + (pile->end - from->rows);
+        bucket->last = to;
+        bucket->next = to->rows + (bucket->next - from->rows);
+        bucket->end = to->rows + (bucket->end - from->rows);
     }
 }
 
@@ -118,7 +118,7 @@ void tn_lane_compact(tn_lane *lane) {
             else
                 link = &(*link)->next;
         for (size_t i = 0; i < shuffle->def.tags * shuffle->partitions; i++)
-            move_out_of(lane, lane->slabs, &lane->piles[i]);
+            move_out_of(lane, lane->slabs, &lane->buckets[i]);
     }
 }
 
@@ -221,18 +221,18 @@ static tn_status take_short_page(tn_lane *lane, size_t size, tn_page **page) {
     return TN_OK;
 }
 
-/* The size of the pile's next page, which must be `least` or more. */
-static size_t next_page_size(const tn_lane *lane, const tn_pile *pile, size_t least) {
+/* The size of the bucket's next page, which must be `least` or more. */
+static size_t next_page_size(const tn_lane *lane, const tn_shuffle_bucket *bucket, size_t least) {
     enum { SHORTEST_PAGE = 512 };
     const size_t usual = lane->shuffle->page_size;
-    const size_t doubled = tn_round_up(tn_max(pile->bytes + least, SHORTEST_PAGE), 64);
+    const size_t doubled = tn_round_up(tn_max(bucket->bytes + least, SHORTEST_PAGE), 64);
     return doubled <= usual / 2 && can_spare_short_page(lane) ? doubled : tn_max(least, usual);
 }
 
-tn_status tn_lane_turn_page(tn_lane *lane, tn_pile *pile, size_t size) {
-    if ((size_t)(pile - lane->piles) % lane->shuffle->partitions >= lane->resident)
-        TN_TRY(store(lane, pile));
-    size = next_page_size(lane, pile, size + PAGE_OVERHEAD);
+tn_status tn_lane_turn_page(tn_lane *lane, tn_shuffle_bucket *bucket, size_t size) {
+    if ((size_t)(bucket - lane->buckets) % lane->shuffle->partitions >= lane->resident)
+        TN_TRY(store(lane, bucket));
+    size = next_page_size(lane, bucket, size + PAGE_OVERHEAD);
     tn_page *page;
     if (size >= lane->shuffle->page_size)
         TN_TRY(size > lane->shuffle->page_size ? take_oversize_page(lane, size, &page)
@@ -241,23 +241,23 @@ tn_status tn_lane_turn_page(tn_lane *lane, tn_pile *pile, size_t size) {
         TN_TRY(take_short_page(lane, size, &page));
     *page = (tn_page){.size = size};
     lane->largest_page = tn_max(lane->largest_page, size);
-    if (pile->last) {
-        pile->last->filled = pile->next;
-        pile->last->next = page;
+    if (bucket->last) {
+        bucket->last->filled = bucket->next;
+        bucket->last->next = page;
     } else {
-        pile->first = page;
+        bucket->first = page;
     }
-    pile->last = page;
-    pile->next = page->rows;
-    pile->end = (char *)page + size - TN_SLACK;
+    bucket->last = page;
+    bucket->next = page->rows;
+    bucket->end = (char *)page + size - TN_SLACK;
     return TN_OK;
 }
 
-tn_status tn_lane_end_row(tn_lane *lane, tn_pile *pile) {
-    if (!lane->is_spilling || !is_oversize(lane, pile->last))
+tn_status tn_lane_end_row(tn_lane *lane, tn_shuffle_bucket *bucket) {
+    if (!lane->is_spilling || !is_oversize(lane, bucket->last))
         return TN_OK;
-    bool is_giant = is_giant_in_transit(lane, pile->last->size);
-    tn_status status = store(lane, pile);
+    bool is_giant = is_giant_in_transit(lane, bucket->last->size);
+    tn_status status = store(lane, bucket);
     if (is_giant)
         pthread_mutex_unlock(&lane->shuffle->giant);
     return status;
@@ -268,8 +268,8 @@ void tn_lane_release(void *self) {
     const tn_shuffle *shuffle = lane->shuffle;
     bool has_oversize = lane->largest_page > shuffle->page_size;
     for (size_t i = 0; has_oversize && i < shuffle->def.tags * shuffle->partitions; i++) {
-        for (tn_page *page; (page = lane->piles[i].first);) {
-            lane->piles[i].first = page->next;
+        for (tn_page *page; (page = lane->buckets[i].first);) {
+            lane->buckets[i].first = page->next;
             recycle(lane, page);
         }
     }

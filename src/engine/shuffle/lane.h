@@ -3,8 +3,8 @@
 
 #include "engine/shuffle.h"
 
-/* On disk a page is its rows, then the extent of the page before it. So a pile of any size takes a
- * fixed amount of memory. */
+/* On disk a page is its rows, then the extent of the page before it. So a bucket of any size takes
+ * a fixed amount of memory. */
 typedef struct tn_page {
     struct tn_page *next;
     char *filled; /* the end of the rows, once the page is closed */
@@ -12,18 +12,18 @@ typedef struct tn_page {
     _Alignas(tn_row) char rows[];
 } tn_page;
 
-/* What one lane has of one tag in one partition. */
-typedef struct tn_pile {
+/* The rows that one thread's lane holds for one input and one partition. */
+typedef struct tn_shuffle_bucket {
     char *next, *end; /* the room in the last page */
     uint64_t rows, bytes;
     tn_page *first, *last;
     tn_extent stored; /* the newest page on disk */
-} tn_pile;
+} tn_shuffle_bucket;
 
 typedef struct tn_lane {
     tn_shuffle *shuffle;
-    tn_pile *piles; /* by tag, then partition */
-    size_t tag;     /* of the rows being added */
+    tn_shuffle_bucket *buckets; /* by tag, then partition */
+    size_t tag;                 /* of the rows being added */
     bool is_spilling;
     size_t resident; /* the first partitions, whose pages stay in memory */
     size_t largest_page;
@@ -50,8 +50,8 @@ struct tn_shuffle {
     pthread_mutex_t giant;   /* held while a lane has a copy of a giant row on its way to disk */
 };
 
-static inline tn_pile *tn_lane_pile(const tn_lane *lane, size_t tag, size_t partition) {
-    return &lane->piles[tag * lane->shuffle->partitions + partition];
+static inline tn_shuffle_bucket *tn_lane_bucket(const tn_lane *lane, size_t tag, size_t partition) {
+    return &lane->buckets[tag * lane->shuffle->partitions + partition];
 }
 
 static inline bool tn_page_is_short(const tn_shuffle *shuffle, const tn_page *page) {
@@ -63,11 +63,11 @@ static inline size_t tn_lane_least_memory(const tn_shuffle *shuffle) {
     return shuffle->partitions * shuffle->page_size;
 }
 
-/* Gives the pile a fresh page with room for `size` bytes. */
-TN_MUST_USE tn_status tn_lane_turn_page(tn_lane *lane, tn_pile *pile, size_t size);
+/* Gives the bucket a fresh page with room for `size` bytes. */
+TN_MUST_USE tn_status tn_lane_turn_page(tn_lane *lane, tn_shuffle_bucket *bucket, size_t size);
 
 /* Call when the row that a page was turned for has been written. */
-TN_MUST_USE tn_status tn_lane_end_row(tn_lane *lane, tn_pile *pile);
+TN_MUST_USE tn_status tn_lane_end_row(tn_lane *lane, tn_shuffle_bucket *bucket);
 
 static inline size_t tn_largest_slab(const tn_shuffle *shuffle) {
     return tn_clamp(tn_power_of_two(shuffle->def.memory / 32 / shuffle->def.lanes),
@@ -80,8 +80,8 @@ TN_MUST_USE tn_status tn_lane_evict(tn_lane *lane, size_t resident);
 /* Moves pages into the spare ones, to free as many slabs as it can. */
 void tn_lane_compact(tn_lane *lane);
 
-/* Forgets the rows of a pile that is in memory. */
-void tn_lane_drop(tn_lane *lane, tn_pile *pile);
+/* Forgets the rows of a bucket that is in memory. */
+void tn_lane_drop(tn_lane *lane, tn_shuffle_bucket *bucket);
 
 /* Frees the pages that are in memory. Takes a tn_lane, in a form that suits tn_arena_defer. */
 void tn_lane_release(void *self);

@@ -12,7 +12,7 @@ size_t tn_shuffle_partition_memory(const tn_shuffle *shuffle, size_t partition) 
     size_t bytes = 0;
     for (size_t i = 0; i < shuffle->def.lanes; i++)
         for (size_t tag = 0; tag < shuffle->def.tags; tag++)
-            for (const tn_page *page = tn_lane_pile(&shuffle->lanes[i], tag, partition)->first;
+            for (const tn_page *page = tn_lane_bucket(&shuffle->lanes[i], tag, partition)->first;
                  page; page = page->next)
                 bytes += tn_page_is_short(shuffle, page) ? 0 : page->size;
     return bytes;
@@ -42,7 +42,7 @@ void tn_shuffle_drop_pinned(tn_shuffle *shuffle) {
     for (tn_lane *lane = shuffle->lanes; lane < shuffle->lanes + shuffle->def.lanes; lane++) {
         for (size_t tag = 0; tag < shuffle->def.tags; tag++)
             for (size_t partition = 0; partition < shuffle->pinned; partition++)
-                tn_lane_drop(lane, tn_lane_pile(lane, tag, partition));
+                tn_lane_drop(lane, tn_lane_bucket(lane, tag, partition));
         lane->resident = 0;
     }
     shuffle->pinned = 0;

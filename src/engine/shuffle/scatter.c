@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "engine/shuffle/lane.h"
 
-/* The end of a pile is fetched this many rows before it is written to. */
+/* The end of a bucket is fetched this many rows before it is written to. */
 enum { LOOKAHEAD = 8 };
 
 /* Typed rows are written a column at a time, in runs that stay in the nearest cache. */
@@ -26,15 +26,15 @@ static tn_status enter_lane(tn_shuffle *shuffle, size_t number, size_t tag, tn_l
     return TN_OK;
 }
 
-static inline bool has_room(const tn_pile *pile, size_t size) {
-    return size <= (uintptr_t)pile->end - (uintptr_t)pile->next;
+static inline bool has_room(const tn_shuffle_bucket *bucket, size_t size) {
+    return size <= (uintptr_t)bucket->end - (uintptr_t)bucket->next;
 }
 
-static inline tn_row *take_room(tn_pile *pile, size_t size) {
-    tn_row *row = (tn_row *)pile->next;
-    pile->next += size;
-    pile->rows++;
-    pile->bytes += size;
+static inline tn_row *take_room(tn_shuffle_bucket *bucket, size_t size) {
+    tn_row *row = (tn_row *)bucket->next;
+    bucket->next += size;
+    bucket->rows++;
+    bucket->bytes += size;
     return row;
 }
 
@@ -42,24 +42,24 @@ static inline tn_row *take_room(tn_pile *pile, size_t size) {
 typedef struct {
     uint64_t hashes[TN_MOST_BATCH_ROWS], sizes[TN_MOST_BATCH_ROWS];
     uint32_t key_codes[TN_MOST_BATCH_ROWS];
-    tn_pile *piles[TN_MOST_BATCH_ROWS + LOOKAHEAD];
+    tn_shuffle_bucket *buckets[TN_MOST_BATCH_ROWS + LOOKAHEAD];
 } placement;
 
 TN_ALWAYS_INLINE void place_keys(size_t parts, const tn_shuffle *shuffle, const tn_value *keys,
-                                 size_t rows, tn_pile *piles, placement *restrict to) {
+                                 size_t rows, tn_shuffle_bucket *buckets, placement *restrict to) {
     const size_t fan_out = shuffle->fan_out;
-    tn_pile *const keyless = &piles[shuffle->partitions - 1];
+    tn_shuffle_bucket *const keyless = &buckets[shuffle->partitions - 1];
     for (size_t i = 0; i < rows; i++) {
         const bool has_key = keys[i].kind != TN_NULL;
         to->sizes[i] = sizeof(tn_row) + tn_key_bytes(&keys[i]).size;
         to->key_codes[i] = tn_key_code(&keys[i]);
         to->hashes[i] = has_key ? tn_loose_hash(parts, &keys[i], 0) : 0;
-        to->piles[i] = has_key ? &piles[tn_partition_of(to->hashes[i], fan_out)] : keyless;
+        to->buckets[i] = has_key ? &buckets[tn_partition_of(to->hashes[i], fan_out)] : keyless;
     }
 }
 
 static void place_words(const tn_shuffle *shuffle, const tn_vector *keys, const tn_batch *batch,
-                        tn_pile *piles, placement *restrict to) {
+                        tn_shuffle_bucket *buckets, placement *restrict to) {
     const size_t fan_out = shuffle->fan_out, rows = batch->rows;
     const uint32_t tag = tn_type_tag(keys->type);
     const bool keeps_runs = shuffle->def.loose_parts; /* as in tn_loose_hash */
@@ -68,7 +68,7 @@ static void place_words(const tn_shuffle *shuffle, const tn_vector *keys, const 
         to->key_codes[i] = tn_native_key_code(tag, word);
         to->sizes[i] = sizeof(tn_row) + tn_key_code_size(to->key_codes[i]);
         to->hashes[i] = tn_native_hash(tag, word, 0, keeps_runs);
-        to->piles[i] = &piles[tn_partition_of(to->hashes[i], fan_out)];
+        to->buckets[i] = &buckets[tn_partition_of(to->hashes[i], fan_out)];
     }
     for (size_t i = 0; keys->validity && i < rows; i++) {
         if (tn_bit(keys->validity, tn_selected(batch->selection, i)))
@@ -76,7 +76,7 @@ static void place_words(const tn_shuffle *shuffle, const tn_vector *keys, const 
         to->sizes[i] = sizeof(tn_row);
         to->key_codes[i] = TN_KEYLESS;
         to->hashes[i] = 0;
-        to->piles[i] = &piles[shuffle->partitions - 1];
+        to->buckets[i] = &buckets[shuffle->partitions - 1];
     }
 }
 
@@ -86,11 +86,11 @@ static inline void put_header(tn_row *row, const placement *places, size_t index
     row->key_code = places->key_codes[index];
 }
 
-static tn_status turn_page(tn_lane *lane, tn_pile *pile, size_t size) {
+static tn_status turn_page(tn_lane *lane, tn_shuffle_bucket *bucket, size_t size) {
     if (size >= TN_KEYLESS)
         return tn_fail(lane->shuffle->run->cx, "a row of %s is over the limit of 2 GB",
                        tn_show_size(size).text);
-    return tn_lane_turn_page(lane, pile, size);
+    return tn_lane_turn_page(lane, bucket, size);
 }
 
 static inline void pack_cells(tn_row *row, const placement *places, const tn_value *key,
@@ -118,20 +118,20 @@ static tn_status add_cells(tn_lane *lane, const tn_batch *batch, const tn_value 
             places->sizes[i] += tn_value_packed_size(&cells[i]);
     }
     for (size_t i = 0; i < rows; i++) {
-        tn_prefetch_for_writing(places->piles[i + LOOKAHEAD]->next);
-        tn_pile *pile = places->piles[i];
+        tn_prefetch_for_writing(places->buckets[i + LOOKAHEAD]->next);
+        tn_shuffle_bucket *bucket = places->buckets[i];
         const size_t size = tn_round_up(places->sizes[i], 8);
-        const bool needs_page = !has_room(pile, size);
+        const bool needs_page = !has_room(bucket, size);
         if (TN_UNLIKELY(needs_page))
-            TN_TRY(turn_page(lane, pile, size));
-        pack_cells(take_room(pile, size), places, &keys[i], columns, width, i);
+            TN_TRY(turn_page(lane, bucket, size));
+        pack_cells(take_room(bucket, size), places, &keys[i], columns, width, i);
         if (TN_UNLIKELY(needs_page))
-            TN_TRY(tn_lane_end_row(lane, pile));
+            TN_TRY(tn_lane_end_row(lane, bucket));
     }
     return TN_OK;
 }
 
-/* Writes the rows from `first` on while their piles have room, and returns their count. The
+/* Writes the rows from `first` on while their buckets have room, and returns their count. The
  * encoder of the key follows the others. */
 static size_t add_run(const tn_column_encoder *encoders, size_t width, const placement *places,
                       size_t first, size_t most) {
@@ -139,13 +139,13 @@ static size_t add_run(const tn_column_encoder *encoders, size_t width, const pla
     char *cursors[RUN_ROWS];
     size_t count = 0;
     for (; count < most; count++) {
-        tn_pile *pile = places->piles[first + count];
+        tn_shuffle_bucket *bucket = places->buckets[first + count];
         const size_t size = tn_round_up(places->sizes[first + count], 8);
-        if (TN_UNLIKELY(!has_room(pile, size)))
+        if (TN_UNLIKELY(!has_room(bucket, size)))
             break;
-        rows[count] = take_room(pile, size);
+        rows[count] = take_room(bucket, size);
         cursors[count] = rows[count]->bytes;
-        __builtin_prefetch(pile->next + 32, 1);
+        __builtin_prefetch(bucket->next + 32, 1);
     }
     tn_key_column_encode(&encoders[width], places->key_codes, first, count, cursors);
     for (size_t c = 0; c < width; c++)
@@ -177,14 +177,14 @@ static tn_status add_vectors(tn_lane *lane, const tn_batch *batch, tn_column_enc
             encoders[c].tag = TN_PACKED_CODE;
     }
     for (size_t i = 0; i < rows;) {
-        tn_pile *pile = places->piles[i];
+        tn_shuffle_bucket *bucket = places->buckets[i];
         const size_t size = tn_round_up(places->sizes[i], 8);
-        if (has_room(pile, size)) {
+        if (has_room(bucket, size)) {
             i += add_run(encoders, width, places, i, tn_min(rows - i, RUN_ROWS));
         } else {
-            TN_TRY(turn_page(lane, pile, size));
+            TN_TRY(turn_page(lane, bucket, size));
             i += add_run(encoders, width, places, i, 1);
-            TN_TRY(tn_lane_end_row(lane, pile));
+            TN_TRY(tn_lane_end_row(lane, bucket));
         }
     }
     return TN_OK;
@@ -202,7 +202,7 @@ tn_status tn_shuffle_add(tn_shuffle *shuffle, size_t number, size_t tag, const t
     TN_ASSERT(batch->width <= shuffle->def.width + 1);
     tn_lane *lane;
     TN_TRY(enter_lane(shuffle, number, tag, &lane));
-    tn_pile *const piles = tn_lane_pile(lane, tag, 0);
+    tn_shuffle_bucket *const buckets = tn_lane_bucket(lane, tag, 0);
     const tn_vector *keys = &batch->columns[batch->width - 1];
 
     placement places;
@@ -211,14 +211,14 @@ tn_status tn_shuffle_add(tn_shuffle *shuffle, size_t number, size_t tag, const t
     if (tn_keys_are_words(keys)) {
         key = (tn_column_encoder){
             .words = keys->data, .rows = batch->selection, .validity = keys->validity};
-        place_words(shuffle, keys, batch, piles, &places);
+        place_words(shuffle, keys, batch, buckets, &places);
     } else {
         key.cells = tn_key_cells(keys, batch->selection, batch->rows, room);
         TN_FOR_KEY_PARTS(place_keys, shuffle->def.loose_parts, shuffle, key.cells, batch->rows,
-                         piles, &places);
+                         buckets, &places);
     }
     for (size_t i = batch->rows; i < batch->rows + LOOKAHEAD; i++)
-        places.piles[i] = piles;
+        places.buckets[i] = buckets;
     if (is_all_variant(batch))
         return add_cells(lane, batch, key.cells, &places);
     const tn_status status = add_vectors(lane, batch, key, &places);
@@ -231,13 +231,13 @@ tn_status tn_shuffle_add_rows(tn_shuffle *shuffle, size_t number, size_t tag, tn
     TN_TRY(enter_lane(shuffle, number, tag, &lane));
     for (const tn_row *row = rows.first; row < rows.end; row = tn_row_after(row)) {
         size_t partition = partition_for(shuffle, row->hash, row->key_code != TN_KEYLESS);
-        tn_pile *pile = tn_lane_pile(lane, tag, partition);
-        bool needs_page = !has_room(pile, row->size);
+        tn_shuffle_bucket *bucket = tn_lane_bucket(lane, tag, partition);
+        bool needs_page = !has_room(bucket, row->size);
         if (needs_page)
-            TN_TRY(tn_lane_turn_page(lane, pile, row->size));
-        memcpy(take_room(pile, row->size), row, row->size);
+            TN_TRY(tn_lane_turn_page(lane, bucket, row->size));
+        memcpy(take_room(bucket, row->size), row, row->size);
         if (needs_page)
-            TN_TRY(tn_lane_end_row(lane, pile));
+            TN_TRY(tn_lane_end_row(lane, bucket));
     }
     return TN_OK;
 }

@@ -1,4 +1,4 @@
-/* What the sorter sorts, and by what. */
+/* The sorter's records and their order. */
 #pragma once
 
 #include "base/bytes.h"

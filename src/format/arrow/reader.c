@@ -15,9 +15,9 @@ typedef struct {
     size_t next_held;
     uint64_t copy_offset;
     tn_arrow_batch *batch;
-    size_t next_row;      /* of that batch */
-    uint64_t rows_before; /* that batch */
-    uint64_t bytes_told;  /* of that batch, to `progress` */
+    size_t next_row;         /* of that batch */
+    uint64_t rows_before;    /* that batch */
+    uint64_t bytes_reported; /* of that batch, to `progress` */
 } arrow_reader;
 
 typedef struct {
@@ -26,7 +26,8 @@ typedef struct {
     const tn_request *request;
     tn_arena *scratch;
     tn_batch rows;
-    uint64_t *identities; /* for each pick: of its dictionary in this record batch, or 0 */
+    uint64_t
+        *identities; /* for each projected column: of its dictionary in this record batch, or 0 */
     tn_arrow_batch *batch;
     size_t next_row, end_row;
     uint64_t rows_before;
@@ -43,7 +44,7 @@ static void release_cursor(void *self) {
 static tn_status advance(arrow_reader *reader) {
     tn_arrow_table *table = reader->table;
     reader->rows_before += reader->next_row;
-    reader->next_row = reader->bytes_told = 0;
+    reader->next_row = reader->bytes_reported = 0;
     tn_arrow_batch_leave(reader->batch);
     reader->batch = NULL;
     if (reader->next_held < table->held_count) {
@@ -68,13 +69,13 @@ static size_t split_rows(const arrow_reader *reader, const tn_request *request) 
     return rest < whole + whole / 2 ? rest : whole;
 }
 
-static void tell_progress(arrow_reader *reader) {
+static void report_progress(arrow_reader *reader) {
     const tn_arrow_batch *batch = reader->batch;
     const uint64_t bytes =
         (uint64_t)((tn_uint128)batch->bytes * reader->next_row / (uint64_t)batch->array.length);
     if (reader->progress)
-        *reader->progress += bytes - reader->bytes_told;
-    reader->bytes_told = bytes;
+        *reader->progress += bytes - reader->bytes_reported;
+    reader->bytes_reported = bytes;
 }
 
 static tn_status claim(tn_cursor *base, bool *found) {
@@ -94,15 +95,15 @@ static tn_status claim(tn_cursor *base, bool *found) {
     self->rows_before = reader->rows_before;
     self->next_row = reader->next_row;
     self->end_row = reader->next_row += split_rows(reader, self->request);
-    tell_progress(reader);
+    report_progress(reader);
     return TN_OK;
 }
 
-static tn_status read_pick(arrow_cursor *self, size_t p) {
-    const tn_pick *pick = &self->request->picks[p];
+static tn_status read_projected(arrow_cursor *self, size_t p) {
+    const tn_scan_column *projected = &self->request->projection[p];
     tn_vector *vector = &self->rows.columns[p];
     const size_t count = self->rows.rows;
-    if (pick->kind == TN_PICK_ORIGIN) {
+    if (projected->kind == TN_SCAN_ORIGIN) {
         const int64_t first =
             self->request->origin + (int64_t)(self->rows_before + self->next_row) + 1;
         TN_TRY(tn_vector_init(vector, self->scratch, (tn_type){.kind = TN_INTEGER}, count));
@@ -110,7 +111,7 @@ static tn_status read_pick(arrow_cursor *self, size_t p) {
             vector->integers[i] = first + (int64_t)i;
         return TN_OK;
     }
-    TN_TRY(tn_arrow_column_import(self->batch->columns, &self->batch->array, pick->column,
+    TN_TRY(tn_arrow_column_import(self->batch->columns, &self->batch->array, projected->column,
                                   self->next_row, count, self->scratch, vector));
     if (vector->encoding == TN_DICTIONARY && !self->identities[p])
         self->identities[p] = tn_dictionary_identity();
@@ -127,11 +128,11 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
         return TN_OK;
     tn_arena_reset(self->scratch);
     self->rows.rows = tn_arrow_batch_fitting_rows(
-        self->batch, request->picks, request->pick_count, self->next_row,
+        self->batch, request->projection, request->projected_count, self->next_row,
         tn_min(self->end_row - self->next_row, request->batch_rows),
         tn_min(request->memory / 4, 4 * TN_MIB));
-    for (size_t p = 0; p < request->pick_count; p++)
-        TN_TRY(read_pick(self, p));
+    for (size_t p = 0; p < request->projected_count; p++)
+        TN_TRY(read_projected(self, p));
     self->next_row += self->rows.rows;
     *batch = &self->rows;
     return TN_OK;
@@ -140,10 +141,10 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
 static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request *request,
                              tn_cursor **opened) {
     arrow_reader *reader = TN_OWNER(base, arrow_reader, base);
-    for (size_t p = 0; p < request->pick_count; p++)
-        if (request->picks[p].kind == TN_PICK_COLUMN)
+    for (size_t p = 0; p < request->projected_count; p++)
+        if (request->projection[p].kind == TN_SCAN_COLUMN)
             TN_TRY(tn_arrow_column_check(arena->cx, &reader->table->columns,
-                                         request->picks[p].column));
+                                         request->projection[p].column));
     arrow_cursor *self;
     TN_NEW(self, arena, 1);
     *self = (arrow_cursor){
@@ -151,8 +152,8 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *opened = &self->base;
     if (!self->scratch)
         return TN_FAILED;
-    TN_NEW(self->identities, arena, request->pick_count);
-    TN_TRY(tn_batch_init(&self->rows, arena, request->pick_count, 0));
+    TN_NEW(self->identities, arena, request->projected_count);
+    TN_TRY(tn_batch_init(&self->rows, arena, request->projected_count, 0));
     return tn_arena_defer(arena, release_cursor, self);
 }
 

@@ -1,4 +1,4 @@
-/* What can be told of an ArrowArray without a pass over its rows: its shape, and about its size. */
+/* What is known of an ArrowArray without a pass over its rows: its shape, and about its size. */
 #include "format/arrow/fields.h"
 
 /* Lengths and offsets are below this, so that sums and byte counts do not overflow. */

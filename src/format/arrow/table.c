@@ -26,14 +26,14 @@ void tn_arrow_batch_leave(tn_arrow_batch *batch) {
     tn_free(batch->arena.cx, batch, sizeof *batch);
 }
 
-size_t tn_arrow_batch_fitting_rows(const tn_arrow_batch *batch, const tn_pick *picks, size_t count,
-                                   size_t first, size_t most, size_t memory) {
+size_t tn_arrow_batch_fitting_rows(const tn_arrow_batch *batch, const tn_scan_column *projection,
+                                   size_t count, size_t first, size_t most, size_t memory) {
     for (size_t rows = most;; rows /= 2) {
         uint64_t bytes = 0;
         for (size_t p = 0; p < count; p++)
-            if (!picks || picks[p].kind == TN_PICK_COLUMN)
+            if (!projection || projection[p].kind == TN_SCAN_COLUMN)
                 bytes += tn_arrow_range_bytes(batch->columns, &batch->array,
-                                              picks ? picks[p].column : p, first, rows);
+                                              projection ? projection[p].column : p, first, rows);
         if (bytes <= memory || rows == 1)
             return rows;
     }
@@ -181,7 +181,7 @@ tn_status tn_arrow_table_sample(const tn_arrow_table *table, size_t column, size
     for (; first >= (size_t)(*batch)->array.length; batch++)
         first -= (size_t)(*batch)->array.length;
     const size_t count = tn_arrow_batch_fitting_rows(
-        *batch, &(tn_pick){.column = column}, 1, first,
+        *batch, &(tn_scan_column){.column = column}, 1, first,
         tn_min(most, (size_t)(*batch)->array.length - first), 64 * TN_KIB);
     return tn_arrow_column_import(&table->columns, &(*batch)->array, column, first, count, arena,
                                   vector);

@@ -40,10 +40,10 @@ TN_MUST_USE tn_status tn_arrow_batch_new(tn_context *cx, const tn_arrow_columns 
 /* Drops a user, and releases the batch with the last. Accepts NULL. */
 void tn_arrow_batch_leave(tn_arrow_batch *batch);
 
-/* How many of the `most` rows from `first` on to import at once; at least one. `picks` may be NULL,
- * for the first `count` columns. */
-size_t tn_arrow_batch_fitting_rows(const tn_arrow_batch *batch, const tn_pick *picks, size_t count,
-                                   size_t first, size_t most, size_t memory);
+/* How many of the `most` rows from `first` on to import at once; at least one. `projection` may be
+ * NULL, for the first `count` columns. */
+size_t tn_arrow_batch_fitting_rows(const tn_arrow_batch *batch, const tn_scan_column *projection,
+                                   size_t count, size_t first, size_t most, size_t memory);
 
 /* The stream's next batch that has rows, or NULL. One thread at a time may call it. */
 TN_MUST_USE tn_status tn_arrow_table_pull(tn_arrow_table *table, tn_context *cx,

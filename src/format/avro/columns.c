@@ -17,7 +17,7 @@ static json_t *field_type(tn_arena *arena, const tn_column *column, const char *
                          "bytes");
     if (tn_kind_has_fields(column->type.kind) && !has_part_of_any_type(column->type))
         return json_pack("[so]", "null", tn_avro_nested_type(arena, column->type, name));
-    const char *shape = column->spelling.shape;
+    const char *shape = column->traits.shape;
     if (column->type.kind != TN_NESTED || !shape)
         return json_pack("[so]", "null", tn_avro_scalar_type(column->type));
     const tn_avro_node *node;
@@ -59,16 +59,15 @@ static json_t *put_field(tn_arena *arena, const tn_column *column, const char *n
                               type, "default", TN_AVRO_COLUMN_NAME, column->name);
     if (column->type.kind == TN_TEXT)
         json_object_set_new(field, TN_AVRO_UNTYPED, json_true());
-    const char *spelt = tn_avro_json_text(arena, field);
-    if (spelt)
-        tn_buffer_printf(text, "%s", spelt);
+    const char *json = tn_avro_json_text(arena, field);
+    if (json)
+        tn_buffer_printf(text, "%s", json);
     json_decref(field);
     return type;
 }
 
 static bool are_written_alike(const tn_column *a, const tn_column *b) {
-    return memcmp(&a->type, &b->type, sizeof a->type) == 0 &&
-           tn_same_shape(a->spelling, b->spelling);
+    return memcmp(&a->type, &b->type, sizeof a->type) == 0 && tn_same_shape(a->traits, b->traits);
 }
 
 /* A field at a time, and a node for each run of one type: a tree of all of a wide table's schema
@@ -88,15 +87,15 @@ static tn_status put_fields(tn_arena *arena, tn_arena *naming, const tn_schema *
         const tn_column *column = &columns->columns[c];
         tn_buffer_printf(text, "%s", c ? "," : "");
         json_t *type = put_field(scratch, column, names[c], text);
-        const char *spelt = tn_avro_json_text(scratch, type);
+        const char *json = tn_avro_json_text(scratch, type);
         json_decref(type);
-        if (!spelt)
+        if (!json)
             return TN_FAILED;
         fields[c].name = column->name;
         if (c && are_written_alike(column - 1, column))
             fields[c].node = fields[c - 1].node;
         else
-            TN_TRY(tn_avro_schema_parse(arena, column->name, tn_bytes_of(spelt), &fields[c].node));
+            TN_TRY(tn_avro_schema_parse(arena, column->name, tn_bytes_of(json), &fields[c].node));
     }
     return TN_OK;
 }

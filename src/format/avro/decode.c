@@ -4,8 +4,8 @@
 
 #include "data/batch.h"
 #include "data/decimal.h"
+#include "data/json/encode.h"
 #include "data/json/escapes.h"
-#include "data/json/spell.h"
 
 enum { SECONDS_PER_DAY = 86400 };
 
@@ -15,7 +15,7 @@ static bool keep_text(tn_arena *arena, const char *text, tn_value *value) {
     return tn_check(arena->cx) == TN_OK;
 }
 
-static bool spell_uuid(tn_bytes bytes, tn_arena *arena, tn_value *value) {
+static bool format_uuid(tn_bytes bytes, tn_arena *arena, tn_value *value) {
     uint64_t high = __builtin_bswap64(tn_load64(bytes.data));
     uint64_t low = __builtin_bswap64(tn_load64(bytes.data + 8));
     return keep_text(arena,
@@ -25,7 +25,7 @@ static bool spell_uuid(tn_bytes bytes, tn_arena *arena, tn_value *value) {
                      value);
 }
 
-static bool spell_duration(tn_bytes bytes, tn_arena *arena, tn_value *value) {
+static bool format_duration(tn_bytes bytes, tn_arena *arena, tn_value *value) {
     struct {
         uint32_t months, days, milliseconds;
     } span;
@@ -62,8 +62,8 @@ static bool decode_bytes(tn_avro_in *in, const tn_avro_node *node, tn_arena *are
     if (!tn_avro_take_bytes(in, node, &bytes))
         return false;
     switch (node->special) {
-    case TN_AVRO_FIXED_UUID: return spell_uuid(bytes, arena, value);
-    case TN_AVRO_DURATION: return spell_duration(bytes, arena, value);
+    case TN_AVRO_FIXED_UUID: return format_uuid(bytes, arena, value);
+    case TN_AVRO_DURATION: return format_duration(bytes, arena, value);
     case TN_AVRO_BIG_DECIMAL: return make_big_decimal(in, bytes, arena, value);
     case TN_AVRO_ORDINARY: break;
     }
@@ -101,27 +101,28 @@ static bool decode_scalar(tn_avro_in *in, const tn_avro_node *node, tn_arena *ar
     }
 }
 
-static bool spell(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out);
+static bool encode_json(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out);
 
-static bool spell_key(tn_bytes key, tn_buffer *out) {
+static bool encode_key(tn_bytes key, tn_buffer *out) {
     bool is_put = tn_json_put_string(out, key);
     tn_buffer_put(out, ':');
     return is_put;
 }
 
-static bool spell_fields(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena,
-                         tn_buffer *out) {
+static bool encode_fields(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena,
+                          tn_buffer *out) {
     for (size_t i = 0; i < node->count; i++) {
         const tn_avro_field *field = &node->fields[i];
         if (i)
             tn_buffer_put(out, ',');
-        if (!spell_key(tn_bytes_of(field->name), out) || !spell(in, field->node, arena, out))
+        if (!encode_key(tn_bytes_of(field->name), out) || !encode_json(in, field->node, arena, out))
             return tn_avro_blame(in, field->name);
     }
     return true;
 }
 
-static bool spell_items(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out) {
+static bool encode_items(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena,
+                         tn_buffer *out) {
     size_t start = out->size;
     for (size_t count; tn_avro_take_count(in, node, &count);) {
         if (!count)
@@ -130,16 +131,16 @@ static bool spell_items(tn_avro_in *in, const tn_avro_node *node, tn_arena *aren
             if (out->size > start)
                 tn_buffer_put(out, ',');
             if (node->kind == TN_AVRO_MAP &&
-                !(tn_avro_take_string(in, &key) && spell_key(key, out)))
+                !(tn_avro_take_string(in, &key) && encode_key(key, out)))
                 return false;
-            if (!spell(in, node->items, arena, out))
+            if (!encode_json(in, node->items, arena, out))
                 return false;
         }
     }
     return false;
 }
 
-static bool spell(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out) {
+static bool encode_json(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_buffer *out) {
     if (out->size > tn_record_limit(out->cx))
         return tn_avro_refuse(in, "as JSON, it is over the %s that --memory allows for a record",
                               tn_show_size(tn_record_limit(out->cx)).text);
@@ -151,7 +152,7 @@ static bool spell(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, tn_
     }
     tn_buffer_put(out, node->kind == TN_AVRO_ARRAY ? '[' : '{');
     if (!tn_avro_enter(in, node) ||
-        !(node->kind == TN_AVRO_RECORD ? spell_fields : spell_items)(in, node, arena, out))
+        !(node->kind == TN_AVRO_RECORD ? encode_fields : encode_items)(in, node, arena, out))
         return false;
     tn_buffer_put(out, node->kind == TN_AVRO_ARRAY ? ']' : '}');
     return tn_avro_leave(in);
@@ -164,7 +165,7 @@ bool tn_avro_decode(tn_avro_in *in, const tn_avro_node *node, tn_arena *arena, t
     if (node->type.kind != TN_NESTED)
         return decode_scalar(in, node, arena, value);
     scratch->size = 0;
-    if (!spell(in, node, arena, scratch))
+    if (!encode_json(in, node, arena, scratch))
         return false;
     *value = tn_value_of_bytes(TN_NESTED, tn_buffer_view(scratch));
     return tn_value_keep(value, arena) == TN_OK;

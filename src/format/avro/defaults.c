@@ -18,7 +18,7 @@ static tn_bytes text_of(const json_t *json) {
     return (tn_bytes){json_string_value(json), json_string_length(json)};
 }
 
-/* Bytes are spelt as the characters U+0000 to U+00FF. */
+/* Bytes are written as the characters U+0000 to U+00FF. */
 static bool put_bytes(tn_buffer *out, const tn_avro_node *node, tn_bytes text) {
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++)

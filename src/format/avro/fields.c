@@ -10,7 +10,7 @@
 /* A list, a struct or a map. NULL rows are left out of the builder until a later row comes. */
 typedef struct tn_avro_nested_column {
     tn_vector_builder builder;
-    const tn_projection *fields;
+    const tn_field_projection *fields;
     size_t number; /* in the file */
     struct tn_avro_nested_column *next;
 } nested_column;
@@ -240,9 +240,9 @@ tn_status tn_avro_fields_finish(tn_avro_fields *fields) {
         tn_vector built;
         TN_TRY(fill_with_nulls(&column->builder, fields->batch->rows));
         TN_TRY(tn_vector_build(&column->builder, &built));
-        for (size_t i = 0; i < request->pick_count; i++)
-            if (request->picks[i].kind == TN_PICK_COLUMN &&
-                request->picks[i].column == column->number)
+        for (size_t i = 0; i < request->projected_count; i++)
+            if (request->projection[i].kind == TN_SCAN_COLUMN &&
+                request->projection[i].column == column->number)
                 fields->batch->columns[i] = built;
     }
     return TN_OK;
@@ -264,9 +264,9 @@ static tn_status fill_default(tn_avro_fields *fields, tn_arena *arena, size_t fi
     return TN_OK;
 }
 
-static tn_status add_column(tn_avro_fields *fields, tn_arena *arena, const tn_pick *pick,
-                            tn_value **column) {
-    const size_t number = pick->column, rows = fields->request->batch_rows;
+static tn_status add_column(tn_avro_fields *fields, tn_arena *arena,
+                            const tn_scan_column *projected, tn_value **column) {
+    const size_t number = projected->column, rows = fields->request->batch_rows;
     const tn_avro_plan *plan = fields->view->plan;
     bool is_field = fields->view->shape == TN_AVRO_BY_FIELD;
     size_t written = is_field ? plan->numbers[number] : 0;
@@ -287,7 +287,7 @@ static tn_status add_column(tn_avro_fields *fields, tn_arena *arena, const tn_pi
     if (!tn_kind_has_fields(type.kind))
         return TN_OK;
     TN_NEW(step->nested, arena, 1);
-    *step->nested = (nested_column){{.type = type}, pick->fields, number, fields->nested};
+    *step->nested = (nested_column){{.type = type}, projected->fields, number, fields->nested};
     fields->nested = step->nested;
     return TN_OK;
 }
@@ -311,9 +311,9 @@ tn_status tn_avro_fields_new(tn_arena *arena, const tn_avro_view *view, const tn
     for (size_t i = 0; i < made->step_count; i++)
         made->steps[i] = (tn_avro_step){.written = by_field ? writer->fields[i].node : writer,
                                         .name = by_field ? writer->fields[i].name : NULL};
-    for (size_t i = 0; i < request->pick_count; i++)
-        if (request->picks[i].kind == TN_PICK_COLUMN)
-            TN_TRY(add_column(made, arena, &request->picks[i], &batch->columns[i].cells));
+    for (size_t i = 0; i < request->projected_count; i++)
+        if (request->projection[i].kind == TN_SCAN_COLUMN)
+            TN_TRY(add_column(made, arena, &request->projection[i], &batch->columns[i].cells));
     for (size_t i = 0; view->shape != TN_AVRO_AS_ENCODED && i < made->step_count; i++)
         tn_avro_step_specialise(&made->steps[i]);
     *fields = made;

@@ -9,7 +9,7 @@ typedef struct tn_avro_view {
     const tn_avro_plan *plan;
     enum {
         TN_AVRO_BY_FIELD,   /* a column for each field of the reader's record */
-        TN_AVRO_AS_VALUE,   /* one column, for a schema that is no record */
+        TN_AVRO_AS_VALUE,   /* one column, for a schema that is not a record */
         TN_AVRO_AS_ENCODED, /* one TN_BINARY column: the record in the reader's encoding */
     } shape;
     const tn_schema *columns;
@@ -18,7 +18,7 @@ typedef struct tn_avro_view {
 /* One thread's decoder. */
 typedef struct tn_avro_fields tn_avro_fields;
 
-/* Points each of the batch's columns that picks one of the file's at what this will fill. */
+/* Points each batch column that projects a file column at the vector that this will fill. */
 TN_MUST_USE tn_status tn_avro_fields_new(tn_arena *arena, const tn_avro_view *view,
                                          const tn_request *request, tn_batch *batch,
                                          tn_avro_fields **fields);

@@ -36,7 +36,8 @@ static const struct {
     {"big-decimal", TN_AVRO_BYTES, 0, TN_DECIMAL, TN_UNKNOWN_SCALE, TN_AVRO_BIG_DECIMAL},
 };
 
-/* Some writers put the number in a string. Gives 0 if it is missing, and -1 if it is no count. */
+/* Some writers put the number in a string. Gives 0 if it is missing, and -1 if it is not a
+ * count. */
 static json_int_t count_at(const json_t *type, const char *key) {
     enum { MOST = 1 << 30 };
     const json_t *json = json_object_get(type, key);

@@ -13,8 +13,8 @@ TN_MUST_USE tn_status tn_avro_column_type(tn_arena *arena, const tn_avro_node *n
 
 /* Takes one value, of a node that has the builder's type. The parts that `fields` leaves out are
  * skipped. After a failure, the builder must be truncated. */
-bool tn_avro_decode_into(tn_avro_in *in, const tn_avro_node *node, const tn_projection *fields,
-                         tn_vector_builder *builder);
+bool tn_avro_decode_into(tn_avro_in *in, const tn_avro_node *node,
+                         const tn_field_projection *fields, tn_vector_builder *builder);
 
 /* A new reference to the schema of a list, a struct or a map, whose records are named within
  * `space`. NULL if memory fails. */

@@ -65,8 +65,8 @@ tn_status tn_avro_column_type(tn_arena *arena, const tn_avro_node *node, size_t 
     return TN_OK;
 }
 
-static bool decode_fields(tn_avro_in *in, const tn_avro_node *node, const tn_projection *fields,
-                          tn_vector_builder *builder) {
+static bool decode_fields(tn_avro_in *in, const tn_avro_node *node,
+                          const tn_field_projection *fields, tn_vector_builder *builder) {
     for (size_t i = 0; i < node->count; i++) {
         const tn_avro_node *own = node->fields[i].node;
         tn_vector_builder *child = &builder->children[i];
@@ -106,8 +106,8 @@ static bool decode_items(tn_avro_in *in, const tn_avro_node *node, tn_vector_bui
     return false;
 }
 
-bool tn_avro_decode_into(tn_avro_in *in, const tn_avro_node *node, const tn_projection *fields,
-                         tn_vector_builder *builder) {
+bool tn_avro_decode_into(tn_avro_in *in, const tn_avro_node *node,
+                         const tn_field_projection *fields, tn_vector_builder *builder) {
     if (!tn_kind_has_fields(builder->type.kind)) {
         tn_value value;
         return tn_avro_decode(in, node, builder->arena, NULL, &value) &&

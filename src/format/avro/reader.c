@@ -29,9 +29,9 @@ typedef struct {
     tn_avro_split *split;
     tn_avro_fields *fields;
     tn_batch batch;
-    tn_value *origins; /* NULL unless picked */
+    tn_value *origins; /* NULL unless projected */
 
-    tn_avro_block block; /* `records` and `first_record` tell what is left of it */
+    tn_avro_block block; /* `records` and `first_record` give what is left of it */
     tn_avro_in in;
 } avro_cursor;
 
@@ -90,10 +90,10 @@ static tn_status next_block(avro_cursor *cursor, bool *found) {
 /* The decoder gives strings. Those of an untyped column are as they were in a text file. */
 static void untype_strings(avro_cursor *cursor) {
     const tn_read_options *options = cursor->reader->options;
-    for (size_t p = 0; p < cursor->request->pick_count; p++) {
-        const tn_pick *pick = &cursor->request->picks[p];
-        if (pick->kind != TN_PICK_COLUMN ||
-            cursor->reader->base.schema.columns[pick->column].type.kind != TN_TEXT)
+    for (size_t p = 0; p < cursor->request->projected_count; p++) {
+        const tn_scan_column *projected = &cursor->request->projection[p];
+        if (projected->kind != TN_SCAN_COLUMN ||
+            cursor->reader->base.schema.columns[projected->column].type.kind != TN_TEXT)
             continue;
         for (tn_value *value = cursor->batch.columns[p].cells, *end = value + cursor->batch.rows;
              value < end; value++) {
@@ -107,11 +107,11 @@ static void untype_strings(avro_cursor *cursor) {
 }
 
 static void convert_hybrid_dates(avro_cursor *cursor) {
-    for (size_t p = 0; p < cursor->request->pick_count; p++) {
-        const tn_pick *pick = &cursor->request->picks[p];
-        if (pick->kind != TN_PICK_COLUMN ||
-            tn_request_find_pick(cursor->request, pick->column) != p ||
-            !tn_kind_is_instant(cursor->reader->base.schema.columns[pick->column].type.kind))
+    for (size_t p = 0; p < cursor->request->projected_count; p++) {
+        const tn_scan_column *projected = &cursor->request->projection[p];
+        if (projected->kind != TN_SCAN_COLUMN ||
+            tn_request_find_column(cursor->request, projected->column) != p ||
+            !tn_kind_is_instant(cursor->reader->base.schema.columns[projected->column].type.kind))
             continue;
         tn_value *cells = cursor->batch.columns[p].cells;
         for (tn_value *value = cells; value < cells + cursor->batch.rows; value++) {
@@ -158,9 +158,9 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
                             .cx = arena->cx,
                             .reader = reader,
                             .request = request};
-    TN_TRY(tn_batch_init(&cursor->batch, arena, request->pick_count, 0));
-    for (size_t i = 0; i < request->pick_count; i++) {
-        if (request->picks[i].kind != TN_PICK_ORIGIN)
+    TN_TRY(tn_batch_init(&cursor->batch, arena, request->projected_count, 0));
+    for (size_t i = 0; i < request->projected_count; i++) {
+        if (request->projection[i].kind != TN_SCAN_ORIGIN)
             continue;
         if (!cursor->origins)
             TN_NEW(cursor->origins, arena, request->batch_rows);
@@ -199,7 +199,7 @@ static tn_status add_column(tn_schema *schema, tn_arena *arena, const char *name
     bool is_nested = column.type.kind == TN_NESTED && node->kind != TN_AVRO_UNION;
     json_t *shape = is_nested ? tn_avro_shape_of(arena, node, "shape", effort) : NULL;
     if (shape)
-        column.spelling.shape = tn_avro_json_text(arena, shape);
+        column.traits.shape = tn_avro_json_text(arena, shape);
     json_decref(shape);
     return tn_schema_add(schema, arena, column);
 }

@@ -12,7 +12,8 @@ typedef struct {
     json_t *numbers;   /* from full names to places in `named` */
     tn_avro_node **named;
     size_t named_count, depth;
-    const tn_avro_node *primitives[TN_AVRO_STRING + 1]; /* those spelt as a bare name are shared */
+    const tn_avro_node
+        *primitives[TN_AVRO_STRING + 1]; /* those written as a bare name are shared */
 } parser;
 
 static tn_status parse(parser *p, const json_t *json, const char *space, const tn_avro_node **node);

@@ -7,7 +7,7 @@
 
 #define TN_AVRO_NONE SIZE_MAX
 
-/* The logical types that a node's `type` cannot tell apart. */
+/* The logical types that a node's `type` does not distinguish. */
 typedef enum tn_avro_special {
     TN_AVRO_ORDINARY,
     TN_AVRO_FIXED_UUID,
@@ -58,7 +58,7 @@ const char *tn_avro_column_name(const tn_avro_field *field);
 /* Whether tenon wrote the field from a column of untyped text. */
 bool tn_avro_is_untyped(const tn_avro_field *field);
 
-/* As a schema spells it: "long", "record". */
+/* As a schema writes it: "long", "record". */
 const char *tn_avro_kind_name(tn_avro_kind kind);
 
 /* For messages: "long", "record 'Order'", "int as date". */

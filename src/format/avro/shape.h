@@ -10,7 +10,7 @@
 json_t *tn_avro_scalar_type(tn_type type);
 
 /* A new reference to a nested type's shape, whose records are named within `space`. NULL if JSON
- * could not tell a union's branches apart, a field's name is unlawful, or `*effort` runs out. */
+ * could not tell a union's branches apart, a field's name is invalid, or `*effort` runs out. */
 json_t *tn_avro_shape_of(tn_arena *arena, const tn_avro_node *node, const char *space,
                          size_t *effort);
 

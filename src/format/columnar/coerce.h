@@ -1,4 +1,4 @@
-/* Brings a vector to the type of the column that it is written to. */
+/* Coerces a vector to the type of the column that it is written to. */
 #pragma once
 
 #include "data/vector.h"

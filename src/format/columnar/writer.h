@@ -1,6 +1,7 @@
-/* The shape of a columnar format's writer. A file is its magic, then row groups (ORC's stripes),
- * then a footer. Any thread encodes a group, without knowing where in the file it will lie, and the
- * footer learns that when the group is written. engine/output/row_groups.h drives all this. */
+/* The interface of a columnar format's writer. A file is its magic, then row groups (ORC's
+ * stripes), then a footer. Any thread encodes a group, without knowing where in the file it will
+ * lie, and the footer learns that when the group is written. engine/output/row_groups.h drives all
+ * this. */
 #pragma once
 
 #include "format/columnar/column.h"

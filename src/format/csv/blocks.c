@@ -35,7 +35,7 @@ static block take_block(const tn_csv_sample *sample, size_t start) {
     b.is_data = b.count > 2 && ((b.has_header && b.width > 2) || led_by_number >= b.count - 1);
     b.is_prose &= !b.has_header;
     if (wide < 2 && !(b.is_data && b.width == 1))
-        b.width = 0; /* it is no table */
+        b.width = 0; /* it is not a table */
     return b;
 }
 

@@ -1,5 +1,5 @@
-/* What a cell or a line looks like. These tests only find the table in a file; they type nothing.
- */
+/* Heuristics that classify a cell or a line. These tests only find the table in a file; they type
+ * nothing. */
 #pragma once
 
 #include "format/csv/dialect.h"

@@ -172,32 +172,32 @@ AVX512 static void classify_avx512(const char *text, size_t blocks, char separat
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 
-/* The load deals byte 4i+j to lane i of vector j. Shifts gather each lane's four top bits into a
+/* The load puts byte 4i+j to lane i of vector j. Shifts gather each lane's four top bits into a
  * nibble, and a narrowing shift packs the nibbles in order. */
-static uint64_t top_bits(uint8x16x4_t dealt) {
-    uint8x16_t low = vsriq_n_u8(dealt.val[1], dealt.val[0], 1);
-    uint8x16_t high = vsriq_n_u8(dealt.val[3], dealt.val[2], 1);
+static uint64_t top_bits(uint8x16x4_t lanes) {
+    uint8x16_t low = vsriq_n_u8(lanes.val[1], lanes.val[0], 1);
+    uint8x16_t high = vsriq_n_u8(lanes.val[3], lanes.val[2], 1);
     uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
     uint16x8_t doubled = vreinterpretq_u16_u8(vsriq_n_u8(nibbles, nibbles, 4));
     return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(doubled, 4)), 0);
 }
 
-static uint64_t equal_neon(uint8x16x4_t dealt, char byte) {
+static uint64_t equal_neon(uint8x16x4_t lanes, char byte) {
     uint8x16_t wanted = vdupq_n_u8((uint8_t)byte);
     return top_bits(
-        (uint8x16x4_t){{vceqq_u8(dealt.val[0], wanted), vceqq_u8(dealt.val[1], wanted),
-                        vceqq_u8(dealt.val[2], wanted), vceqq_u8(dealt.val[3], wanted)}});
+        (uint8x16x4_t){{vceqq_u8(lanes.val[0], wanted), vceqq_u8(lanes.val[1], wanted),
+                        vceqq_u8(lanes.val[2], wanted), vceqq_u8(lanes.val[3], wanted)}});
 }
 
 static void classify_neon(const char *text, size_t blocks, char separator, char quote,
                           tn_byte_classes *classes) {
     for (size_t b = 0; b < blocks; b++, text += TN_BLOCK) {
-        uint8x16x4_t dealt = vld4q_u8((const uint8_t *)text);
-        classes->separator[b] = equal_neon(dealt, separator);
-        classes->quote[b] = equal_neon(dealt, quote);
-        classes->cr[b] = equal_neon(dealt, '\r');
-        classes->lf[b] = equal_neon(dealt, '\n');
-        classes->high[b] = top_bits(dealt);
+        uint8x16x4_t lanes = vld4q_u8((const uint8_t *)text);
+        classes->separator[b] = equal_neon(lanes, separator);
+        classes->quote[b] = equal_neon(lanes, quote);
+        classes->cr[b] = equal_neon(lanes, '\r');
+        classes->lf[b] = equal_neon(lanes, '\n');
+        classes->high[b] = top_bits(lanes);
     }
 }
 #endif
@@ -235,20 +235,20 @@ static void choose_by_default(void) {
         tn_csv_use_scanner(getenv("TENON_SCANNER"));
 }
 
-static const variant *pick(void) {
+static const variant *choose_variant(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_by_default);
     return &chosen;
 }
 
-tn_csv_classifier *tn_csv_pick_classifier(void) {
-    return pick()->classify;
+tn_csv_classifier *tn_csv_choose_classifier(void) {
+    return choose_variant()->classify;
 }
 
-tn_csv_flattener *tn_csv_pick_flattener(void) {
-    return pick()->flatten;
+tn_csv_flattener *tn_csv_choose_flattener(void) {
+    return choose_variant()->flatten;
 }
 
 uint64_t tn_count_line_ends(const char *text, size_t size) {
-    return pick()->count_line_ends(text, size);
+    return choose_variant()->count_line_ends(text, size);
 }

@@ -18,7 +18,7 @@ typedef void tn_csv_classifier(const char *text, size_t blocks, char separator, 
                                tn_byte_classes *classes);
 
 /* The widest that this processor runs, or, for tests, the one that TENON_SCANNER names. */
-tn_csv_classifier *tn_csv_pick_classifier(void);
+tn_csv_classifier *tn_csv_choose_classifier(void);
 
 /* For tests, while no other thread scans: switches as TENON_SCANNER would. */
 void tn_csv_use_scanner(const char *wanted);
@@ -29,7 +29,7 @@ typedef uint32_t *tn_csv_flattener(const uint64_t *masks, size_t count, uint32_t
                                    uint32_t *offsets);
 
 /* The twin of the classifier. */
-tn_csv_flattener *tn_csv_pick_flattener(void);
+tn_csv_flattener *tn_csv_choose_flattener(void);
 
 /* Counts each LF, CRLF and CR once. It reads the byte after the text. */
 uint64_t tn_count_line_ends(const char *text, size_t size);

@@ -16,8 +16,8 @@ typedef struct tn_csv_file {
     /* By a line's first byte: it is examined if its size is one of `count` from `least` on. */
     struct {
         uint32_t least, count;
-    } doubts[UINT8_MAX + 1];
-    atomic_bool told_of_header;
+    } suspects[UINT8_MAX + 1];
+    atomic_bool has_warned_of_header;
 } tn_csv_file;
 
 typedef struct tn_csv_cursor {
@@ -34,7 +34,7 @@ typedef struct tn_csv_cursor {
     size_t taken;        /* of the index's records */
 
     tn_batch batch;
-    tn_csv_record *selected; /* for late picks */
+    tn_csv_record *selected; /* for late columns */
     tn_arena *batch_arena;
 } tn_csv_cursor;
 
@@ -46,13 +46,13 @@ static inline tn_bytes tn_csv_raw_field(const tn_csv_cursor *cursor, const tn_cs
     return tn_bytes_after(raw, has_space);
 }
 
-/* Fills in `doubts`, from the head. */
-void tn_csv_list_doubts(tn_csv_file *file);
+/* Fills in `suspects`, from the head. */
+void tn_csv_list_suspects(tn_csv_file *file);
 
 /* Takes the blank and the rejected records out of a fresh index. Those left are sound, and have at
  * least the file's columns unless `null_padding` is on. */
 TN_MUST_USE tn_status tn_csv_screen(tn_csv_cursor *cursor);
 
-/* Fills the cursor's batch from screened records: its late picks, or else the others. */
-TN_MUST_USE tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
-                                  bool picks_late);
+/* Fills the cursor's batch from screened records: its late columns, or else the others. */
+TN_MUST_USE tn_status tn_csv_project(tn_csv_cursor *cursor, const tn_csv_record *records,
+                                     size_t count, bool is_late_pass);

@@ -125,11 +125,11 @@ bool tn_csv_ends_plainly(const tn_csv_head *head, const tn_read_options *options
 
 typedef enum {
     FITS,
-    DAMAGED,  /* it starts as the rows do, but is a bad row */
-    DOUBTFUL, /* it may be a row or a note */
-    NOTE,     /* with the table's number of fields */
-    MISFIT,   /* with another number */
-    TRAILER,  /* a row count or a rule, which needs no empty row above it */
+    DAMAGED,   /* it starts as the rows do, but is a bad row */
+    AMBIGUOUS, /* it may be a row or a note */
+    NOTE,      /* with the table's number of fields */
+    MISFIT,    /* with another number */
+    TRAILER,   /* a row count or a rule, which needs no empty row above it */
     TOTAL,
 } verdict;
 
@@ -214,7 +214,7 @@ static verdict judge_cells(const judge *j) {
     bool is_odd = (is_misplaced && rows->width > 1) || (is_sparse && j->filled == 1) ||
                   (is_phrase && !matches && (is_sentence || clashes)) ||
                   (is_prose && !j->has_prose);
-    return is_odd ? DOUBTFUL : FITS;
+    return is_odd ? AMBIGUOUS : FITS;
 }
 
 static bool follows_total(const judge *j) {
@@ -255,7 +255,7 @@ static void note_row(judge *j, verdict v, size_t gap) {
     j->has_note = false;
 }
 
-/* A spreadsheet pads a note with separators, so it is no bad row. */
+/* A spreadsheet pads a note with separators, so it is not a bad row. */
 static bool is_padded_note(const judge *j) {
     return j->filled == 1 && j->fields == j->rows.width && j->fields > 1 && !j->has_odd_rows;
 }
@@ -264,7 +264,7 @@ static void note_odd_line(judge *j, verdict v, place here, size_t gap) {
     if (!j->footer.text.data && (v == TRAILER || gap > j->usual_gap))
         j->footer = here;
     if (j->footer.text.data) {
-        j->has_note |= v != DOUBTFUL;
+        j->has_note |= v != AMBIGUOUS;
         j->wider_lines += j->fields > j->rows.width && !j->is_spaced;
     } else if (!j->stop.text.data && (v == TOTAL || (v == NOTE && is_padded_note(j)))) {
         j->stop = here;
@@ -298,7 +298,7 @@ static void judge_lines(judge *j, tn_bytes text, size_t start) {
 static tn_csv_footer conclude(const judge *j, tn_csv_footer none) {
     if (j->stop.text.data)
         return (tn_csv_footer){.kind =
-                                   j->stop_verdict == TOTAL ? TN_FOOTER_TOTAL : TN_FOOTER_DOUBTFUL,
+                                   j->stop_verdict == TOTAL ? TN_FOOTER_TOTAL : TN_FOOTER_AMBIGUOUS,
                                .table_size = j->stop.above,
                                .line = j->stop.text};
     if (!j->footer.text.data)
@@ -306,7 +306,7 @@ static tn_csv_footer conclude(const judge *j, tn_csv_footer none) {
     bool is_table = j->rows.is_whole && !j->options->has_skip && j->wider_lines > j->rows.count + 1;
     return (tn_csv_footer){.kind = is_table      ? TN_FOOTER_TABLE
                                    : j->has_note ? TN_FOOTER_NOTES
-                                                 : TN_FOOTER_DOUBTFUL,
+                                                 : TN_FOOTER_AMBIGUOUS,
                            .table_size = j->footer.above,
                            .line = j->footer.text};
 }

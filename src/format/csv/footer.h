@@ -4,12 +4,12 @@
 #include "format/csv/sniff.h"
 
 typedef enum tn_csv_footer_kind {
-    TN_FOOTER_SILENT,   /* nothing, blank lines, or what `skip_footer` names */
-    TN_FOOTER_NOTES,    /* lines that are plainly no rows */
-    TN_FOOTER_TOTAL,    /* a row of totals */
-    TN_FOOTER_DOUBTFUL, /* lines that may be rows or notes */
-    TN_FOOTER_TABLE,    /* a second table, larger than the first */
-    TN_FOOTER_TOO_LONG, /* `skip_footer` names more than the reach holds */
+    TN_FOOTER_SILENT,    /* nothing, blank lines, or what `skip_footer` names */
+    TN_FOOTER_NOTES,     /* lines that are plainly no rows */
+    TN_FOOTER_TOTAL,     /* a row of totals */
+    TN_FOOTER_AMBIGUOUS, /* lines that may be rows or notes */
+    TN_FOOTER_TABLE,     /* a second table, larger than the first */
+    TN_FOOTER_TOO_LONG,  /* `skip_footer` names more than the reach holds */
 } tn_csv_footer_kind;
 
 typedef struct tn_csv_footer {

@@ -126,7 +126,7 @@ void tn_csv_index_fill(tn_csv_index *index, const tn_csv_dialect *dialect, tn_by
     tn_csv_scanner scanner;
     tn_csv_scanner_init(&scanner, dialect, text);
     scanner.finds_needless = index->finds_needless;
-    tn_csv_flattener *flatten = tn_csv_pick_flattener();
+    tn_csv_flattener *flatten = tn_csv_choose_flattener();
     tn_csv_stretch stretch;
     progress so_far = {.text = text, .next_record = index->records};
     index->is_ascii = true;

@@ -1,5 +1,5 @@
 /* Reads delimited text: the chunker gives whole records, the index finds their fields, the screen
- * drops those that are no rows, and the wanted fields are picked into a batch. */
+ * drops those that are not rows, and the projected fields are copied into a batch. */
 #include <inttypes.h>
 
 #include "format/csv/advice.h"
@@ -93,7 +93,7 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
         TN_TRY(index_more(cursor));
     }
     size_t count = tn_min(cursor->index.count - cursor->taken, cursor->request->batch_rows);
-    TN_TRY(tn_csv_pick(cursor, cursor->index.records + cursor->taken, count, false));
+    TN_TRY(tn_csv_project(cursor, cursor->index.records + cursor->taken, count, false));
     cursor->taken += count;
     cursor->batch.rows = count;
     *batch = &cursor->batch;
@@ -105,7 +105,7 @@ static tn_status cut_late(tn_cursor *base, const tn_index *selection, size_t cou
     const tn_csv_record *records = cursor->index.records + cursor->taken - cursor->batch.rows;
     for (size_t i = 0; selection && i < count; i++)
         cursor->selected[i] = records[selection[i]];
-    return tn_csv_pick(cursor, selection ? cursor->selected : records, count, true);
+    return tn_csv_project(cursor, selection ? cursor->selected : records, count, true);
 }
 
 static tn_status open_cursor(tn_reader *reader, tn_arena *arena, const tn_request *request,
@@ -125,14 +125,14 @@ static tn_status open_cursor(tn_reader *reader, tn_arena *arena, const tn_reques
     TN_TRY(tn_chunk_init(&cursor->chunk, arena, file->chunker));
     TN_TRY(tn_csv_index_init(&cursor->index, arena, file->head.lead + reader->schema.count,
                              request->batch_rows));
-    for (size_t p = 0; p < request->pick_count; p++)
-        cursor->index.finds_needless |= request->picks[p].kind == TN_PICK_SPAN;
+    for (size_t p = 0; p < request->projected_count; p++)
+        cursor->index.finds_needless |= request->projection[p].kind == TN_SCAN_SPAN;
     /* Late fields are never set in the rows that a filter drops. */
     return (request->is_late ? tn_batch_init : tn_batch_init_unset)(
-        &cursor->batch, arena, request->pick_count, request->batch_rows);
+        &cursor->batch, arena, request->projected_count, request->batch_rows);
 }
 
-/* A span is worth having only where most records are already spelt as the output wants them. */
+/* A span is worth having only where most records are already written as the output wants them. */
 static char span_separator(const tn_csv_dialect *dialect, const tn_read_options *options) {
     bool is_plain = dialect->quote == '"' && !dialect->is_spaced && !dialect->is_padded &&
                     !options->no_quoted_nulls && !options->is_verbatim;
@@ -161,7 +161,7 @@ tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_o
     file->name = tn_source_name(source);
     file->options = options;
     TN_TRY(tn_csv_sniff(arena, &source, options, &file->head));
-    tn_csv_list_doubts(file);
+    tn_csv_list_suspects(file);
     const tn_csv_dialect *dialect = &file->head.dialect;
     file->framing = tn_csv_framing_for(*dialect);
     TN_TRY(
@@ -182,7 +182,7 @@ tn_status tn_csv_reader_open(tn_arena *arena, tn_source *source, const tn_read_o
     file->reader =
         (tn_reader){.schema = file->head.schema,
                     .span_separator = span_separator(dialect, options),
-                    .has_late_picks = true,
+                    .has_late_columns = true,
                     .description = description,
                     .open_cursor = open_cursor,
                     .cutter = tn_chunker_cutter(file->chunker, tn_source_position(source))};

@@ -170,7 +170,7 @@ static void split_at_separators(rewriter *r) {
     const bool at_blanks = r->options->splits_at_blanks;
     if (at_blanks) {
         skip_blanks(r);
-        if (sees(r, tn_bytes_of("# "))) { /* which starts a header, and is no column */
+        if (sees(r, tn_bytes_of("# "))) { /* which starts a header, and is not a column */
             tn_buffer_put(&r->out, *r->at++);
             skip_blanks(r);
         }

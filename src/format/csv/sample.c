@@ -43,7 +43,7 @@ static bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
 }
 
-static bool is_spelt_like_number(tn_bytes cell) {
+static bool looks_like_number(tn_bytes cell) {
     bool has_digit = false;
     for (size_t i = 0; i < cell.size; i++) {
         if (is_digit(cell.data[i]))
@@ -62,7 +62,7 @@ static void note_cell(tn_csv_line *line, const tn_csv_dialect *dialect, tn_bytes
         cell = tn_bytes_trim((tn_bytes){cell.data + 1, cell.size - 2});
     if (!cell.size)
         return;
-    bool is_number = is_spelt_like_number(cell);
+    bool is_number = looks_like_number(cell);
     if (!line->filled++)
         line->starts_with_number = is_number;
     line->numbers += is_number;

@@ -1,4 +1,4 @@
-/* A file's first lines as one dialect would cut them, and the judgements made from them. */
+/* A file's first lines as one dialect would split them, and what is inferred from them. */
 #pragma once
 
 #include "format/csv/scanner.h"
@@ -25,7 +25,7 @@ typedef struct tn_csv_line {
     size_t fields;
     size_t filled;  /* the fields that hold something */
     size_t used;    /* the fields up to the last filled one */
-    size_t numbers; /* the fields that are spelt like a number or a date */
+    size_t numbers; /* the fields that are written like a number or a date */
     size_t years;   /* those of them that could be years */
     bool starts_with_number;
     bool ends_in_separator;
@@ -70,16 +70,16 @@ uint64_t tn_csv_sample_line_at(const tn_csv_sample *sample, size_t offset);
 /* The commonest count of fields, of those that are `least` or more; the earliest wins a tie. */
 size_t tn_csv_sample_width(const tn_csv_sample *sample, size_t least);
 
-/* What else the sample could be cut at. */
-typedef struct tn_csv_doubt {
+/* Another separator that would also fit the sample. */
+typedef struct tn_csv_ambiguity {
     char rival;      /* a separator that fits as many lines as the chosen one, or 0 */
-    bool is_settled; /* whether weaker signs speak for the chosen one */
-} tn_csv_doubt;
+    bool is_settled; /* whether weaker evidence favours the chosen one */
+} tn_csv_ambiguity;
 
 /* Leaves the sample cut by the dialect that fits it best. A `separator` that is not 0 is taken. */
-tn_csv_doubt tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char quote);
+tn_csv_ambiguity tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char quote);
 
-/* Counts the sample's lines that lie above the table. Fails where it cannot be told. */
+/* Counts the sample's lines that lie above the table. Fails if that is ambiguous. */
 TN_MUST_USE tn_status tn_csv_count_titles(tn_context *cx, const tn_csv_sample *sample,
                                           size_t *count);
 

@@ -11,7 +11,7 @@
 
 void tn_csv_scanner_init(tn_csv_scanner *scanner, const tn_csv_dialect *dialect, tn_bytes text) {
     *scanner = (tn_csv_scanner){
-        .dialect = dialect, .classify = tn_csv_pick_classifier(), .text = text, .may_open = 1};
+        .dialect = dialect, .classify = tn_csv_choose_classifier(), .text = text, .may_open = 1};
 }
 
 /* Bit i is the last bit of block i. */

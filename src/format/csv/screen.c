@@ -129,7 +129,7 @@ static void suggest_cause(const tn_csv_cursor *cursor, const tn_csv_record *reco
 }
 
 /* Files with these separators seldom quote, so a quote in them may well be text. */
-static bool doubts_quotes(const tn_csv_file *file) {
+static bool suspects_quotes(const tn_csv_file *file) {
     return file->head.dialect.separator < ' ' && !file->options->has_quote;
 }
 
@@ -147,13 +147,13 @@ static bool swallows_rows(const tn_csv_head *head, tn_bytes text) {
     return rows > 1;
 }
 
-/* In one column a blank line is a NULL. In more, it is no row. */
+/* In one column a blank line is a NULL. In more, it is not a row. */
 static bool keeps_blank_lines(const tn_csv_file *file) {
     return file->head.fields == 1 && !file->head.has_double_cr;
 }
 
 static void report_header(tn_csv_file *file, tn_context *cx) {
-    if (atomic_exchange(&file->told_of_header, true))
+    if (atomic_exchange(&file->has_warned_of_header, true))
         return;
     if (file->head.schema.count > 1)
         tn_notice(cx, TN_NOTE, "%s: skipped the lines that repeat the header", file->name);
@@ -183,7 +183,7 @@ static tn_status examine(tn_csv_cursor *cursor, tn_csv_record *record, bool may_
         (head->dialect.is_padded && record->fields < cursor->index.columns &&
          tn_csv_is_rule(text, head->dialect.separator)))
         return TN_OK;
-    if (record->marks & TN_CSV_BROKEN && doubts_quotes(file) && swallows_rows(head, text)) {
+    if (record->marks & TN_CSV_BROKEN && suspects_quotes(file) && swallows_rows(head, text)) {
         TN_TRY(tn_chunk_await_earlier(&cursor->chunk));
         return tn_fail(
             cx,
@@ -204,29 +204,29 @@ static tn_status examine(tn_csv_cursor *cursor, tn_csv_record *record, bool may_
     return tn_reject(cx, cursor->request, &(tn_bad_row){file->name, line, reason, text});
 }
 
-static void doubt_lines_like(tn_csv_file *file, tn_bytes line) {
+static void suspect_lines_like(tn_csv_file *file, tn_bytes line) {
     if (!line.size)
         return;
     const uint8_t first = (uint8_t)line.data[0];
     uint32_t least = (uint32_t)line.size, end = least + 1;
-    if (file->doubts[first].count) {
-        end = (uint32_t)tn_max(end, file->doubts[first].least + file->doubts[first].count);
-        least = (uint32_t)tn_min(least, file->doubts[first].least);
+    if (file->suspects[first].count) {
+        end = (uint32_t)tn_max(end, file->suspects[first].least + file->suspects[first].count);
+        least = (uint32_t)tn_min(least, file->suspects[first].least);
     }
-    file->doubts[first].least = least;
-    file->doubts[first].count = end - least;
+    file->suspects[first].least = least;
+    file->suspects[first].count = end - least;
 }
 
-void tn_csv_list_doubts(tn_csv_file *file) {
+void tn_csv_list_suspects(tn_csv_file *file) {
     const tn_csv_head *head = &file->head;
-    for (size_t first = 0; !file->options->is_verbatim && first < TN_COUNT(file->doubts); first++)
+    for (size_t first = 0; !file->options->is_verbatim && first < TN_COUNT(file->suspects); first++)
         if (tn_csv_is_bare_start((char)first, head->dialect.separator) ||
             (char)first == TN_CSV_BOM[0])
-            file->doubts[first].count = UINT32_MAX;
-    doubt_lines_like(file, head->header);
-    doubt_lines_like(file, head->requoted);
-    doubt_lines_like(file, head->rule);
-    doubt_lines_like(file, head->comment);
+            file->suspects[first].count = UINT32_MAX;
+    suspect_lines_like(file, head->header);
+    suspect_lines_like(file, head->requoted);
+    suspect_lines_like(file, head->rule);
+    suspect_lines_like(file, head->comment);
 }
 
 /* Counts the records, from the first, that are plainly rows. */
@@ -234,11 +234,11 @@ static size_t count_sound(const tn_csv_cursor *cursor, const tn_csv_record *reco
     const tn_csv_file *file = cursor->file;
     const uint8_t *text = (const uint8_t *)cursor->index.text.data;
     const uint32_t columns = (uint32_t)cursor->index.columns;
-    const uint32_t marks = TN_CSV_ODD | (doubts_quotes(file) ? TN_CSV_BROKEN : 0);
+    const uint32_t marks = TN_CSV_ODD | (suspects_quotes(file) ? TN_CSV_BROKEN : 0);
     const tn_csv_record *record = records;
     while (record < records + count && record->fields == columns && !(record->marks & marks) &&
-           record->end - record->start - file->doubts[text[record->start]].least >=
-               file->doubts[text[record->start]].count)
+           record->end - record->start - file->suspects[text[record->start]].least >=
+               file->suspects[text[record->start]].count)
         record++;
     return (size_t)(record - records);
 }

@@ -1,4 +1,4 @@
-/* Tells the separator. Each candidate cuts the sample, and scores a point for every line that it
+/* Detects the separator. Each candidate cuts the sample, and scores a point for every line that it
  * cuts cleanly and another for every line of the commonest width. A tie goes to weaker signs. */
 #include "format/csv/sample.h"
 
@@ -66,7 +66,7 @@ static bool is_named_tsv(const char *path) {
     return suffix && (!suffix[4] || suffix[4] == '.');
 }
 
-static fit best_fit(tn_csv_sample *sample, char quote, tn_csv_doubt *doubt) {
+static fit best_fit(tn_csv_sample *sample, char quote, tn_csv_ambiguity *ambiguity) {
     fit best = {0};
     for (const char *separator = ",\t;|\x01"; *separator; separator++) {
         if (*separator == quote || !memchr(sample->text.data, *separator, sample->text.size))
@@ -74,11 +74,12 @@ static fit best_fit(tn_csv_sample *sample, char quote, tn_csv_doubt *doubt) {
         fit tried = try_separator(sample, *separator, quote);
         if (tried.score > best.score) {
             best = tried;
-            *doubt = (tn_csv_doubt){0};
+            *ambiguity = (tn_csv_ambiguity){0};
         } else if (tried.score && tried.score == best.score) {
             int order = compare_signs(&tried, &best);
-            if (order >= 0 || !doubt->rival)
-                *doubt = (tn_csv_doubt){(order > 0 ? best : tried).dialect.separator, order != 0};
+            if (order >= 0 || !ambiguity->rival)
+                *ambiguity =
+                    (tn_csv_ambiguity){(order > 0 ? best : tried).dialect.separator, order != 0};
             if (order > 0)
                 best = tried;
         }
@@ -86,13 +87,13 @@ static fit best_fit(tn_csv_sample *sample, char quote, tn_csv_doubt *doubt) {
     return best;
 }
 
-tn_csv_doubt tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char quote) {
-    tn_csv_doubt doubt = {0};
+tn_csv_ambiguity tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char quote) {
+    tn_csv_ambiguity ambiguity = {0};
     if (separator) {
         tn_csv_sample_cut(sample, try_separator(sample, separator, quote).dialect);
-        return doubt;
+        return ambiguity;
     }
-    fit best = best_fit(sample, quote, &doubt);
+    fit best = best_fit(sample, quote, &ambiguity);
     /* Ctrl-A in the first line is no mere text, even where a stray quote spoils the table. */
     const char *ctrl_a =
         quote == '\x01' ? NULL : memchr(sample->text.data, '\x01', sample->text.size);
@@ -101,11 +102,11 @@ tn_csv_doubt tn_csv_choose_dialect(tn_csv_sample *sample, char separator, char q
     tn_csv_sample_cut(sample, best.score ? best.dialect
                                          : (tn_csv_dialect){fallback, quote, .is_spaced = false});
     if (!is_named_tsv(sample->file))
-        return doubt;
+        return ambiguity;
     if (best.dialect.separator == '\t')
-        return (tn_csv_doubt){0};
+        return (tn_csv_ambiguity){0};
     if (best.score && !best.is_prose && sample->lines[0].fields > 1)
-        return doubt;
+        return ambiguity;
     tn_csv_sample_cut(sample, (tn_csv_dialect){'\t', quote, .is_spaced = false});
-    return (tn_csv_doubt){0};
+    return (tn_csv_ambiguity){0};
 }

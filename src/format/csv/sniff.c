@@ -71,14 +71,14 @@ static tn_status skip_lines(tn_csv_sniffer *s, size_t last) {
 }
 
 /* The sample starts `offset` bytes into the source. */
-static tn_status take_sample(tn_csv_sniffer *s, size_t offset, tn_csv_doubt *doubt) {
+static tn_status take_sample(tn_csv_sniffer *s, size_t offset, tn_csv_ambiguity *ambiguity) {
     size_t most = tn_record_limit(s->cx) + sizeof "\r\n";
     for (size_t window = FIRST_WINDOW;; window = tn_min(4 * window, most)) {
         TN_TRY(peek(s, offset + window));
         s->sample.text = tn_bytes_after(s->sample.text, offset);
         if (s->sample.is_whole && s->options->skip_footer)
             s->sample.text.size = tn_csv_size_above_footer(s->sample.text, s->options->skip_footer);
-        *doubt = tn_csv_choose_dialect(&s->sample, s->separator, s->quote);
+        *ambiguity = tn_csv_choose_dialect(&s->sample, s->separator, s->quote);
         if (s->sample.is_whole || s->sample.count >= (window < WIDE_WINDOW ? FEW_LINES : 1))
             return TN_OK;
         if (window == most)
@@ -86,12 +86,12 @@ static tn_status take_sample(tn_csv_sniffer *s, size_t offset, tn_csv_doubt *dou
     }
 }
 
-static tn_status report_doubt(const tn_csv_sniffer *s, tn_csv_doubt doubt) {
-    if (!doubt.rival)
+static tn_status report_ambiguity(const tn_csv_sniffer *s, tn_csv_ambiguity ambiguity) {
+    if (!ambiguity.rival)
         return TN_OK;
-    const char chosen[] = {s->sample.dialect.separator, 0}, rival[] = {doubt.rival, 0};
+    const char chosen[] = {s->sample.dialect.separator, 0}, rival[] = {ambiguity.rival, 0};
     tn_shown advice = tn_read_options_advice(s->options, "delim", rival);
-    if (!doubt.is_settled)
+    if (!ambiguity.is_settled)
         return tn_fail(s->cx, "%s: cannot tell whether %s or %s separates the fields; use %s or %s",
                        s->sample.file, tn_show(tn_bytes_of(chosen)).text,
                        tn_show(tn_bytes_of(rival)).text,
@@ -105,21 +105,21 @@ static tn_status detect_masked_separator(tn_csv_sniffer *s, tn_arena *arena) {
     tn_buffer *masked;
     TN_NEW(masked, arena, 1);
     TN_TRY(tn_buffer_init_in(masked, arena));
-    tn_csv_doubt doubt;
+    tn_csv_ambiguity ambiguity;
     for (size_t window = FIRST_WINDOW;; window *= 4) {
         TN_TRY(peek(s, window));
         masked->size = 0;
         tn_csv_mask(s->options, s->sample.text, masked);
         TN_TRY(tn_check(s->cx));
         s->sample.text = tn_buffer_view(masked);
-        doubt = tn_csv_choose_dialect(&s->sample, 0, s->quote);
+        ambiguity = tn_csv_choose_dialect(&s->sample, 0, s->quote);
         if (s->sample.is_whole || s->sample.count >= FEW_LINES ||
             4 * window > tn_record_limit(s->cx))
             break;
     }
     tn_buffer_release(masked);
     s->separator = s->sample.dialect.separator;
-    return report_doubt(s, doubt);
+    return report_ambiguity(s, ambiguity);
 }
 
 static tn_status start_rewriting(tn_csv_sniffer *s, tn_arena *arena) {
@@ -168,8 +168,8 @@ static tn_status skip_comments(tn_csv_sniffer *s) {
     TN_TRY(skip_to_last_comment(s, &size));
     if (!size)
         return TN_OK;
-    tn_csv_doubt doubt;
-    TN_TRY(take_sample(s, size, &doubt));
+    tn_csv_ambiguity ambiguity;
+    TN_TRY(take_sample(s, size, &ambiguity));
     tn_bytes last = tn_csv_without_line_end((tn_bytes){s->sample.text.data - size, size});
     tn_csv_comment_role role = tn_csv_judge_last_comment(&s->sample, last);
     const uint64_t line = s->sample.first_line;
@@ -202,7 +202,7 @@ tn_status tn_csv_sniff(tn_arena *arena, tn_source **source, const tn_read_option
                           .requoted = none,
                           .rule = none,
                           .comment = options->comment ? tn_bytes_of(options->comment) : none};
-    tn_csv_doubt doubt;
+    tn_csv_ambiguity ambiguity;
     TN_TRY(drop_bom(&s));
     TN_TRY(take_sep_line(&s));
     TN_TRY(skip_lines(&s, options->has_skip ? options->skip : 0));
@@ -210,8 +210,8 @@ tn_status tn_csv_sniff(tn_arena *arena, tn_source **source, const tn_read_option
         TN_TRY(start_rewriting(&s, arena));
     if (!options->has_skip && !(options->comment && *options->comment == '#'))
         TN_TRY(skip_comments(&s));
-    TN_TRY(take_sample(&s, 0, &doubt));
-    TN_TRY(report_doubt(&s, doubt));
+    TN_TRY(take_sample(&s, 0, &ambiguity));
+    TN_TRY(report_ambiguity(&s, ambiguity));
     TN_TRY(tn_csv_describe_head(&s, arena, head));
     head->dialect = s.sample.dialect;
     head->first_line = s.sample.first_line;

@@ -1,4 +1,4 @@
-/* Learns a file's dialect and columns from its first lines. */
+/* Detects a file's dialect and columns from its first lines. */
 #pragma once
 
 #include "format/csv/dialect.h"

@@ -148,7 +148,7 @@ static inline char *try_row(csv_encoder *encoder, const tn_batch *batch, const s
         if (tn_kind_is_short_decimal(value->kind)) {
             if (TN_UNLIKELY(limit - out <= TN_DECIMAL_ROOM))
                 return NULL;
-            out = tn_short_decimal_spell(value, out);
+            out = tn_short_decimal_format(value, out);
             *out++ = separator;
             continue;
         }

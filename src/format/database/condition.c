@@ -6,7 +6,7 @@
 /* Within SQLite's limit on the depth of an expression. */
 enum { MOST_OPERANDS = 64, MOST_DEPTH = 8, MOST_CONSTANTS = 1000 };
 
-/* The years 1 to 9999, which all servers spell alike. */
+/* The years 1 to 9999, which all servers write alike. */
 enum { FIRST_DAY = -719162, LAST_DAY = 2932896 };
 
 typedef struct {

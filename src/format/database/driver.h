@@ -103,7 +103,7 @@ typedef struct tn_driver {
     const char *utc_suffix;    /* of a timestamp with a time zone */
     bool has_schemas;
     bool has_inexact_decimals; /* a column of numbers turns a numeral into a double */
-    bool is_mysql;             /* its DDL commits, and it spells UPDATE with a join its own way */
+    bool is_mysql;             /* its DDL commits, and it writes UPDATE with a join its own way */
 } tn_driver;
 
 extern const tn_driver tn_sqlite_driver, tn_postgres_driver, tn_mysql_driver;
@@ -127,7 +127,7 @@ struct tn_connection {
     } watchdog;
 };
 
-/* Records what the library or the server said, without its final line break. */
+/* Records the library's or the server's message, without its final line break. */
 #define tn_connection_fail(c, message) (tn_connection_record_failure(c, message), TN_FAILED)
 void tn_connection_record_failure(const tn_connection *c, const char *message);
 

@@ -70,7 +70,8 @@ static tn_status take_new(tn_connection_pool *pool, const char *path, entry **ta
     return kept ? tn_connection_open(e->arena, kept, false, &e->connection) : TN_FAILED;
 }
 
-/* Whether it worked. The server may have closed a connection that was idle, which is no failure. */
+/* Whether it worked. The server may have closed a connection that was idle, which is not a
+ * failure. */
 static bool try_statement(tn_connection *c, const char *sql) {
     c->is_optional = true;
     const tn_status status = tn_connection_run(c, "%s", sql);

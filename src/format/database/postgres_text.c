@@ -71,7 +71,7 @@ tn_status tn_postgres_encode(const tn_value *row, size_t count, tn_buffer *out) 
         end = value->kind == TN_NULL     ? stpcpy(end, "\\N")
               : value->kind == TN_BINARY ? put_hex(end, tn_value_bytes(value))
               : value->kind == TN_STRING ? put_escaped(end, tn_value_bytes(value))
-                                         : tn_scalar_spell(value, end);
+                                         : tn_scalar_format(value, end);
         *end++ = value + 1 < row + count ? '\t' : '\n';
         out->size = (size_t)(end - out->data);
     }

@@ -62,7 +62,7 @@ static tn_status fetch_batch(database_cursor *self, tn_connection *c, bool *has_
     for (size_t p = 0; p < self->batch.width; p++) {
         tn_vector *column = &self->batch.columns[p];
         column->count = rows;
-        for (size_t i = 0; self->request->picks[p].kind == TN_PICK_ORIGIN && i < rows; i++)
+        for (size_t i = 0; self->request->projection[p].kind == TN_SCAN_ORIGIN && i < rows; i++)
             column->cells[i] =
                 tn_value_of_integer(self->request->origin + (int64_t)(self->next_row + i + 1));
     }
@@ -197,7 +197,7 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     database_cursor *self;
     tn_fetched *fields;
     TN_NEW(self, arena, 1);
-    TN_NEW(fields, arena, request->pick_count);
+    TN_NEW(fields, arena, request->projected_count);
     *self = (database_cursor){{.claim = claim, .next = next},
                               reader,
                               request,
@@ -205,10 +205,10 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *opened = &self->base;
     TN_TRY(tn_buffer_init_in(&self->sql, arena));
     TN_TRY(tn_buffer_init_in(&self->wire, arena));
-    TN_TRY(tn_batch_init(&self->batch, arena, request->pick_count, request->batch_rows));
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const size_t column = request->picks[p].column;
-        if (request->picks[p].kind == TN_PICK_COLUMN)
+    TN_TRY(tn_batch_init(&self->batch, arena, request->projected_count, request->batch_rows));
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const size_t column = request->projection[p].column;
+        if (request->projection[p].kind == TN_SCAN_COLUMN)
             fields[self->fetch.count++] =
                 (tn_fetched){&reader->columns.items[column], column, self->batch.columns[p].cells,
                              &self->batch.columns[p]};

@@ -10,7 +10,7 @@ typedef struct {
     const tn_dataset *dataset;
     const tn_schema *own;  /* the file's */
     size_t *in_file;       /* for each of the dataset's columns, or TN_NO_COLUMN */
-    const tn_type **types; /* for each pick: the type to convert it to, or NULL */
+    const tn_type **types; /* for each projected column: the type to convert it to, or NULL */
     tn_batch batch;
 } columnar_cursor;
 
@@ -69,11 +69,13 @@ static tn_status translate(columnar_cursor *c, const tn_predicate *from, tn_pred
     return TN_OK;
 }
 
-static tn_status convert(const columnar_cursor *c, size_t pick, tn_vector *vector) {
-    if (c->types[pick] && c->dataset->options.declared)
-        return tn_vector_conform(vector, c->own->columns[c->request.picks[pick].column].type,
-                                 *c->types[pick], c->batch_arena);
-    return c->types[pick] ? tn_vector_widen(vector, *c->types[pick], c->batch_arena) : TN_OK;
+static tn_status convert(const columnar_cursor *c, size_t projected, tn_vector *vector) {
+    if (c->types[projected] && c->dataset->options.declared)
+        return tn_vector_conform(vector,
+                                 c->own->columns[c->request.projection[projected].column].type,
+                                 *c->types[projected], c->batch_arena);
+    return c->types[projected] ? tn_vector_widen(vector, *c->types[projected], c->batch_arena)
+                               : TN_OK;
 }
 
 static tn_status select_rows(tn_row_filter *base, const tn_vector *columns, size_t rows,
@@ -83,25 +85,25 @@ static tn_status select_rows(tn_row_filter *base, const tn_vector *columns, size
     if (!self->state)
         TN_TRY(self->filter->open(self->filter, c->arena, c->request.batch_rows, &self->state));
     tn_arena_reset(c->batch_arena);
-    for (size_t i = 0; i < base->pick_count; i++) {
-        self->columns[i] = columns[base->picks[i]];
-        TN_TRY(convert(c, base->picks[i], &self->columns[i]));
+    for (size_t i = 0; i < base->projected_count; i++) {
+        self->columns[i] = columns[base->projection[i]];
+        TN_TRY(convert(c, base->projection[i], &self->columns[i]));
     }
     return self->filter->select(self->state, self->columns, rows, passed, count);
 }
 
 /* Leaves `*made` NULL unless the reader gives all the columns that the filter reads. */
 static tn_status make_filter(columnar_cursor *c, const tn_scan_filter *filter, row_filter **made) {
-    size_t *picks;
+    size_t *projection;
     *made = NULL;
-    TN_NEW(picks, c->arena, filter->column_count);
+    TN_NEW(projection, c->arena, filter->column_count);
     for (size_t i = 0; i < filter->column_count; i++) {
-        picks[i] = tn_request_find_pick(&c->request, c->in_file[filter->columns[i]]);
-        if (picks[i] == TN_NO_COLUMN || !is_as_stored(c->dataset, filter->columns[i]))
+        projection[i] = tn_request_find_column(&c->request, c->in_file[filter->columns[i]]);
+        if (projection[i] == TN_NO_COLUMN || !is_as_stored(c->dataset, filter->columns[i]))
             return TN_OK;
     }
     TN_NEW(*made, c->arena, 1);
-    **made = (row_filter){{picks, filter->column_count, select_rows}, filter, .cursor = c};
+    **made = (row_filter){{projection, filter->column_count, select_rows}, filter, .cursor = c};
     TN_NEW((*made)->columns, c->arena, filter->column_count);
     return TN_OK;
 }
@@ -133,30 +135,30 @@ static tn_status push_down(columnar_cursor *c, const tn_pushdown *pushdown, bool
     return TN_OK;
 }
 
-/* A column that is picked twice is read whole, since its uses may differ. */
-static tn_status plan_picks(columnar_cursor *c, const size_t *in_dataset) {
-    tn_pick *picks;
+/* A column that is projected twice is read whole, since its uses may differ. */
+static tn_status plan_projection(columnar_cursor *c, const size_t *in_dataset) {
+    tn_scan_column *projection;
     size_t *uses;
-    TN_NEW(picks, c->arena, c->request.pick_count);
-    TN_NEW(c->types, c->arena, c->request.pick_count);
+    TN_NEW(projection, c->arena, c->request.projected_count);
+    TN_NEW(c->types, c->arena, c->request.projected_count);
     TN_NEW(uses, c->arena, c->dataset->schema.count);
-    for (size_t p = 0; p < c->request.pick_count; p++)
-        if (c->request.picks[p].kind == TN_PICK_COLUMN)
-            uses[in_dataset[c->request.picks[p].column]]++;
-    for (size_t p = 0; p < c->request.pick_count; p++) {
-        picks[p] = c->request.picks[p];
-        if (picks[p].kind != TN_PICK_COLUMN)
+    for (size_t p = 0; p < c->request.projected_count; p++)
+        if (c->request.projection[p].kind == TN_SCAN_COLUMN)
+            uses[in_dataset[c->request.projection[p].column]]++;
+    for (size_t p = 0; p < c->request.projected_count; p++) {
+        projection[p] = c->request.projection[p];
+        if (projection[p].kind != TN_SCAN_COLUMN)
             continue;
-        const size_t column = in_dataset[picks[p].column];
+        const size_t column = in_dataset[projection[p].column];
         if (!is_as_stored(c->dataset, column))
             continue;
         const tn_type *type = &c->dataset->schema.columns[column].type;
-        const tn_type own = c->own->columns[picks[p].column].type;
+        const tn_type own = c->own->columns[projection[p].column].type;
         c->types[p] = tn_type_equal(*type, own) && !c->dataset->options.declared ? NULL : type;
         if (uses[column] > 1)
-            picks[p].fields = NULL;
+            projection[p].fields = NULL;
     }
-    c->request.picks = picks;
+    c->request.projection = projection;
     return TN_OK;
 }
 
@@ -207,10 +209,10 @@ tn_status tn_columnar_cursor_open(tn_arena *arena, tn_dataset *dataset, const tn
     for (size_t column = 0; column < c->own->count; column++)
         if (in_dataset[column] != TN_NO_COLUMN)
             c->in_file[in_dataset[column]] = column;
-    TN_TRY(plan_picks(c, in_dataset));
+    TN_TRY(plan_projection(c, in_dataset));
     if (pushdown)
         TN_TRY(push_down(c, pushdown, tn_fitting_checks_rows(fitting)));
-    TN_TRY(tn_batch_init(&c->batch, arena, request->pick_count, 0));
+    TN_TRY(tn_batch_init(&c->batch, arena, request->projected_count, 0));
     *cursor = &c->base;
     return file->reader->open_cursor(file->reader, arena, &c->request, &c->inner);
 }

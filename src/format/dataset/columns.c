@@ -7,8 +7,8 @@
 tn_status tn_dataset_add_column(tn_dataset *dataset, tn_bytes field, tn_column column) {
     if (!(column.name = field.data = tn_arena_copy(dataset->arena, field)))
         return TN_FAILED;
-    const char *shape = column.spelling.shape;
-    if (shape && !(column.spelling.shape = tn_arena_copy(dataset->arena, tn_bytes_of(shape))))
+    const char *shape = column.traits.shape;
+    if (shape && !(column.traits.shape = tn_arena_copy(dataset->arena, tn_bytes_of(shape))))
         return TN_FAILED;
     TN_TRY(tn_type_keep(&column.type, dataset->arena));
     size_t number = dataset->schema.count, count = number;
@@ -94,9 +94,9 @@ static tn_status stack_header(tn_dataset *dataset, tn_open_file *file) {
     for (size_t c = 0; c < header->count; c++) {
         if (columns[c] != TN_NO_COLUMN) {
             TN_TRY(widen(dataset, columns[c], header->columns[c].type));
-            tn_spelling *spelling = &dataset->schema.columns[columns[c]].spelling;
-            if (!tn_same_shape(*spelling, header->columns[c].spelling))
-                spelling->shape = NULL;
+            tn_text_traits *traits = &dataset->schema.columns[columns[c]].traits;
+            if (!tn_same_shape(*traits, header->columns[c].traits))
+                traits->shape = NULL;
             continue;
         }
         columns[c] = dataset->schema.count;
@@ -201,7 +201,7 @@ static tn_status add_partition_columns(tn_dataset *dataset) {
             TN_TRY(add_text_column(dataset, tn_bytes_of(partition->name)));
         }
         dataset->schema.columns[column].type = partition->type;
-        dataset->schema.columns[column].spelling = partition->spelling;
+        dataset->schema.columns[column].traits = partition->traits;
         dataset->facts[column].partition = p;
     }
     return TN_OK;
@@ -219,7 +219,7 @@ static tn_status apply_declared_types(tn_dataset *dataset) {
         dataset->schema.columns[column].type = declared->type;
         dataset->facts[column].is_declared = true;
         if (tn_kind_is_scalar(declared->type.kind))
-            tn_profile_use(dataset->schema.columns[column].spelling.profile, TN_USE_VALUE);
+            tn_profile_use(dataset->schema.columns[column].traits.profile, TN_USE_VALUE);
     }
     return dataset->owns_profiler ? tn_profiler_settle(dataset->options.profiler)
                                   : tn_check(dataset->arena->cx);

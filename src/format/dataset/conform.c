@@ -43,7 +43,7 @@ static tn_value convert(tn_value value, tn_type stored, tn_type type, tn_arena *
     const bool wants_bytes = type.kind == TN_STRING || type.kind == TN_BINARY;
     char room[TN_SCALAR_ROOM];
     if (wants_bytes && tn_kind_is_scalar(value.kind)) {
-        const char *end = tn_hive_spell_scalar(&value, stored, room);
+        const char *end = tn_hive_format_scalar(&value, stored, room);
         value = tn_value_of_bytes(TN_STRING, (tn_bytes){room, (size_t)(end - room)});
         if (tn_value_keep(&value, arena) != TN_OK)
             return (tn_value){0};

@@ -1,4 +1,4 @@
-/* A dataset's files, and what can be said of it without reading them. */
+/* A dataset's files, and what is known of it without reading them. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -180,12 +180,13 @@ size_t tn_dataset_codec_memory(const tn_dataset *dataset) {
            (dataset->is_columnar ? tn_columnar_allowance(dataset->arena->cx) : 0);
 }
 
-size_t tn_dataset_cursor_memory(const tn_dataset *dataset, const tn_pick *picks, size_t count) {
+size_t tn_dataset_cursor_memory(const tn_dataset *dataset, const tn_scan_column *projection,
+                                size_t count) {
     enum { JSON_FIELD_BYTES = 448 };
     size_t memory = dataset->has_json ? dataset->schema.count * JSON_FIELD_BYTES : 0;
     for (size_t p = 0; p < count; p++)
-        if (picks[p].kind == TN_PICK_COLUMN)
-            memory += dataset->facts[picks[p].column].memory;
+        if (projection[p].kind == TN_SCAN_COLUMN)
+            memory += dataset->facts[projection[p].column].memory;
     return memory;
 }
 

@@ -140,8 +140,8 @@ tn_status tn_declared_open_reader(const tn_dataset *dataset, tn_open_file *file)
                : TN_OK;
 }
 
-tn_status tn_declared_tell_format(const tn_dataset *dataset, tn_dataset_member *member,
-                                  tn_source *source) {
+tn_status tn_declared_detect_format(const tn_dataset *dataset, tn_dataset_member *member,
+                                    tn_source *source) {
     tn_context *cx = dataset->arena->cx;
     const tn_storage *storage = tn_declared_storage(dataset, member);
     member->format = tn_storage_format(storage);

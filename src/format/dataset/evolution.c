@@ -99,21 +99,22 @@ tn_status tn_type_widen(tn_type *known, tn_type other, tn_arena *arena) {
     return status;
 }
 
-tn_status tn_projection_for_stored(tn_arena *arena, const tn_projection *fields, tn_type type,
-                                   tn_type stored, const tn_projection **renumbered) {
+tn_status tn_field_projection_for_stored(tn_arena *arena, const tn_field_projection *fields,
+                                         tn_type type, tn_type stored,
+                                         const tn_field_projection **renumbered) {
     *renumbered = NULL;
     if (!fields || type.kind != stored.kind)
         return TN_OK;
-    tn_projection *made;
+    tn_field_projection *made;
     TN_NEW(made, arena, stored.field_count);
     for (size_t i = 0; i < type.field_count; i++) {
         const size_t own = tn_stored_field(type, i, stored);
         if (own == TN_NO_FIELD || !fields[i].is_wanted)
             continue;
-        const tn_projection *inner;
-        TN_TRY(tn_projection_for_stored(arena, fields[i].fields, type.fields[i].type,
-                                        stored.fields[own].type, &inner));
-        made[own] = (tn_projection){true, (tn_projection *)inner};
+        const tn_field_projection *inner;
+        TN_TRY(tn_field_projection_for_stored(arena, fields[i].fields, type.fields[i].type,
+                                              stored.fields[own].type, &inner));
+        made[own] = (tn_field_projection){true, (tn_field_projection *)inner};
     }
     *renumbered = made;
     return TN_OK;

@@ -14,9 +14,10 @@ TN_MUST_USE tn_status tn_type_widen(tn_type *known, tn_type other, tn_arena *are
 size_t tn_stored_field(tn_type type, size_t field, tn_type stored);
 
 /* Renumbers the fields of a projection. */
-TN_MUST_USE tn_status tn_projection_for_stored(tn_arena *arena, const tn_projection *fields,
-                                               tn_type type, tn_type stored,
-                                               const tn_projection **renumbered);
+TN_MUST_USE tn_status tn_field_projection_for_stored(tn_arena *arena,
+                                                     const tn_field_projection *fields,
+                                                     tn_type type, tn_type stored,
+                                                     const tn_field_projection **renumbered);
 
 /* Replaces a vector of the stored type. The result borrows from it and from `arena`. */
 TN_MUST_USE tn_status tn_vector_widen(tn_vector *vector, tn_type type, tn_arena *arena);

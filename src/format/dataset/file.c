@@ -29,8 +29,8 @@ static tn_status open_source(const tn_dataset *dataset, tn_dataset_member *membe
                                          &file->source));
     member->is_compressed = tn_source_codec(file->source) != NULL;
     if (dataset->options.declared)
-        return tn_declared_tell_format(dataset, member, file->source);
-    return tn_format_tell(&file->arena, &dataset->options, &file->source, &member->format);
+        return tn_declared_detect_format(dataset, member, file->source);
+    return tn_format_detect(&file->arena, &dataset->options, &file->source, &member->format);
 }
 
 static tn_status keep_head(tn_dataset_member *member, tn_open_file *file) {

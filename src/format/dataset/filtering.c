@@ -11,7 +11,7 @@ static tn_status locate(const tn_scan_filter *filter, const tn_request *wanted, 
                         size_t **positions) {
     TN_NEW(*positions, arena, filter->column_count);
     for (size_t c = 0; *positions && c < filter->column_count; c++)
-        if (((*positions)[c] = tn_request_find_pick(wanted, filter->columns[c])) == TN_NO_COLUMN)
+        if (((*positions)[c] = tn_request_find_column(wanted, filter->columns[c])) == TN_NO_COLUMN)
             *positions = NULL;
     return TN_OK;
 }
@@ -20,22 +20,22 @@ static bool is_in_use(const tn_scan_filter *filter) {
     return !tn_scan_filter_is_runtime(filter) || filter->is_ready(filter);
 }
 
-static tn_status find_late_picks(tn_fitting *fitting, const tn_request *wanted,
-                                 const tn_pushdown *pushdown, tn_arena *arena, size_t *count) {
+static tn_status find_late_columns(tn_fitting *fitting, const tn_request *wanted,
+                                   const tn_pushdown *pushdown, tn_arena *arena, size_t *count) {
     bool *is_late;
-    TN_NEW(is_late, arena, fitting->request.pick_count);
-    for (size_t p = 0; p < fitting->request.pick_count; p++)
+    TN_NEW(is_late, arena, fitting->request.projected_count);
+    for (size_t p = 0; p < fitting->request.projected_count; p++)
         is_late[p] = !tn_fitting_reads(fitting, p);
     for (size_t i = 0; i < pushdown->filter_count; i++) {
         const tn_scan_filter *filter = pushdown->filters[i];
         for (size_t c = 0; is_in_use(filter) && c < filter->column_count; c++) {
-            const size_t position = tn_request_find_pick(wanted, filter->columns[c]);
+            const size_t position = tn_request_find_column(wanted, filter->columns[c]);
             if (position != TN_NO_COLUMN && fitting->from[position] != TN_NO_COLUMN)
                 is_late[fitting->from[position]] = false;
         }
     }
-    for (size_t p = 0; p < fitting->request.pick_count; p++)
-        *count += is_late[p] && fitting->request.picks[p].kind != TN_PICK_ORIGIN;
+    for (size_t p = 0; p < fitting->request.projected_count; p++)
+        *count += is_late[p] && fitting->request.projection[p].kind != TN_SCAN_ORIGIN;
     fitting->request.is_late = *count ? is_late : NULL;
     return TN_OK;
 }
@@ -46,8 +46,8 @@ tn_status tn_filtering_init(tn_filtering *f, tn_arena *arena, tn_fitting *fittin
     if (!pushdown)
         return TN_OK;
     size_t late = 0;
-    if (fitting->file->reader->has_late_picks && !fitting->dataset->cache)
-        TN_TRY(find_late_picks(fitting, wanted, pushdown, arena, &late));
+    if (fitting->file->reader->has_late_columns && !fitting->dataset->cache)
+        TN_TRY(find_late_columns(fitting, wanted, pushdown, arena, &late));
     for (size_t i = 0; i < pushdown->filter_count; i++) {
         const tn_scan_filter *filter = pushdown->filters[i];
         const bool is_runtime = tn_scan_filter_is_runtime(filter);
@@ -63,7 +63,7 @@ tn_status tn_filtering_init(tn_filtering *f, tn_arena *arena, tn_fitting *fittin
     if (!f->chain.count)
         fitting->request.is_late = NULL;
     f->is_late = fitting->request.is_late;
-    return tn_batch_init(&f->batch, arena, wanted->pick_count, 0);
+    return tn_batch_init(&f->batch, arena, wanted->projected_count, 0);
 }
 
 tn_status tn_filtering_apply(tn_filtering *f, const tn_fitting *fitting, tn_cursor *cursor,
@@ -99,7 +99,7 @@ static tn_status test_partition(const tn_dataset *dataset, size_t member,
     TN_TRY(tn_dataset_partition_values(dataset, member, arena, &values));
     const tn_value text = values[dataset->facts[*filter->columns].partition];
     tn_value value = text;
-    if (text.kind == TN_ANY || !tn_profile_is_tidy(column->spelling.profile) ||
+    if (text.kind == TN_ANY || !tn_profile_is_tidy(column->traits.profile) ||
         (text.kind == TN_TEXT && column->type.kind != TN_TEXT &&
          !tn_value_cast(&text, column->type, arena, &value)))
         return tn_check(arena->cx);

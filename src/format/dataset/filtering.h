@@ -7,7 +7,7 @@
 
 typedef struct tn_filtering {
     tn_filter_chain chain;
-    const bool *is_late; /* for each of the reader's picks; NULL if none is */
+    const bool *is_late; /* for each of the reader's projected columns; NULL if none is */
     tn_batch batch;
 } tn_filtering;
 

@@ -37,7 +37,7 @@ typedef struct tn_partition_check {
 typedef struct {
     tn_fitting *fitting;
     tn_arena *arena;
-    tn_pick *picks;
+    tn_scan_column *projection;
     size_t *in_file; /* for each of the dataset's columns: its number for the reader, if any */
     tn_value *partitions;
     tn_value *nulls;
@@ -61,20 +61,20 @@ static tn_status locate_columns(planner *p) {
     return TN_OK;
 }
 
-static tn_status ask_reader(planner *p, tn_pick pick, size_t *from) {
-    *from = p->fitting->request.pick_count;
-    TN_APPEND(p->arena, p->picks, p->fitting->request.pick_count, pick);
+static tn_status ask_reader(planner *p, tn_scan_column projected, size_t *from) {
+    *from = p->fitting->request.projected_count;
+    TN_APPEND(p->arena, p->projection, p->fitting->request.projected_count, projected);
     return TN_OK;
 }
 
-static tn_status plan_span(planner *p, tn_pick pick, size_t *from) {
+static tn_status plan_span(planner *p, tn_scan_column projected, size_t *from) {
     const tn_open_file *file = p->fitting->file;
     bool is_in_place = file->reader->span_separator == p->fitting->dataset->span_separator;
-    for (size_t c = pick.column; c < pick.column + pick.count; c++)
+    for (size_t c = projected.column; c < projected.column + projected.count; c++)
         is_in_place &= p->in_file[c] == c;
     if (!is_in_place)
         return tn_fail_changed(p->arena->cx, tn_source_name(file->source));
-    return ask_reader(p, pick, from);
+    return ask_reader(p, projected, from);
 }
 
 static tn_status repeat(planner *p, tn_value value, tn_value **values) {
@@ -97,15 +97,15 @@ static tn_status plan_check(planner *p, size_t column, tn_value folder) {
     TN_NEW(check.scratch, p->arena, 1);
     TN_TRY(tn_buffer_init_in(check.agreed, p->arena));
     TN_TRY(tn_buffer_init_in(check.scratch, p->arena));
-    TN_TRY(ask_reader(p,
-                      (tn_pick){.kind = TN_PICK_COLUMN, .column = p->in_file[column], .count = 1},
-                      &check.from));
+    TN_TRY(ask_reader(
+        p, (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = p->in_file[column], .count = 1},
+        &check.from));
     TN_APPEND(p->arena, p->fitting->checks, p->fitting->check_count, check);
     return TN_OK;
 }
 
 static tn_profile *profile_of(const tn_dataset *dataset, size_t column) {
-    tn_profile *profile = dataset->schema.columns[column].spelling.profile;
+    tn_profile *profile = dataset->schema.columns[column].traits.profile;
     return !dataset->is_twin && tn_profile_is_used(profile) ? profile : NULL;
 }
 
@@ -150,7 +150,8 @@ static tn_status plan_source(planner *p, size_t column, size_t *from, tn_value *
     if (p->in_file[column] == TN_NO_COLUMN)
         return repeat(p, (tn_value){0}, values);
     TN_TRY(ask_reader(
-        p, (tn_pick){.kind = TN_PICK_COLUMN, .column = p->in_file[column], .count = 1}, from));
+        p, (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = p->in_file[column], .count = 1},
+        from));
     return plan_refinement(p, column, *from);
 }
 
@@ -167,23 +168,25 @@ static tn_status plan_cast(planner *p, size_t column) {
     return TN_OK;
 }
 
-static tn_status plan_pick(planner *p, tn_pick pick, size_t *from, tn_value **values) {
-    if (pick.kind == TN_PICK_ORIGIN)
-        return ask_reader(p, pick, from);
-    if (pick.kind == TN_PICK_SPAN)
-        return plan_span(p, pick, from);
-    if (!p->fitting->dataset->facts[pick.column].is_declared || p->fitting->dataset->is_twin) {
-        TN_TRY(plan_source(p, pick.column, from, values));
-        if (!pick.fields || *from == TN_NO_COLUMN || p->fitting->file->reader->sample)
+static tn_status plan_projected(planner *p, tn_scan_column projected, size_t *from,
+                                tn_value **values) {
+    if (projected.kind == TN_SCAN_ORIGIN)
+        return ask_reader(p, projected, from);
+    if (projected.kind == TN_SCAN_SPAN)
+        return plan_span(p, projected, from);
+    if (!p->fitting->dataset->facts[projected.column].is_declared || p->fitting->dataset->is_twin) {
+        TN_TRY(plan_source(p, projected.column, from, values));
+        if (!projected.fields || *from == TN_NO_COLUMN || p->fitting->file->reader->sample)
             return TN_OK;
-        const tn_column *own = &p->fitting->file->reader->schema.columns[p->in_file[pick.column]];
-        return tn_projection_for_stored(p->arena, pick.fields,
-                                        p->fitting->dataset->schema.columns[pick.column].type,
-                                        own->type, &p->picks[*from].fields);
+        const tn_column *own =
+            &p->fitting->file->reader->schema.columns[p->in_file[projected.column]];
+        return tn_field_projection_for_stored(
+            p->arena, projected.fields, p->fitting->dataset->schema.columns[projected.column].type,
+            own->type, &p->projection[*from].fields);
     }
-    TN_TRY(plan_cast(p, pick.column));
+    TN_TRY(plan_cast(p, projected.column));
     *from = TN_NO_COLUMN;
-    *values = p->cast_values[pick.column];
+    *values = p->cast_values[projected.column];
     return TN_OK;
 }
 
@@ -199,44 +202,44 @@ static tn_status plan_for_bad_rows(planner *p) {
     TN_NEW(f->surviving_rows, p->arena, f->request.batch_rows);
     if (f->request.rejects)
         TN_TRY(tn_batch_init(&f->survivors, p->arena, f->batch.width, f->request.batch_rows));
-    return ask_reader(p, (tn_pick){.kind = TN_PICK_ORIGIN}, &f->origin);
+    return ask_reader(p, (tn_scan_column){.kind = TN_SCAN_ORIGIN}, &f->origin);
 }
 
 tn_status tn_fitting_init(tn_fitting *fitting, tn_arena *arena, const tn_dataset *dataset,
                           const tn_open_file *file, const tn_request *wanted) {
     *fitting = (tn_fitting){.request = *wanted, .dataset = dataset, .file = file};
-    fitting->request.pick_count = 0;
+    fitting->request.projected_count = 0;
     fitting->listed_number =
         (size_t)(dataset->members[file->number].listed - dataset->listing.files);
     if (!(fitting->batch_arena = tn_arena_child(arena)))
         return TN_FAILED;
     fitting->request.wrapped = tn_dataset_wrapped_of(dataset, file);
     fitting->request.origin = (int64_t)(dataset->first_number + file->number) << TN_LINE_BITS;
-    TN_NEW(fitting->from, arena, wanted->pick_count);
-    TN_TRY(tn_batch_init(&fitting->batch, arena, wanted->pick_count, 0));
+    TN_NEW(fitting->from, arena, wanted->projected_count);
+    TN_TRY(tn_batch_init(&fitting->batch, arena, wanted->projected_count, 0));
 
     planner p = {.fitting = fitting, .arena = arena};
     TN_NEW(p.cast_values, arena, dataset->schema.count);
     TN_TRY(locate_columns(&p));
     TN_TRY(tn_dataset_partition_values(dataset, file->number, arena, &p.partitions));
-    for (size_t c = 0; c < wanted->pick_count; c++)
-        TN_TRY(
-            plan_pick(&p, wanted->picks[c], &fitting->from[c], &fitting->batch.columns[c].cells));
+    for (size_t c = 0; c < wanted->projected_count; c++)
+        TN_TRY(plan_projected(&p, wanted->projection[c], &fitting->from[c],
+                              &fitting->batch.columns[c].cells));
     TN_TRY(plan_for_bad_rows(&p));
-    fitting->request.picks = p.picks;
+    fitting->request.projection = p.projection;
     const bool has_same_columns = !fitting->cast_count && !fitting->check_count &&
-                                  fitting->request.pick_count == wanted->pick_count;
+                                  fitting->request.projected_count == wanted->projected_count;
     fitting->is_needless = has_same_columns && !fitting->refinement_count;
     fitting->refined = fitting->batch;
     return has_same_columns
                ? TN_OK
-               : tn_batch_init(&fitting->refined, arena, fitting->request.pick_count, 0);
+               : tn_batch_init(&fitting->refined, arena, fitting->request.projected_count, 0);
 }
 
-bool tn_fitting_reads(const tn_fitting *fitting, size_t pick) {
+bool tn_fitting_reads(const tn_fitting *fitting, size_t projected) {
     bool reads = fitting->cast_count || fitting->check_count;
     for (size_t r = 0; r < fitting->refinement_count; r++)
-        reads |= fitting->refinements[r].from == pick;
+        reads |= fitting->refinements[r].from == projected;
     return reads;
 }
 
@@ -248,7 +251,7 @@ static tn_status reject(tn_fitting *f, const tn_column *column, const tn_value *
         tn_arena_printf(f->batch_arena, "column %s: %s", tn_show(tn_bytes_of(column->name)).text,
                         tn_cast_complaint(value, column->type, &room).data);
     TN_TRY(tn_check(cx));
-    /* A value that is only ambiguous is no bad row. */
+    /* A value that is only ambiguous is not a bad row. */
     if (!f->request.rejects || tn_reading_code_of(value) == TN_READING_AMBIGUOUS)
         return tn_fail(cx, "%s, %s", tn_dataset_show_origin(f->dataset, origin).text, reason);
     tn_buffer scratch;
@@ -309,7 +312,7 @@ static tn_value read_one_way(const tn_value *value, const tn_notation_rules *rul
     return tn_with_reading(tn_value_bytes(value), plain, arena);
 }
 
-/* Writers spell a folder's value their own way: `month=01` for 1, or `True` for true. */
+/* Writers format a folder's value in their own ways: `month=01` for 1, or `True` for true. */
 static bool is_same_value(const tn_fitting *f, const partition_check *check,
                           const tn_value *value) {
     const tn_notation_rules rules = tn_notation_rules_of(f->dataset->options.notation);

@@ -39,5 +39,6 @@ static inline bool tn_fitting_checks_rows(const tn_fitting *fitting) {
     return fitting->refinement_count || fitting->cast_count || fitting->check_count;
 }
 
-/* Whether it needs the values of one of the reader's picks, and does not just pass them on. */
-bool tn_fitting_reads(const tn_fitting *fitting, size_t pick);
+/* Whether it needs the values of one of the reader's projected columns, and does not just pass them
+ * on. */
+bool tn_fitting_reads(const tn_fitting *fitting, size_t projected);

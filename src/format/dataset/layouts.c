@@ -152,9 +152,10 @@ static tn_status check_renamed(const tn_dataset *dataset, size_t column) {
     return TN_OK;
 }
 
-tn_status tn_dataset_check_picks(const tn_dataset *dataset, const tn_pick *picks, size_t count) {
+tn_status tn_dataset_check_projection(const tn_dataset *dataset, const tn_scan_column *projection,
+                                      size_t count) {
     for (size_t p = 0; p < count; p++)
-        if (picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(check_renamed(dataset, picks[p].column));
+        if (projection[p].kind == TN_SCAN_COLUMN)
+            TN_TRY(check_renamed(dataset, projection[p].column));
     return TN_OK;
 }

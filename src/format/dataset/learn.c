@@ -42,7 +42,7 @@ tn_status tn_dataset_walk(tn_dataset *dataset, tn_arena *arena, const tn_request
     pass p = {.cx = arena->cx, .visit = visit, .state = state};
     size_t affordable =
         arena->cx->memory / 4 /
-        (tn_dataset_cursor_memory(dataset, request->picks, request->pick_count) + 1);
+        (tn_dataset_cursor_memory(dataset, request->projection, request->projected_count) + 1);
     size_t threads = tn_clamp(affordable, 1, dataset->threads);
     TN_TRY(tn_scan_new(arena, dataset, request, NULL, threads, &p.scan));
     return tn_threads_run(arena->cx, threads, work, &p);

@@ -137,8 +137,8 @@ static tn_status keep_column(tn_journal *journal, tn_dataset *dataset, size_t nu
     tn_column *column = &dataset->schema.columns[number];
     TN_TRY(tn_type_journal(&column->type, journal, dataset->arena));
     TN_KEEP(journal, dataset->facts[number].memory);
-    column->spelling.shape = tn_journal_text(journal, dataset->arena, column->spelling.shape);
-    TN_KEEP(journal, column->spelling.is_line);
+    column->traits.shape = tn_journal_text(journal, dataset->arena, column->traits.shape);
+    TN_KEEP(journal, column->traits.is_line);
     TN_KEEP(journal, dataset->facts[number].is_trusted);
     return tn_check(dataset->arena->cx);
 }

@@ -42,7 +42,7 @@ static tn_status add_partitions(tn_dataset *dataset, const tn_listed_file *file,
         tn_column *added = &dataset->partitions.columns[number];
         TN_TRY(tn_dataset_profile_column(dataset, &dataset->partition_source, number, added));
         if (tn_kind_is_scalar(added->type.kind))
-            tn_profile_use(added->spelling.profile, TN_USE_VALUE);
+            tn_profile_use(added->traits.profile, TN_USE_VALUE);
     }
     return TN_OK;
 }
@@ -133,7 +133,7 @@ static tn_status may_match(const tn_dataset *dataset, size_t number, const tn_pr
     for (size_t c = 0; c < dataset->partitions.count; c++) {
         const tn_column *column = &dataset->partitions.columns[c];
         const tn_value text = values[c] =
-            tn_profile_read(column->spelling.profile, values[c], scratch);
+            tn_profile_read(column->traits.profile, values[c], scratch);
         if (text.kind == TN_TEXT && column->type.kind != TN_TEXT &&
             !tn_value_cast(&text, column->type, scratch, &values[c]))
             values[c].kind = TN_ANY;

@@ -44,8 +44,8 @@ tn_status tn_dataset_twin(const tn_dataset *dataset, tn_arena *arena, tn_dataset
 static tn_status keep_rows(sample *kept, const tn_request *request, const tn_batch *batch,
                            tn_arena *arena) {
     const size_t rows = tn_min(batch->rows, kept->capacity - kept->rows);
-    for (size_t p = 0; p < request->pick_count; p++) {
-        tn_value *values = kept->columns[request->picks[p].column] + kept->rows;
+    for (size_t p = 0; p < request->projected_count; p++) {
+        tn_value *values = kept->columns[request->projection[p].column] + kept->rows;
         for (size_t row = 0; row < rows; row++) {
             TN_TRY(tn_vector_value(&batch->columns[p], row, arena, &values[row]));
             if (values[row].kind != TN_TEXT) {
@@ -121,22 +121,22 @@ static tn_status take_sample(tn_dataset *dataset) {
     if (!arena)
         return TN_FAILED;
     sample *kept;
-    tn_pick *picks = NULL;
+    tn_scan_column *projection = NULL;
     tn_request request = {.split_size = SAMPLE_SPLIT};
     TN_NEW(kept, arena, 1);
     TN_NEW(kept->columns, arena, kept->width = dataset->schema.count);
     for (size_t c = 0; c < kept->width; c++)
         if (is_profiled(dataset, c))
-            TN_APPEND(arena, picks, request.pick_count,
-                      (tn_pick){.kind = TN_PICK_COLUMN, .column = c, .count = 1});
-    const size_t width = tn_max(request.pick_count, 1);
-    request.picks = picks;
+            TN_APPEND(arena, projection, request.projected_count,
+                      (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = c, .count = 1});
+    const size_t width = tn_max(request.projected_count, 1);
+    request.projection = projection;
     request.batch_rows = tn_clamp(SAMPLE_VALUES / width, 4, SAMPLE_ROWS);
     kept->capacity = tn_dataset_stored_size(dataset) == TN_UNKNOWN_SIZE
                          ? tn_max(PIPE_SAMPLE_VALUES / width, request.batch_rows)
                          : request.batch_rows;
-    for (size_t p = 0; p < request.pick_count; p++)
-        if (!(kept->columns[picks[p].column] =
+    for (size_t p = 0; p < request.projected_count; p++)
+        if (!(kept->columns[projection[p].column] =
                   tn_arena_alloc(arena, kept->capacity * sizeof(tn_value))))
             return TN_FAILED;
     kept->is_whole = true;
@@ -185,17 +185,17 @@ static bool show_batch(void *self, size_t file, const tn_batch *batch) {
 static tn_status survey_twin(const tn_dataset *model, size_t threads, const size_t *columns,
                              size_t count, surveyor *s, tn_arena *arena) {
     tn_dataset *twin;
-    tn_pick *picks;
+    tn_scan_column *projection;
     TN_TRY(tn_dataset_twin(model, arena, &twin));
-    TN_NEW(picks, arena, count);
+    TN_NEW(projection, arena, count);
     for (size_t i = 0; i < count; i++)
-        picks[i] = (tn_pick){.kind = TN_PICK_COLUMN, .column = columns[i], .count = 1};
+        projection[i] = (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = columns[i], .count = 1};
     twin->counters.bytes_read = 0;
     twin->threads = threads;
     s->twin = twin;
     const tn_request request = {
-        .picks = picks,
-        .pick_count = count,
+        .projection = projection,
+        .projected_count = count,
         .batch_rows = tn_clamp(SAMPLE_VALUES / tn_max(count, 1), 1, TN_MOST_BATCH_ROWS),
         .split_size = SURVEY_SPLIT};
     return tn_dataset_walk(twin, arena, &request, show_batch, s);
@@ -274,5 +274,5 @@ tn_status tn_dataset_profile_column(tn_dataset *dataset, tn_profile_source *sour
         return tn_invalid(dataset->arena->cx,
                           "the read options thousands and decimal_separator cannot both be '%c'",
                           own->thousands);
-    return tn_profile_new(options->profiler, profiled, &column->spelling.profile);
+    return tn_profile_new(options->profiler, profiled, &column->traits.profile);
 }

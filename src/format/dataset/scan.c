@@ -1,4 +1,4 @@
-/* Deals a dataset's splits to threads, in order.
+/* Hands a dataset's splits to threads, in order.
  *
  * A large file is shared: all threads take its splits until it has no more. A small file, or one of
  * many that are compressed, is a single split, which its thread opens, decompresses and parses
@@ -93,7 +93,7 @@ static tn_status prepare_for_surveys(tn_arena *arena, tn_dataset *dataset) {
 tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *request,
                       const tn_pushdown *pushdown, size_t threads, tn_scan **made) {
     TN_TRY(tn_dataset_read_headers(dataset));
-    TN_TRY(tn_dataset_check_picks(dataset, request->picks, request->pick_count));
+    TN_TRY(tn_dataset_check_projection(dataset, request->projection, request->projected_count));
     tn_scan *scan;
     TN_NEW(scan, arena, 1);
     *scan = (tn_scan){.dataset = dataset,
@@ -107,8 +107,9 @@ tn_status tn_scan_new(tn_arena *arena, tn_dataset *dataset, const tn_request *re
     scan->request.rejects = dataset->options.ignore_errors ? &scan->tally : NULL;
     scan->request.threads = threads;
     scan->request.temp_dir = dataset->temp_dir;
-    scan->request.memory = tn_dataset_cursor_memory(dataset, request->picks, request->pick_count) +
-                           tn_columnar_allowance(arena->cx) / threads;
+    scan->request.memory =
+        tn_dataset_cursor_memory(dataset, request->projection, request->projected_count) +
+        tn_columnar_allowance(arena->cx) / threads;
     scan->request.fields = &dataset->fields;
     TN_NEW(scan->request.is_seen, arena, dataset->schema.count);
     pthread_mutex_init(&scan->claims, NULL);
@@ -337,7 +338,7 @@ tn_status tn_scan_next(tn_scan_cursor *cursor, const tn_batch **batch) {
     return TN_OK;
 }
 
-/* A field that was taken on trust must have appeared. */
+/* A field that was assumed to exist must have appeared. */
 static tn_status check_trusted(const tn_dataset *dataset, size_t column) {
     if (!dataset->facts[column].is_trusted || dataset->facts[column].was_seen)
         return TN_OK;
@@ -369,9 +370,9 @@ tn_status tn_dataset_conclude(tn_dataset *dataset, const tn_request *request) {
     if (!dataset->has_header && !dataset->counters.rows && !tn_dataset_pruned_count(dataset) &&
         !dataset->was_left_early)
         tn_notice(cx, TN_WARNING, "%s is empty", dataset->path);
-    for (size_t p = 0; dataset->counters.rows && p < request->pick_count; p++)
-        if (request->picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(check_trusted(dataset, request->picks[p].column));
+    for (size_t p = 0; dataset->counters.rows && p < request->projected_count; p++)
+        if (request->projection[p].kind == TN_SCAN_COLUMN)
+            TN_TRY(check_trusted(dataset, request->projection[p].column));
     return TN_OK;
 }
 

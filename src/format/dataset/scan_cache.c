@@ -88,12 +88,12 @@ typedef struct {
     const tn_request *request;
     tn_batch batch;
 
-    tn_cursor *reader; /* while it fills the cache: */
-    tn_request wider;  /* with more picks, of which the last is the origin */
-    size_t *picks;     /* for each of the cache's columns, or TN_NO_COLUMN */
-    page **end;        /* of the split in hand */
+    tn_cursor *reader;  /* while it fills the cache: */
+    tn_request wider;   /* with more projected columns, of which the last is the origin */
+    size_t *projection; /* for each of the cache's columns, or TN_NO_COLUMN */
+    page **end;         /* of the split in hand */
 
-    size_t *columns; /* while it replays: the cache's, for each pick */
+    size_t *columns; /* while it replays: the cache's, for each projected column */
     const page *page;
 } cache_cursor;
 
@@ -145,8 +145,8 @@ static bool keep_batch(cache_cursor *c, const tn_batch *batch) {
         return false;
     *kept = (page){.rows = batch->rows};
     for (size_t i = 0; i < cache->count; i++)
-        if (c->picks[i] != TN_NO_COLUMN &&
-            !(kept->columns[i] = keep_cells(cache, &batch->columns[c->picks[i]], batch->rows)))
+        if (c->projection[i] != TN_NO_COLUMN &&
+            !(kept->columns[i] = keep_cells(cache, &batch->columns[c->projection[i]], batch->rows)))
             return false;
     *c->end = kept;
     c->end = &kept->next;
@@ -176,8 +176,8 @@ static tn_status claim_to_fill(tn_cursor *base, bool *found) {
 static void note_seen_fields(const cache_cursor *c) {
     pthread_mutex_lock(&c->cache->lock);
     for (size_t i = 0; i < c->cache->count; i++)
-        if (c->picks[i] != TN_NO_COLUMN)
-            c->file->is_seen[i] |= c->wider.is_seen[c->wider.picks[c->picks[i]].column];
+        if (c->projection[i] != TN_NO_COLUMN)
+            c->file->is_seen[i] |= c->wider.is_seen[c->wider.projection[c->projection[i]].column];
     pthread_mutex_unlock(&c->cache->lock);
 }
 
@@ -192,34 +192,35 @@ static tn_status next_to_fill(tn_cursor *base, const tn_batch **batch) {
     if ((*batch)->rows && !c->file->is_abandoned && !keep_batch(c, *batch))
         c->file->is_abandoned = true;
     c->batch = **batch;
-    c->batch.width = c->request->pick_count;
+    c->batch.width = c->request->projected_count;
     *batch = &c->batch;
     return tn_check(c->cache->arena->cx);
 }
 
-/* The columns that a request's picks number. */
+/* The columns that a request projects. */
 static const tn_schema *schema_for(const tn_dataset *dataset, const tn_reader *reader) {
     return reader->sample ? &dataset->schema : &reader->schema;
 }
 
 static tn_status open_to_fill(cache_cursor *c, tn_reader *reader, const tn_schema *schema,
                               tn_arena *arena) {
-    tn_pick *picks;
+    tn_scan_column *projection;
     tn_request *wider = &c->wider;
     *wider = *c->request;
-    TN_NEW(picks, arena, wider->pick_count + c->cache->count + 1);
-    TN_NEW(c->picks, arena, c->cache->count);
-    for (size_t p = 0; p < wider->pick_count; p++)
-        picks[p] = wider->picks[p];
-    wider->picks = picks;
+    TN_NEW(projection, arena, wider->projected_count + c->cache->count + 1);
+    TN_NEW(c->projection, arena, c->cache->count);
+    for (size_t p = 0; p < wider->projected_count; p++)
+        projection[p] = wider->projection[p];
+    wider->projection = projection;
     for (size_t i = 0; i < c->cache->count; i++) {
         const size_t column = tn_schema_find(schema, c->cache->names[i]);
-        c->picks[i] = tn_request_find_pick(wider, column);
-        if (column != TN_NO_COLUMN && c->picks[i] == TN_NO_COLUMN)
-            picks[c->picks[i] = wider->pick_count++] = (tn_pick){TN_PICK_COLUMN, column, 1, NULL};
+        c->projection[i] = tn_request_find_column(wider, column);
+        if (column != TN_NO_COLUMN && c->projection[i] == TN_NO_COLUMN)
+            projection[c->projection[i] = wider->projected_count++] =
+                (tn_scan_column){TN_SCAN_COLUMN, column, 1, NULL};
         c->file->is_kept[i] = column != TN_NO_COLUMN;
     }
-    picks[wider->pick_count++] = (tn_pick){.kind = TN_PICK_ORIGIN};
+    projection[wider->projected_count++] = (tn_scan_column){.kind = TN_SCAN_ORIGIN};
     c->file->is_being_filled = true;
     c->file->batch_rows = wider->batch_rows;
     c->base = (tn_cursor){.claim = claim_to_fill, .next = next_to_fill};
@@ -277,21 +278,22 @@ static size_t find_name(const tn_scan_cache *cache, const char *name) {
 static tn_status open_to_replay(cache_cursor *c, const tn_schema *schema, tn_arena *arena,
                                 bool *can) {
     const tn_request *request = c->request;
-    TN_NEW(c->columns, arena, request->pick_count);
+    TN_NEW(c->columns, arena, request->projected_count);
     *can = request->batch_rows >= c->file->batch_rows;
-    for (size_t p = 0; *can && p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
+    for (size_t p = 0; *can && p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
         c->columns[p] = TN_NO_COLUMN;
-        if (pick->kind == TN_PICK_ORIGIN)
+        if (projected->kind == TN_SCAN_ORIGIN)
             continue;
-        const size_t column = find_name(c->cache, schema->columns[pick->column].name);
+        const size_t column = find_name(c->cache, schema->columns[projected->column].name);
         *can = column != TN_NO_COLUMN && c->file->is_kept[column];
         c->columns[p] = column;
         if (*can && c->file->is_seen[column])
-            request->is_seen[pick->column] = true;
+            request->is_seen[projected->column] = true;
     }
     c->base = (tn_cursor){.claim = claim_to_replay, .next = next_to_replay};
-    return *can ? tn_batch_init(&c->batch, arena, request->pick_count, request->batch_rows) : TN_OK;
+    return *can ? tn_batch_init(&c->batch, arena, request->projected_count, request->batch_rows)
+                : TN_OK;
 }
 
 tn_status tn_scan_cache_open_cursor(const tn_dataset *dataset, const tn_open_file *file,
@@ -322,8 +324,8 @@ static bool can_share(const tn_planned_scan *scan) {
                !dataset->options.ignore_errors && !dataset->is_narrowed && dataset->member_count &&
                dataset->members->format && !dataset->members->format->is_binary &&
                tn_dataset_is_repeatable(dataset);
-    for (size_t p = 0; p < scan->pick_count; p++)
-        can &= scan->picks[p].kind != TN_PICK_SPAN;
+    for (size_t p = 0; p < scan->projected_count; p++)
+        can &= scan->projection[p].kind != TN_SCAN_SPAN;
     return can;
 }
 
@@ -338,10 +340,11 @@ bool tn_datasets_read_alike(const tn_dataset *a, const tn_dataset *b) {
 }
 
 static tn_status add_names(tn_scan_cache *cache, const tn_planned_scan *scan) {
-    for (const tn_pick *pick = scan->picks; pick < scan->picks + scan->pick_count; pick++) {
-        if (pick->kind != TN_PICK_COLUMN)
+    for (const tn_scan_column *projected = scan->projection;
+         projected < scan->projection + scan->projected_count; projected++) {
+        if (projected->kind != TN_SCAN_COLUMN)
             continue;
-        const char *name = scan->dataset->schema.columns[pick->column].name;
+        const char *name = scan->dataset->schema.columns[projected->column].name;
         if (find_name(cache, name) == TN_NO_COLUMN)
             TN_APPEND(cache->arena, cache->names, cache->count, name);
     }

@@ -43,7 +43,7 @@ typedef struct tn_dataset_member {
 
 /* What a dataset knows of a column besides its name and type. */
 typedef struct tn_column_facts {
-    tn_bytes field;   /* its name as the files spell it */
+    tn_bytes field;   /* its name as the files write it */
     size_t partition; /* or TN_NO_COLUMN */
     size_t relative;  /* its parent in the forest of layouts.c */
     size_t memory;    /* the most that a columnar file needs to read it */
@@ -77,7 +77,7 @@ struct tn_dataset {
     size_t unread_count; /* the last members, which were pruned before the headers were read */
     tn_schema schema;
     tn_column_facts *facts;
-    tn_names fields; /* each column's name as the files spell it */
+    tn_names fields; /* each column's name as the files write it */
     struct tn_column_set *layouts;
     const char *description;
     size_t window; /* the most memory that one file's codec or footer took */
@@ -113,7 +113,7 @@ static inline size_t tn_columnar_allowance(const tn_context *cx) {
 
 /* dataset.c */
 
-/* A member's part of tn_dataset_estimate. REQUIRES: it is no pipe. */
+/* A member's part of tn_dataset_estimate. REQUIRES: it is not a pipe. */
 uint64_t tn_member_estimate(const tn_dataset_member *member);
 
 /* declared.c, for a dataset whose options have `declared`. A listed file's `partitions_at` is then
@@ -125,8 +125,8 @@ TN_MUST_USE tn_status tn_declared_add_columns(tn_dataset *dataset);
 TN_MUST_USE tn_status tn_declared_partition_values(const tn_dataset *dataset, size_t number,
                                                    tn_arena *arena, tn_value *values);
 const tn_storage *tn_declared_storage(const tn_dataset *dataset, const tn_dataset_member *member);
-TN_MUST_USE tn_status tn_declared_tell_format(const tn_dataset *dataset, tn_dataset_member *member,
-                                              tn_source *source);
+TN_MUST_USE tn_status tn_declared_detect_format(const tn_dataset *dataset,
+                                                tn_dataset_member *member, tn_source *source);
 
 /* In the reader's schema, a column that the table lacks has a name that matches none. */
 TN_MUST_USE tn_status tn_declared_open_reader(const tn_dataset *dataset, tn_open_file *file);

@@ -121,13 +121,14 @@ static tn_status keep_batch(sampler *s, const tn_batch *batch, size_t most_rows)
 static tn_status scan_copy(sampler *s, tn_dataset *twin, size_t *rows) {
     enum { BATCH_ROWS = 128 };
     const size_t most_rows = tn_min(s->kept_rows + s->most_rows, TN_MOST_SAMPLED_ROWS);
-    tn_pick *picks;
+    tn_scan_column *projection;
     tn_scan *scan;
     tn_scan_cursor *cursor;
-    TN_NEW(picks, s->scratch, s->count);
+    TN_NEW(projection, s->scratch, s->count);
     for (size_t c = 0; c < s->count; c++)
-        picks[c] = (tn_pick){.kind = TN_PICK_COLUMN, .column = s->columns[c], .count = 1};
-    const tn_request request = {picks, s->count, BATCH_ROWS, .split_size = 32 * TN_KIB};
+        projection[c] =
+            (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = s->columns[c], .count = 1};
+    const tn_request request = {projection, s->count, BATCH_ROWS, .split_size = 32 * TN_KIB};
     TN_TRY(tn_scan_new(s->scratch, twin, &request, NULL, 1, &scan));
     TN_TRY(tn_scan_cursor_new(s->scratch, scan, &cursor));
     for (;;) {

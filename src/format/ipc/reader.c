@@ -1,6 +1,6 @@
 /* A split is a range of a record batch's rows, or a whole batch if that is compressed. A cursor
- * loads it in slices that fit its memory, and only the columns that are picked. Each cursor builds
- * its own dictionaries, from the messages that were in force when it claimed its split. */
+ * loads it in slices that fit its memory, and only the columns that are projected. Each cursor
+ * builds its own dictionaries, from the messages that were in force when it claimed its split. */
 #include "format/arrow/import.h"
 #include "format/ipc/arrays.h"
 #include "format/ipc/ipc.h"
@@ -34,10 +34,10 @@ typedef struct {
     size_t room; /* for a slice */
     tn_ipc_body body;
     struct ArrowArray record; /* its children are those of `arrays` */
-    tn_ipc_array *arrays;     /* one for each column that is picked */
+    tn_ipc_array *arrays;     /* one for each column that is projected */
     size_t array_count;
     size_t dictionary_count;
-    tn_ipc_array **dictionaries; /* NULL where no pick needs one */
+    tn_ipc_array **dictionaries; /* NULL where no projected column needs one */
     tn_ipc_message **wanted;     /* for each: the message that it should be built up to */
     uint64_t *applied;           /* and the offset of the one that it is, or 0 */
 
@@ -91,7 +91,7 @@ static tn_status find_batch(ipc_reader *r, const tn_request *request) {
 }
 
 static uint64_t split_rows(const tn_ipc_message *batch, const tn_request *request) {
-    if (batch->is_compressed || request->threads <= 1 || !request->pick_count)
+    if (batch->is_compressed || request->threads <= 1 || !request->projected_count)
         return batch->length;
     const double share =
         SPLITS_IN_ONE * (double)request->split_size / ((double)batch->body_size + 1);
@@ -202,8 +202,9 @@ static size_t count_batch_rows(const ipc_cursor *c) {
     for (size_t rows = tn_min((size_t)c->record.length - c->given_rows, request->batch_rows);;
          rows /= 2) {
         uint64_t bytes = 0;
-        for (const tn_pick *p = request->picks; p < request->picks + request->pick_count; p++)
-            if (p->kind == TN_PICK_COLUMN)
+        for (const tn_scan_column *p = request->projection;
+             p < request->projection + request->projected_count; p++)
+            if (p->kind == TN_SCAN_COLUMN)
                 bytes += tn_arrow_range_bytes(&c->reader->columns, &c->record, p->column,
                                               c->given_rows, rows);
         if (rows == 1 || bytes <= 2 * c->room)
@@ -232,10 +233,10 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
         TN_TRY(load_slice(c));
     }
     const size_t rows = c->batch.rows = count_batch_rows(c);
-    for (size_t p = 0; p < c->request->pick_count; p++) {
-        const tn_pick *pick = &c->request->picks[p];
-        TN_TRY(pick->kind == TN_PICK_COLUMN
-                   ? tn_arrow_column_import(&c->reader->columns, &c->record, pick->column,
+    for (size_t p = 0; p < c->request->projected_count; p++) {
+        const tn_scan_column *projected = &c->request->projection[p];
+        TN_TRY(projected->kind == TN_SCAN_COLUMN
+                   ? tn_arrow_column_import(&c->reader->columns, &c->record, projected->column,
                                             c->given_rows, rows, c->batch_arena,
                                             &c->batch.columns[p])
                    : number_rows(c, rows, &c->batch.columns[p]));
@@ -255,11 +256,12 @@ static void release_cursor(void *object) {
 static tn_status open_arrays(ipc_cursor *c, tn_arena *arena) {
     const tn_ipc_field *record = &c->reader->schema.record;
     const tn_request *request = c->request;
-    TN_NEW(c->arrays, arena, request->pick_count);
+    TN_NEW(c->arrays, arena, request->projected_count);
     // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
     TN_NEW(c->record.children, arena, record->child_count);
-    for (const tn_pick *p = request->picks; p < request->picks + request->pick_count; p++) {
-        if (p->kind != TN_PICK_COLUMN || c->record.children[p->column])
+    for (const tn_scan_column *p = request->projection;
+         p < request->projection + request->projected_count; p++) {
+        if (p->kind != TN_SCAN_COLUMN || c->record.children[p->column])
             continue;
         tn_ipc_array *array = &c->arrays[c->array_count++];
         TN_TRY(tn_arrow_column_check(arena->cx, &c->reader->columns, p->column));
@@ -274,14 +276,15 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     ipc_reader *r = TN_OWNER(base, ipc_reader, base);
     ipc_cursor *c;
     TN_NEW(c, arena, 1);
-    *c = (ipc_cursor){.base = {.claim = claim, .next = next},
-                      .reader = r,
-                      .request = request,
-                      .room = tn_clamp(request->memory / 2, LEAST_ROOM,
-                                       tn_max(USUAL_ROOM, request->pick_count * ROOM_FOR_A_COLUMN)),
-                      .dictionary_count = r->schema.dictionary_count,
-                      .slice_rows = BATCHES_IN_SLICE * request->batch_rows,
-                      .batch_arena = tn_arena_child(arena)};
+    *c = (ipc_cursor){
+        .base = {.claim = claim, .next = next},
+        .reader = r,
+        .request = request,
+        .room = tn_clamp(request->memory / 2, LEAST_ROOM,
+                         tn_max(USUAL_ROOM, request->projected_count * ROOM_FOR_A_COLUMN)),
+        .dictionary_count = r->schema.dictionary_count,
+        .slice_rows = BATCHES_IN_SLICE * request->batch_rows,
+        .batch_arena = tn_arena_child(arena)};
     *cursor = &c->base;
     // NOLINTBEGIN(bugprone-sizeof-expression): arrays of pointers
     TN_NEW(c->dictionaries, arena, c->dictionary_count);
@@ -290,7 +293,7 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     TN_NEW(c->applied, arena, c->dictionary_count);
     TN_TRY(tn_arena_defer(arena, release_cursor, c));
     TN_TRY(tn_ipc_body_init(&c->body, arena, r->name, request->memory, request->temp_dir));
-    TN_TRY(tn_batch_init(&c->batch, arena, request->pick_count, 0));
+    TN_TRY(tn_batch_init(&c->batch, arena, request->projected_count, 0));
     return open_arrays(c, arena);
 }
 

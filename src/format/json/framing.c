@@ -95,7 +95,7 @@ static void frame_block(framer *f, size_t at, const tn_byte_classes *strings,
 
 static tn_frame frame(const tn_framing *framing, tn_bytes text) {
     framer f = {.framing = (const tn_json_framing *)framing, .text = text};
-    tn_csv_classifier *classify = tn_csv_pick_classifier();
+    tn_csv_classifier *classify = tn_csv_choose_classifier();
     for (size_t at = 0; at < text.size;) {
         size_t count = tn_min((text.size - at + TN_BLOCK - 1) / TN_BLOCK, TN_MOST_BLOCKS);
         tn_byte_classes strings, braces;

@@ -1,6 +1,6 @@
 /* Parses records into their fields. One thread uses it.
  *
- * Records mostly name the same fields in the same order, spelt the same way. So each field keeps
+ * Records mostly name the same fields in the same order, written the same way. So each field keeps
  * the field that followed it last time, and the bytes that led to that one's value: `, "amount": `.
  * Where those bytes come again, one vector comparison has checked their syntax and looked the name
  * up. Otherwise they are parsed, and remembered in turn. */

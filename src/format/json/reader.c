@@ -159,7 +159,7 @@ tn_status tn_json_reader_open(tn_arena *arena, tn_source *source, const tn_read_
     reader->options = options;
     TN_TRY(tn_json_read_head(arena, source, &reader->head));
     const tn_json_framing *framing = &reader->head.framing;
-    reader->base = (tn_reader){.has_late_picks = true,
+    reader->base = (tn_reader){.has_late_columns = true,
                                .description = descriptions[framing->form],
                                .open_cursor = open_cursor,
                                .sample = sample};

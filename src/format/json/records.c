@@ -62,7 +62,7 @@ static tn_json_step break_off(tn_json_records *r, tn_json_object *object, const 
     return TN_JSON_BROKEN;
 }
 
-/* Only sound JSON can be skipped: otherwise there is no telling where the next record starts. */
+/* Only sound JSON can be skipped: otherwise the start of the next record is unknown. */
 static tn_json_step skip_bad_record(tn_json_records *r) {
     tn_json_parser again = {.spans_lines = true, .takes_non_finite = true, .line = r->line};
     tn_json_token token;

@@ -39,21 +39,21 @@ static void limit_fields(tn_json_rows *rows) {
 
 static tn_status make_columns(tn_json_rows *rows, tn_arena *arena) {
     const tn_request *request = rows->request;
-    for (size_t p = 0; p < request->pick_count; p++)
-        if (request->picks[p].kind == TN_PICK_COLUMN)
-            rows->column_count = tn_max(rows->column_count, request->picks[p].column + 1);
+    for (size_t p = 0; p < request->projected_count; p++)
+        if (request->projection[p].kind == TN_SCAN_COLUMN)
+            rows->column_count = tn_max(rows->column_count, request->projection[p].column + 1);
     TN_NEW(rows->columns, arena, rows->column_count);
     TN_NEW(rows->late_tokens, arena, rows->column_count);
-    TN_TRY(tn_batch_init(&rows->batch, arena, request->pick_count, 0));
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
+    TN_TRY(tn_batch_init(&rows->batch, arena, request->projected_count, 0));
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
         tn_value **values =
-            pick->kind == TN_PICK_ORIGIN ? &rows->origins : &rows->columns[pick->column];
+            projected->kind == TN_SCAN_ORIGIN ? &rows->origins : &rows->columns[projected->column];
         if (!*values)
             TN_NEW(*values, arena, request->batch_rows);
         rows->batch.columns[p].cells = *values;
-        if (pick->kind == TN_PICK_COLUMN && request->is_late && request->is_late[p])
-            TN_NEW(rows->late_tokens[pick->column], arena, request->batch_rows);
+        if (projected->kind == TN_SCAN_COLUMN && request->is_late && request->is_late[p])
+            TN_NEW(rows->late_tokens[projected->column], arena, request->batch_rows);
     }
     return TN_OK;
 }
@@ -71,13 +71,14 @@ tn_status tn_json_rows_init(tn_json_rows *rows, tn_arena *arena, const char *fil
 
 void tn_json_rows_clear(tn_json_rows *rows) {
     for (size_t p = 0; p < rows->batch.width; p++) {
-        const tn_pick *pick = &rows->request->picks[p];
-        if (pick->kind == TN_PICK_ORIGIN)
+        const tn_scan_column *projected = &rows->request->projection[p];
+        if (projected->kind == TN_SCAN_ORIGIN)
             continue;
-        if (rows->late_tokens[pick->column])
-            memset(rows->late_tokens[pick->column], 0, rows->batch.rows * sizeof(tn_json_token));
+        if (rows->late_tokens[projected->column])
+            memset(rows->late_tokens[projected->column], 0,
+                   rows->batch.rows * sizeof(tn_json_token));
         else
-            memset(rows->columns[pick->column], 0, rows->batch.rows * sizeof(tn_value));
+            memset(rows->columns[projected->column], 0, rows->batch.rows * sizeof(tn_value));
     }
     rows->batch.rows = 0;
     if (rows->batch_arena->held)
@@ -228,14 +229,15 @@ tn_status tn_json_rows_add(tn_json_rows *rows, uint64_t line) {
 tn_status tn_json_rows_cut_late(tn_json_rows *rows, const tn_index *selection, size_t count) {
     const tn_request *request = rows->request;
     const bool has_nullstr = rows->options->nullstr_count;
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
         tn_value *values = rows->batch.columns[p].cells;
         for (size_t i = 0; request->is_late[p] && i < count; i++) {
             const size_t row = tn_selected(selection, i);
-            values[i] = pick->kind == TN_PICK_ORIGIN
-                            ? values[row]
-                            : value_of(rows, &rows->late_tokens[pick->column][row], has_nullstr);
+            values[i] =
+                projected->kind == TN_SCAN_ORIGIN
+                    ? values[row]
+                    : value_of(rows, &rows->late_tokens[projected->column][row], has_nullstr);
         }
     }
     return tn_check(rows->batch_arena->cx);

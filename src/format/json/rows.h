@@ -13,7 +13,7 @@ typedef struct tn_json_rows {
     const tn_read_options *options;
     const tn_request *request;
     tn_value **columns;          /* by the request's numbers; NULL where not wanted */
-    tn_json_token **late_tokens; /* likewise, and NULL but for late picks */
+    tn_json_token **late_tokens; /* likewise, and NULL but for late columns */
     size_t column_count;
     tn_value *origins;
     struct tn_json_binding *wanted, **wanted_end;

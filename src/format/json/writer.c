@@ -1,6 +1,6 @@
 /* Writes JSON Lines, or one array: a line with a compact object for each row, with every column. */
+#include "data/json/encode.h"
 #include "data/json/escapes.h"
-#include "data/json/spell.h"
 #include "data/print.h"
 #include "format/json/json.h"
 
@@ -47,7 +47,7 @@ static tn_status open_encoder(tn_writer *base, tn_arena *arena, tn_encoder **enc
     return TN_OK;
 }
 
-static tn_status spell_lead(json_writer *writer, size_t column, tn_arena *arena, tn_buffer *lead) {
+static tn_status format_lead(json_writer *writer, size_t column, tn_arena *arena, tn_buffer *lead) {
     tn_bytes name = tn_bytes_of(writer->schema->columns[column].name);
     if (!(name.data = tn_arena_copy(arena, name)))
         return TN_FAILED;
@@ -73,7 +73,7 @@ tn_status tn_json_writer_open(tn_arena *arena, const tn_layout *layout,
     TN_NEW(lead, arena, 1);
     TN_TRY(tn_buffer_init_in(lead, arena));
     for (size_t c = 0; c < layout->schema.count; c++)
-        TN_TRY(spell_lead(writer, c, arena, lead));
+        TN_TRY(format_lead(writer, c, arena, lead));
     *opened = &writer->base;
     return TN_OK;
 }

@@ -21,10 +21,10 @@ static tn_status init_streams(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *
 }
 
 static tn_status init_decoder(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *input,
-                              const tn_projection *fields);
+                              const tn_field_projection *fields);
 
 static tn_status add_child(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *input, size_t field,
-                           const tn_projection *fields) {
+                           const tn_field_projection *fields) {
     tn_orc_decoder *child = &d->children[d->child_count++];
     child->footer = d->footer;
     child->node = &d->footer->nodes[d->node->children[field]];
@@ -36,7 +36,7 @@ static tn_status add_child(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *inp
 }
 
 static tn_status init_decoder(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *input,
-                              const tn_projection *fields) {
+                              const tn_field_projection *fields) {
     TN_TRY(init_streams(d, arena, input));
     if (!d->node->child_count)
         return TN_OK;
@@ -50,7 +50,7 @@ static tn_status init_decoder(tn_orc_decoder *d, tn_arena *arena, tn_orc_input *
 }
 
 tn_status tn_orc_column_new(tn_arena *arena, tn_orc_input *input, const tn_orc_footer *footer,
-                            const tn_pick *pick, tn_orc_column **made) {
+                            const tn_scan_column *projected, tn_orc_column **made) {
     TN_NEW(*made, arena, 1);
     tn_orc_column *column = *made;
     tn_orc_decoder *root = &column->root;
@@ -59,10 +59,10 @@ tn_status tn_orc_column_new(tn_arena *arena, tn_orc_input *input, const tn_orc_f
     root->node = footer->nodes;
     column->root_is_row = root->node->kind == TN_ORC_STRUCT;
     if (!column->root_is_row)
-        return init_decoder(root, arena, input, pick->fields);
+        return init_decoder(root, arena, input, projected->fields);
     TN_TRY(init_streams(root, arena, input));
     TN_NEW(root->children, arena, 1);
-    return add_child(root, arena, input, pick->column, pick->fields);
+    return add_child(root, arena, input, projected->column, projected->fields);
 }
 
 bool tn_orc_column_varies(const tn_orc_column *column) {

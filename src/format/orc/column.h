@@ -14,8 +14,8 @@ typedef struct tn_orc_weight {
 
 /* The column lives as long as `arena`, and `input` must too. */
 TN_MUST_USE tn_status tn_orc_column_new(tn_arena *arena, tn_orc_input *input,
-                                        const tn_orc_footer *footer, const tn_pick *pick,
-                                        tn_orc_column **column);
+                                        const tn_orc_footer *footer,
+                                        const tn_scan_column *projected, tn_orc_column **column);
 
 /* Whether its rows differ in size, so that they must be weighed before they are read. */
 bool tn_orc_column_varies(const tn_orc_column *column);

@@ -9,7 +9,7 @@
 /* A filter that passes most of a window is not applied to the next few. */
 enum { WINDOWS_OF_REST = 15 };
 
-typedef enum { LATE, EARLY, DECODED } pick_state;
+typedef enum { LATE, EARLY, DECODED } column_state;
 
 typedef struct {
     tn_cursor base;
@@ -20,9 +20,9 @@ typedef struct {
     size_t weight_limit;
     size_t *rests; /* for each filter */
 
-    /* For each pick. An origin has no column. */
+    /* For each projected column. An origin has no column. */
     tn_orc_column **columns;
-    pick_state *states;
+    column_state *states;
     tn_vector *in_window, *vectors;
 
     tn_arena *window_arena, *batch_arena;
@@ -46,14 +46,14 @@ static tn_status claim(tn_cursor *base, bool *found) {
     return TN_OK;
 }
 
-/* Lowers `*rows` until the picks in this state are light enough from `first` on. */
-static tn_status fit(orc_cursor *c, pick_state state, uint64_t first, size_t *rows,
+/* Lowers `*rows` until the projected columns in this state are light enough from `first` on. */
+static tn_status fit(orc_cursor *c, column_state state, uint64_t first, size_t *rows,
                      tn_orc_weight *weight) {
     for (;; *rows /= 2) {
         const bool is_last_try = *rows == 1;
         const uint64_t limit = is_last_try ? tn_record_limit(c->input.cx) : c->weight_limit;
         *weight = (tn_orc_weight){0};
-        for (size_t p = 0; p < c->request->pick_count && weight->total <= limit; p++) {
+        for (size_t p = 0; p < c->request->projected_count && weight->total <= limit; p++) {
             if (c->states[p] == state && c->columns[p] && tn_orc_column_varies(c->columns[p])) {
                 TN_TRY(tn_orc_column_move(c->columns[p], c->split.stripe, first));
                 TN_TRY(tn_orc_column_weigh(c->columns[p], *rows, limit, is_last_try, weight));
@@ -64,16 +64,16 @@ static tn_status fit(orc_cursor *c, pick_state state, uint64_t first, size_t *ro
     }
 }
 
-static tn_status read_column(orc_cursor *c, size_t pick, uint64_t first, size_t rows,
+static tn_status read_column(orc_cursor *c, size_t projected, uint64_t first, size_t rows,
                              tn_arena *arena, tn_vector *vector) {
-    TN_TRY(tn_orc_column_move(c->columns[pick], c->split.stripe, first));
-    return tn_orc_column_read(c->columns[pick], rows, arena, vector);
+    TN_TRY(tn_orc_column_move(c->columns[projected], c->split.stripe, first));
+    return tn_orc_column_read(c->columns[projected], rows, arena, vector);
 }
 
 static tn_status apply_filter(orc_cursor *c, size_t number) {
     tn_row_filter *filter = c->request->filters[number];
-    for (size_t i = 0; i < filter->pick_count; i++) {
-        const size_t p = filter->picks[i];
+    for (size_t i = 0; i < filter->projected_count; i++) {
+        const size_t p = filter->projection[i];
         if (c->states[p] != DECODED)
             TN_TRY(read_column(c, p, c->window_first, c->window_rows, c->window_arena,
                                &c->in_window[p]));
@@ -95,12 +95,12 @@ static tn_status apply_filter(orc_cursor *c, size_t number) {
     return TN_OK;
 }
 
-/* Marks the picks of the filters to apply, and gives the number after the last of those. A filter
- * is of use only if some column is still to be decoded after it. */
+/* Marks the projected columns of the filters to apply, and gives the number after the last of
+ * those. A filter is of use only if some column is still to be decoded after it. */
 static size_t choose_filters(orc_cursor *c) {
     const tn_request *request = c->request;
     size_t late = 0, end = 0;
-    for (size_t p = 0; p < request->pick_count; p++) {
+    for (size_t p = 0; p < request->projected_count; p++) {
         c->states[p] = LATE;
         late += c->columns[p] != NULL;
     }
@@ -108,12 +108,12 @@ static size_t choose_filters(orc_cursor *c) {
         if (c->rests[end] && --c->rests[end])
             continue;
         const tn_row_filter *filter = request->filters[end];
-        for (size_t i = 0; i < filter->pick_count; i++)
-            late -= late && c->states[filter->picks[i]] == LATE;
+        for (size_t i = 0; i < filter->projected_count; i++)
+            late -= late && c->states[filter->projection[i]] == LATE;
         if (!late)
             break;
-        for (size_t i = 0; i < filter->pick_count; i++)
-            c->states[filter->picks[i]] = EARLY;
+        for (size_t i = 0; i < filter->projected_count; i++)
+            c->states[filter->projection[i]] = EARLY;
     }
     return end;
 }
@@ -133,7 +133,7 @@ static tn_status open_window(orc_cursor *c) {
     for (size_t i = 0; i < filter_count && c->count; i++)
         if (!c->rests[i])
             TN_TRY(apply_filter(c, i));
-    for (size_t p = 0; p < c->request->pick_count; p++)
+    for (size_t p = 0; p < c->request->projected_count; p++)
         if (c->states[p] == EARLY)
             c->states[p] = LATE;
     return TN_OK;
@@ -161,7 +161,7 @@ static tn_status make_batch(orc_cursor *c, size_t *rows) {
     size_t count = passed ? 0 : span;
     for (; passed && count < left && passed[count] < start + span; count++)
         c->scratch[count] = passed[count] - (tn_index)start;
-    for (size_t p = 0; p < c->request->pick_count; p++) {
+    for (size_t p = 0; p < c->request->projected_count; p++) {
         tn_vector *vector = &c->vectors[p];
         if (c->states[p] == DECODED) {
             TN_TRY(tn_vector_slice(&c->in_window[p], start, span, c->batch_arena, vector));
@@ -186,7 +186,7 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
             return TN_OK;
         TN_TRY(open_window(c));
     }
-    c->batch = (tn_batch){.width = c->request->pick_count, .columns = c->vectors};
+    c->batch = (tn_batch){.width = c->request->projected_count, .columns = c->vectors};
     *batch = &c->batch;
     return c->count ? make_batch(c, &c->batch.rows) : TN_OK;
 }
@@ -211,15 +211,16 @@ tn_status tn_orc_cursor_new(tn_arena *arena, const tn_orc_footer *footer, tn_orc
         return TN_FAILED;
     TN_TRY(tn_orc_input_for(&c->input, arena, footer));
     TN_NEW(c->rests, arena, request->filter_count + 1);
-    TN_NEW(c->columns, arena, request->pick_count + 1);
-    TN_NEW(c->states, arena, request->pick_count + 1);
-    TN_NEW(c->in_window, arena, request->pick_count + 1);
-    TN_NEW(c->vectors, arena, request->pick_count + 1);
+    TN_NEW(c->columns, arena, request->projected_count + 1);
+    TN_NEW(c->states, arena, request->projected_count + 1);
+    TN_NEW(c->in_window, arena, request->projected_count + 1);
+    TN_NEW(c->vectors, arena, request->projected_count + 1);
     TN_NEW(c->passed, arena, request->batch_rows);
     TN_NEW(c->scratch, arena, request->batch_rows);
-    for (size_t p = 0; p < request->pick_count; p++)
-        if (request->picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(tn_orc_column_new(arena, &c->input, footer, &request->picks[p], &c->columns[p]));
+    for (size_t p = 0; p < request->projected_count; p++)
+        if (request->projection[p].kind == TN_SCAN_COLUMN)
+            TN_TRY(tn_orc_column_new(arena, &c->input, footer, &request->projection[p],
+                                     &c->columns[p]));
     *cursor = &c->base;
     return tn_arena_defer(arena, release_cursor, c);
 }

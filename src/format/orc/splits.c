@@ -202,10 +202,10 @@ static tn_status enter_stripe(tn_orc_splitter *s, const tn_request *request) {
 /* Guided self-scheduling: splits shrink toward the file's end, so that threads finish together. */
 static uint64_t rows_for_split(const tn_orc_splitter *s, const tn_request *request) {
     double bytes = 1, chunk_bytes = 0;
-    for (const tn_pick *pick = request->picks; pick < request->picks + request->pick_count;
-         pick++) {
-        if (pick->kind == TN_PICK_COLUMN) {
-            bytes += (double)s->column_sizes[pick->column].bytes;
+    for (const tn_scan_column *projected = request->projection;
+         projected < request->projection + request->projected_count; projected++) {
+        if (projected->kind == TN_SCAN_COLUMN) {
+            bytes += (double)s->column_sizes[projected->column].bytes;
             chunk_bytes += (double)s->footer->block_size;
         }
     }

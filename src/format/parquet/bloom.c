@@ -21,7 +21,7 @@ tn_status tn_parquet_bloom_open(tn_parquet_bloom *bloom, const tn_parquet_place 
     return TN_OK;
 }
 
-/* Text that is no UUID equals no value, so any bytes will do for it. */
+/* Text that is not a UUID equals no value, so any bytes will do for it. */
 static void parse_uuid(tn_bytes text, uint8_t *bytes) {
     memset(bytes, 0, MOST_PLAIN);
     for (size_t i = 0, digits = 0; i < text.size && digits < 2 * MOST_PLAIN; i++) {

@@ -11,8 +11,9 @@ typedef struct {
     tn_parquet_columns *columns;
 } planner;
 
-static tn_status plan(const planner *p, const tn_parquet_node *node, const tn_projection *wanted,
-                      bool wants_values, tn_parquet_field *field) {
+static tn_status plan(const planner *p, const tn_parquet_node *node,
+                      const tn_field_projection *wanted, bool wants_values,
+                      tn_parquet_field *field) {
     tn_arena *arena = p->workspace->arena;
     field->node = node;
     if (!node->children) {
@@ -37,7 +38,7 @@ static tn_status plan(const planner *p, const tn_parquet_node *node, const tn_pr
 
 tn_status tn_parquet_field_init(tn_parquet_field *field, tn_parquet_workspace *workspace,
                                 const tn_parquet_file *file, const tn_parquet_node *node,
-                                const tn_projection *wanted, tn_parquet_columns *columns) {
+                                const tn_field_projection *wanted, tn_parquet_columns *columns) {
     *field = (tn_parquet_field){0};
     return plan(&(planner){workspace, file, columns}, node, wanted, true, field);
 }

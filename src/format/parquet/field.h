@@ -17,11 +17,11 @@ typedef struct tn_parquet_columns {
     size_t count;
 } tn_parquet_columns;
 
-/* `wanted` is as in tn_pick. Appends the leaves that it will read to `columns`, which the caller
- * starts and seeks. */
+/* `wanted` is as in tn_scan_column. Appends the leaves that it will read to `columns`, which the
+ * caller starts and seeks. */
 TN_MUST_USE tn_status tn_parquet_field_init(
     tn_parquet_field *field, tn_parquet_workspace *workspace, const tn_parquet_file *file,
-    const tn_parquet_node *node, const tn_projection *wanted, tn_parquet_columns *columns);
+    const tn_parquet_node *node, const tn_field_projection *wanted, tn_parquet_columns *columns);
 
 /* The selected rows of a batch. The vector borrows from the columns and from `arena`. */
 TN_MUST_USE tn_status tn_parquet_field_read(const tn_parquet_field *field, uint64_t row,

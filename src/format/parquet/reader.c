@@ -116,7 +116,7 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     parquet_cursor *c;
     TN_NEW(c, arena, 1);
     c->base = (tn_cursor){.claim = claim, .next = next};
-    c->batch.width = request->pick_count;
+    c->batch.width = request->projected_count;
     c->reader = TN_OWNER(base, parquet_reader, base);
     *cursor = &c->base;
     return tn_parquet_scan_init(&c->scan, arena, &c->reader->file, request);

@@ -34,9 +34,9 @@ tn_status tn_parquet_scan_init(tn_parquet_scan *s, tn_arena *arena, const tn_par
     TN_TRY(tn_parquet_workspace_new(arena, &workspace));
     workspace->room = tn_min(request->memory, arena->cx->memory / 2 / tn_max(request->threads, 1));
     workspace->temp_dir = tn_machine_temp_dir(request->temp_dir);
-    TN_NEW(s->fields, arena, request->pick_count);
-    TN_NEW(s->vectors, arena, request->pick_count);
-    TN_NEW(s->is_decoded, arena, request->pick_count);
+    TN_NEW(s->fields, arena, request->projected_count);
+    TN_NEW(s->vectors, arena, request->projected_count);
+    TN_NEW(s->is_decoded, arena, request->projected_count);
     TN_NEW(s->filters, arena, request->filter_count);
     for (size_t i = 0; i < request->filter_count; i++) {
         TN_NEW(s->filters[i], arena, 1);
@@ -44,12 +44,12 @@ tn_status tn_parquet_scan_init(tn_parquet_scan *s, tn_arena *arena, const tn_par
         TN_TRY(tn_buffer_init_in(&s->filters[i]->passing, arena));
     }
     TN_NEW(s->chunks, arena, file->schema.leaf_count);
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
-        if (pick->kind == TN_PICK_COLUMN)
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
+        if (projected->kind == TN_SCAN_COLUMN)
             TN_TRY(tn_parquet_field_init(&s->fields[p], workspace, file,
-                                         &file->schema.columns[pick->column], pick->fields,
-                                         &s->columns));
+                                         &file->schema.columns[projected->column],
+                                         projected->fields, &s->columns));
     }
     tn_parquet_workspace_widen(workspace, s->columns.count * request->threads);
     return tn_parquet_zones_init(&s->zones, arena, file, request->predicate);
@@ -99,15 +99,15 @@ static tn_status number_rows(tn_parquet_scan *s, tn_parquet_selection selection,
     return TN_OK;
 }
 
-static tn_status decode(tn_parquet_scan *s, size_t pick, size_t count,
+static tn_status decode(tn_parquet_scan *s, size_t projected, size_t count,
                         tn_parquet_selection selection) {
-    if (s->is_decoded[pick])
+    if (s->is_decoded[projected])
         return TN_OK;
-    s->is_decoded[pick] = true;
-    tn_vector *vector = &s->vectors[pick];
-    TN_TRY(s->fields[pick].node ? tn_parquet_field_read(&s->fields[pick], s->row, count, selection,
-                                                        s->batch_arena, vector)
-                                : number_rows(s, selection, vector));
+    s->is_decoded[projected] = true;
+    tn_vector *vector = &s->vectors[projected];
+    TN_TRY(s->fields[projected].node ? tn_parquet_field_read(&s->fields[projected], s->row, count,
+                                                             selection, s->batch_arena, vector)
+                                     : number_rows(s, selection, vector));
     tn_vector_verify(vector);
     return TN_OK;
 }
@@ -115,17 +115,17 @@ static tn_status decode(tn_parquet_scan *s, size_t pick, size_t count,
 /* Whether a column that the filter does not read is still to be decoded. */
 static bool can_save_work(const tn_parquet_scan *s, const tn_row_filter *filter) {
     size_t others = 0;
-    for (size_t p = 0; p < s->request->pick_count; p++)
+    for (size_t p = 0; p < s->request->projected_count; p++)
         others += s->fields[p].node && !s->is_decoded[p];
-    for (size_t i = 0; i < filter->pick_count; i++)
-        others -= others && !s->is_decoded[filter->picks[i]];
+    for (size_t i = 0; i < filter->projected_count; i++)
+        others -= others && !s->is_decoded[filter->projection[i]];
     return others > 0;
 }
 
 /* Runs a filter of one column on other values than those of the batch. */
 static tn_status test_values(tn_parquet_scan *s, tn_row_filter *filter, tn_vector values,
                              tn_index *passed, size_t *count) {
-    tn_vector *place = &s->vectors[filter->picks[0]];
+    tn_vector *place = &s->vectors[filter->projection[0]];
     const tn_vector own = *place;
     *place = values;
     const tn_status status = filter->select(filter, s->vectors, values.count, passed, count);
@@ -134,7 +134,7 @@ static tn_status test_values(tn_parquet_scan *s, tn_row_filter *filter, tn_vecto
 }
 
 static tn_status test_entries(tn_parquet_scan *s, tn_row_filter *filter, filter_state *state) {
-    const tn_vector column = s->vectors[filter->picks[0]];
+    const tn_vector column = s->vectors[filter->projection[0]];
     const size_t entries = column.entries->count, step = s->request->batch_rows;
     const size_t size = tn_bitmap_words(entries) * sizeof(uint64_t);
     uint64_t *passing = (uint64_t *)tn_buffer_room(&state->passing, size);
@@ -185,8 +185,8 @@ static size_t select_by_entry(const filter_state *state, const tn_vector *column
 static tn_status run_filter(tn_parquet_scan *s, filter_state *state, size_t rows, size_t count,
                             tn_index *passed, size_t *kept) {
     tn_row_filter *filter = state->filter;
-    const tn_vector *first = &s->vectors[filter->picks[0]];
-    if (filter->pick_count == 1 && first->encoding == TN_DICTIONARY && first->identity) {
+    const tn_vector *first = &s->vectors[filter->projection[0]];
+    if (filter->projected_count == 1 && first->encoding == TN_DICTIONARY && first->identity) {
         const uint64_t rows_to_come = (s->end - s->row) * rows / count;
         if (state->identity != first->identity && 2 * first->entries->count <= rows_to_come)
             TN_TRY(test_entries(s, filter, state));
@@ -195,8 +195,8 @@ static tn_status run_filter(tn_parquet_scan *s, filter_state *state, size_t rows
             return TN_OK;
         }
     }
-    for (size_t i = 0; i < filter->pick_count; i++)
-        TN_TRY(tn_parquet_look_up(&s->vectors[filter->picks[i]], s->batch_arena));
+    for (size_t i = 0; i < filter->projected_count; i++)
+        TN_TRY(tn_parquet_look_up(&s->vectors[filter->projection[i]], s->batch_arena));
     return filter->select(filter, s->vectors, rows, passed, kept);
 }
 
@@ -210,8 +210,8 @@ static tn_status apply_filter(tn_parquet_scan *s, filter_state *state, size_t co
     }
     if (!can_save_work(s, filter))
         return TN_OK;
-    for (size_t i = 0; i < filter->pick_count; i++)
-        TN_TRY(decode(s, filter->picks[i], count, *selection));
+    for (size_t i = 0; i < filter->projected_count; i++)
+        TN_TRY(decode(s, filter->projection[i], count, *selection));
     size_t kept;
     tn_index *passed = tn_arena_alloc(s->batch_arena, selection->count * sizeof *passed + TN_SLACK);
     if (!passed)
@@ -223,7 +223,7 @@ static tn_status apply_filter(tn_parquet_scan *s, filter_state *state, size_t co
         state->rest = BATCHES_OF_REST * selection->count / s->request->batch_rows;
         return TN_OK;
     }
-    for (size_t p = 0; kept && p < s->request->pick_count; p++)
+    for (size_t p = 0; kept && p < s->request->projected_count; p++)
         if (s->is_decoded[p])
             TN_TRY(tn_vector_gather(&s->vectors[p], passed, kept, s->batch_arena, &s->vectors[p]));
     for (size_t i = 0; selection->rows && i < kept; i++)
@@ -263,11 +263,11 @@ tn_status tn_parquet_scan_next(tn_parquet_scan *s, const tn_vector **columns, si
 
     reorder_filters(s);
     tn_arena_reset(s->batch_arena);
-    memset(s->is_decoded, 0, request->pick_count * sizeof *s->is_decoded);
+    memset(s->is_decoded, 0, request->projected_count * sizeof *s->is_decoded);
     tn_parquet_selection selection = {.count = count};
     for (size_t i = 0; selection.count && i < request->filter_count; i++)
         TN_TRY(apply_filter(s, s->filters[i], count, &selection));
-    for (size_t p = 0; selection.count && p < request->pick_count; p++) {
+    for (size_t p = 0; selection.count && p < request->projected_count; p++) {
         TN_TRY(decode(s, p, count, selection));
         TN_TRY(tn_parquet_look_up(&s->vectors[p], s->batch_arena));
     }

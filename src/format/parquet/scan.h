@@ -11,7 +11,7 @@ typedef struct tn_parquet_scan {
     const tn_parquet_file *file;
     const tn_request *request;
     tn_arena *batch_arena;
-    tn_parquet_field *fields; /* one for each pick, like `vectors` and `is_decoded` */
+    tn_parquet_field *fields; /* one for each projected column, like `vectors` and `is_decoded` */
     tn_vector *vectors;
     bool *is_decoded;
     tn_parquet_columns columns;
@@ -31,6 +31,7 @@ TN_MUST_USE tn_status tn_parquet_scan_init(tn_parquet_scan *scan, tn_arena *aren
 /* Moves to a row group, unless it is there already. REQUIRES: the group has rows. */
 TN_MUST_USE tn_status tn_parquet_scan_enter(tn_parquet_scan *scan, size_t row_group);
 
-/* A vector for each pick, or NULL after the last rows. Ranges of one row group must ascend. */
+/* A vector for each projected column, or NULL after the last rows. Ranges of one row group must
+ * ascend. */
 TN_MUST_USE tn_status tn_parquet_scan_next(tn_parquet_scan *scan, const tn_vector **columns,
                                            size_t *rows);

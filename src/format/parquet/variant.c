@@ -3,7 +3,7 @@
  * struct of them. An object may have some fields in each. */
 #include "format/parquet/variant.h"
 
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "format/parquet/convert.h"
 
 enum { PRIMITIVE, SHORT_STRING, OBJECT, ARRAY }; /* the low two bits of a value's first byte */

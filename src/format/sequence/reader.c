@@ -223,13 +223,13 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     TN_NEW(self->keys, arena, request->batch_rows);
     TN_NEW(self->values, arena, request->batch_rows);
     TN_NEW(self->origins, arena, request->batch_rows);
-    TN_TRY(tn_batch_init(&self->batch, arena, request->pick_count, 0));
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
+    TN_TRY(tn_batch_init(&self->batch, arena, request->projected_count, 0));
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
         tn_value *cells = self->batch.columns[p].cells =
-            pick->kind == TN_PICK_ORIGIN             ? self->origins
-            : pick->column + 1 == base->schema.count ? self->values
-                                                     : self->keys;
+            projected->kind == TN_SCAN_ORIGIN             ? self->origins
+            : projected->column + 1 == base->schema.count ? self->values
+                                                          : self->keys;
         self->wants_keys |= cells == self->keys;
         self->wants_values |= cells == self->values;
     }

@@ -1,5 +1,5 @@
 /* The quick way with delimited text. The CSV scanner, with no quote, indexes a batch's separators,
- * and then only the picked columns are decoded, each in one loop. A batch in which something is
+ * and then only the projected columns are decoded, each in one loop. A batch in which something is
  * escaped is split a record at a time instead. */
 #include "format/csv/index.h"
 #include "format/serde/reader.h"
@@ -45,26 +45,27 @@ static void view_fields(const tn_csv_index *index, const tn_csv_record *records,
     }
 }
 
-static tn_status decode_pick(delimited_cursor *self, const tn_pick *pick, size_t count,
-                             tn_vector *vector) {
+static tn_status decode_projected(delimited_cursor *self, const tn_scan_column *projected,
+                                  size_t count, tn_vector *vector) {
     const tn_csv_record *records = self->records;
     tn_value *fields = tn_arena_alloc(self->batch_arena, count * sizeof *fields);
     if (!fields)
         return TN_FAILED;
-    if (pick->kind == TN_PICK_ORIGIN) {
+    if (projected->kind == TN_SCAN_ORIGIN) {
         const int64_t origin = self->request->origin + (int64_t)self->first_line;
         for (size_t i = 0; i < count; i++)
             fields[i] = tn_value_of_integer(origin + records[i].line);
         *vector = tn_vector_of_cells(fields, count);
         return TN_OK;
     }
-    view_fields(&self->index, records, count, pick->column, fields);
-    if (tn_column_takes_rest(self->decoder, pick->column))
+    view_fields(&self->index, records, count, projected->column, fields);
+    if (tn_column_takes_rest(self->decoder, projected->column))
         for (size_t i = 0; i < count; i++)
             if (fields[i].kind != TN_NULL)
                 fields[i].size =
                     (uint32_t)(self->index.text.data + records[i].end - fields[i].data);
-    return tn_decode_column(self->decoder, pick->column, fields, count, self->batch_arena, vector);
+    return tn_decode_column(self->decoder, projected->column, fields, count, self->batch_arena,
+                            vector);
 }
 
 static bool bounds_field(const tn_text_form *form, char byte) {
@@ -95,15 +96,15 @@ static tn_status split_records(delimited_cursor *self, size_t count) {
                                  self->batch.columns);
 }
 
-static tn_status decode_picks(delimited_cursor *self, size_t count, bool picks_late) {
+static tn_status decode_projection(delimited_cursor *self, size_t count, bool is_late_pass) {
     const tn_request *request = self->request;
     const bool is_split = self->decoder->form.has_escape;
     if (is_split)
         TN_TRY(split_records(self, count));
-    for (size_t p = 0; p < request->pick_count; p++)
-        if (picks_late == (request->is_late && request->is_late[p]) &&
-            (!is_split || request->picks[p].kind == TN_PICK_ORIGIN))
-            TN_TRY(decode_pick(self, &request->picks[p], count, &self->batch.columns[p]));
+    for (size_t p = 0; p < request->projected_count; p++)
+        if (is_late_pass == (request->is_late && request->is_late[p]) &&
+            (!is_split || request->projection[p].kind == TN_SCAN_ORIGIN))
+            TN_TRY(decode_projected(self, &request->projection[p], count, &self->batch.columns[p]));
     return TN_OK;
 }
 
@@ -111,7 +112,7 @@ static tn_status cut_late(tn_cursor *base, const tn_index *selection, size_t cou
     delimited_cursor *self = TN_OWNER(base, delimited_cursor, base);
     for (size_t i = 0; selection && i < count; i++)
         self->records[i] = self->records[selection[i]];
-    return decode_picks(self, count, true);
+    return decode_projection(self, count, true);
 }
 
 static tn_status next(tn_cursor *base, const tn_batch **batch) {
@@ -147,7 +148,7 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
     form->has_escape = self->may_have_escapes &&
                        has_escapes(form, (tn_bytes){index->text.data + records->start,
                                                     records[rows - 1].end - records->start});
-    return decode_picks(self, rows, false);
+    return decode_projection(self, rows, false);
 }
 
 static tn_status claim(tn_cursor *base, bool *found) {
@@ -164,14 +165,14 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *self = (delimited_cursor){{claim, next, cut_late},
                                reader,
                                request,
-                               .has_nested = tn_picks_nested(reader->table, request),
+                               .has_nested = tn_projects_nested(reader->table, request),
                                .batch_arena = tn_arena_child(arena)};
     if (!self->batch_arena)
         return TN_FAILED;
-    TN_TRY(tn_row_decoder_new(arena, reader->table, request->picks, request->pick_count,
+    TN_TRY(tn_row_decoder_new(arena, reader->table, request->projection, request->projected_count,
                               &self->decoder));
     self->may_have_escapes = self->decoder->form.has_escape;
-    TN_TRY(tn_batch_init(&self->batch, arena, request->pick_count, 0));
+    TN_TRY(tn_batch_init(&self->batch, arena, request->projected_count, 0));
     /* Rows may have more fields than the table has columns, so the index gets room for some. */
     enum { LEAST_COLUMNS = 16 };
     const size_t columns = tn_max(base->schema.count, 1);
@@ -187,7 +188,7 @@ tn_status tn_delimited_reader_open(tn_arena *arena, tn_source *source,
                                    uint64_t first_line, tn_reader **opened) {
     delimited_reader *reader;
     TN_NEW(reader, arena, 1);
-    *reader = (delimited_reader){.base = {.has_late_picks = true, .open_cursor = open_cursor},
+    *reader = (delimited_reader){.base = {.has_late_columns = true, .open_cursor = open_cursor},
                                  .table = table,
                                  .dialect.separator = separator};
     TN_TRY(tn_chunker_new(arena, source, tn_line_framing(), first_line, &reader->chunker));

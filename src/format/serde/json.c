@@ -215,9 +215,9 @@ static tn_status decode(tn_row_decoder *base, const tn_value *records, size_t co
     TN_TRY(tn_vector_builder_init(&rows, arena, d->row));
     for (size_t i = 0; i < count && !base->problem; i++)
         TN_TRY(append_record(d, tn_value_bytes(&records[base->bad = i]), &rows));
-    for (size_t p = 0; p < base->pick_count && !base->problem; p++)
-        if (base->picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(tn_vector_build(&rows.children[base->picks[p].column], &columns[p]));
+    for (size_t p = 0; p < base->projected_count && !base->problem; p++)
+        if (base->projection[p].kind == TN_SCAN_COLUMN)
+            TN_TRY(tn_vector_build(&rows.children[base->projection[p].column], &columns[p]));
     return tn_check(arena->cx);
 }
 
@@ -236,9 +236,9 @@ tn_status tn_json_decoder_new(tn_arena *arena, tn_row_decoder **decoder) {
         fields[c] =
             (tn_type_field){.name = columns->columns[c].name, .type = columns->columns[c].type};
     d->row = (tn_type){TN_STRUCT, .field_count = (uint16_t)columns->count, .fields = fields};
-    for (size_t p = 0; p < d->base.pick_count; p++)
-        if (d->base.picks[p].kind == TN_PICK_COLUMN)
-            d->is_wanted[d->base.picks[p].column] = true;
+    for (size_t p = 0; p < d->base.projected_count; p++)
+        if (d->base.projection[p].kind == TN_SCAN_COLUMN)
+            d->is_wanted[d->base.projection[p].column] = true;
     d->skips_malformed = storage->serde == TN_SERDE_PIG_JSON;
     if (storage->serde != TN_SERDE_OPENX_JSON)
         return TN_OK;

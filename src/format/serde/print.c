@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 
 tn_status tn_row_printer_init(tn_row_printer *printer, tn_arena *arena, const tn_storage *storage,
                               const tn_schema *columns) {
@@ -134,7 +134,7 @@ static tn_status print_plain_row(tn_row_printer *printer, size_t row, tn_buffer 
         if (!at)
             return TN_FAILED;
         at = is_string ? tn_copy_padded(at, cell->data, cell->size)
-                       : tn_short_decimal_spell(cell, at);
+                       : tn_short_decimal_format(cell, at);
         *at++ = separator;
         out->size = (size_t)(at - out->data);
     }

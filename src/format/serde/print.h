@@ -6,8 +6,8 @@
 
 /* Writes a value whose kind is scalar into TN_SCALAR_ROOM bytes, and returns the end. A decimal
  * gets the places of `type`, if that has more. */
-char *tn_hive_spell_scalar(const tn_value *value, tn_type type, char *room);
-char *tn_pig_spell_scalar(const tn_value *value, char *room);
+char *tn_hive_format_scalar(const tn_value *value, tn_type type, char *room);
+char *tn_pig_format_scalar(const tn_value *value, char *room);
 
 /* For one thread. */
 typedef struct tn_row_printer {

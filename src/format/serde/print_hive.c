@@ -1,5 +1,5 @@
 /* Values as LazySimpleSerDe writes them. Hive's command line prints nested ones as JSON. */
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "data/print.h"
 #include "format/serde/print.h"
 
@@ -24,7 +24,7 @@ static void put_cell(const tn_row_printer *printer, const tn_value *cell, tn_typ
     } else if (tn_kind_is_scalar(cell->kind)) {
         char *room = tn_buffer_room(out, TN_SCALAR_ROOM);
         if (room)
-            out->size += (size_t)(tn_hive_spell_scalar(cell, type, room) - room);
+            out->size += (size_t)(tn_hive_format_scalar(cell, type, room) - room);
     } else if (cell->kind == TN_BINARY && form->serde != TN_SERDE_HIVE_CLI) {
         const size_t start = out->size;
         tn_value_print(cell, out);

@@ -33,7 +33,7 @@ static void put_scalar(const tn_text_form *form, const tn_value *cell, tn_buffer
     char room[TN_SCALAR_ROOM];
     const bool is_pig = tn_text_form_is_pig(form);
     const char *end =
-        is_pig ? tn_pig_spell_scalar(cell, room) : tn_hive_spell_scalar(cell, (tn_type){0}, room);
+        is_pig ? tn_pig_format_scalar(cell, room) : tn_hive_format_scalar(cell, (tn_type){0}, room);
     if (!is_pig && tn_kind_is_exact(cell->kind) && tn_decimal_of(cell).scale) {
         while (end[-1] == '0')
             end--;

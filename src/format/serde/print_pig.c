@@ -3,22 +3,22 @@
 #include <stdlib.h>
 
 #include "data/calendar.h"
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "data/offset_time.h"
 #include "data/print.h"
 #include "data/real.h"
 #include "format/serde/print.h"
 
-char *tn_pig_spell_scalar(const tn_value *value, char *room) {
+char *tn_pig_format_scalar(const tn_value *value, char *room) {
     if (tn_kind_is_real(value->kind))
-        return tn_real_spell_java(value, room);
+        return tn_real_format_java(value, room);
     if (!tn_kind_is_instant(value->kind))
-        return tn_scalar_spell(value, room);
+        return tn_scalar_format(value, room);
     tn_moment moment = tn_offset_time_local(value);
     const int minutes = tn_offset_time_offset(value) / 60;
     const int millis = (int)(moment.nanoseconds % TN_SECOND / (TN_SECOND / 1000));
     moment.nanoseconds -= moment.nanoseconds % TN_SECOND;
-    room = tn_moment_spell(moment, TN_LOCAL_TIMESTAMP, room);
+    room = tn_moment_format(moment, TN_LOCAL_TIMESTAMP, room);
     room += snprintf(room, sizeof ".000Z", ".%03uZ", (unsigned)millis % 1000);
     if (!minutes)
         return room;
@@ -126,6 +126,6 @@ tn_status tn_print_pig(tn_row_printer *printer, const tn_vector *vector, size_t 
     char *room = tn_buffer_room(out, TN_SCALAR_ROOM);
     if (!room)
         return TN_FAILED;
-    out->size += (size_t)(tn_pig_spell_scalar(&cell, room) - room);
+    out->size += (size_t)(tn_pig_format_scalar(&cell, room) - room);
     return TN_OK;
 }

@@ -20,7 +20,7 @@ enum { RECORD, ORIGIN };
 typedef struct {
     tn_cursor base, *inner;
     const serde_reader *reader;
-    tn_pick picks[2];
+    tn_scan_column projection[2];
     tn_request request; /* for the inner cursor */
     tn_row_decoder *decoder;
     size_t most_text;
@@ -31,10 +31,11 @@ typedef struct {
     tn_batch batch;
 } serde_cursor;
 
-bool tn_picks_nested(const tn_declared_table *table, const tn_request *request) {
-    for (const tn_pick *pick = request->picks; pick < request->picks + request->pick_count; pick++)
-        if (pick->kind == TN_PICK_COLUMN &&
-            tn_kind_has_fields(table->columns.columns[pick->column].type.kind))
+bool tn_projects_nested(const tn_declared_table *table, const tn_request *request) {
+    for (const tn_scan_column *projected = request->projection;
+         projected < request->projection + request->projected_count; projected++)
+        if (projected->kind == TN_SCAN_COLUMN &&
+            tn_kind_has_fields(table->columns.columns[projected->column].type.kind))
             return true;
     return false;
 }
@@ -63,8 +64,8 @@ static tn_status next(tn_cursor *base, const tn_batch **batch) {
                        origins[decoder->bad].integer - self->request.origin +
                            (int64_t)self->reader->lines_before,
                        decoder->problem);
-    for (size_t p = 0; p < decoder->pick_count; p++)
-        if (decoder->picks[p].kind == TN_PICK_ORIGIN)
+    for (size_t p = 0; p < decoder->projected_count; p++)
+        if (decoder->projection[p].kind == TN_SCAN_ORIGIN)
             self->batch.columns[p] = tn_vector_of_cells(origins, rows);
     return TN_OK;
 }
@@ -83,18 +84,19 @@ static tn_status open_cursor(tn_reader *base, tn_arena *arena, const tn_request 
     *self = (serde_cursor){
         .base = {.claim = claim, .next = next},
         .reader = reader,
-        .picks = {[RECORD] = {.column = reader->records->schema.count - 1, .count = 1},
-                  [ORIGIN] = {.kind = TN_PICK_ORIGIN}},
+        .projection = {[RECORD] = {.column = reader->records->schema.count - 1, .count = 1},
+                       [ORIGIN] = {.kind = TN_SCAN_ORIGIN}},
         .request = *request,
-        .most_text = tn_picks_nested(reader->table, request) ? TN_MOST_NESTED_TEXT : 256 * TN_KIB,
+        .most_text =
+            tn_projects_nested(reader->table, request) ? TN_MOST_NESTED_TEXT : 256 * TN_KIB,
         .batch_arena = tn_arena_child(arena)};
     if (!self->batch_arena)
         return TN_FAILED;
-    self->request.picks = self->picks;
-    self->request.pick_count = TN_COUNT(self->picks);
-    TN_TRY(tn_row_decoder_new(arena, reader->table, request->picks, request->pick_count,
+    self->request.projection = self->projection;
+    self->request.projected_count = TN_COUNT(self->projection);
+    TN_TRY(tn_row_decoder_new(arena, reader->table, request->projection, request->projected_count,
                               &self->decoder));
-    TN_TRY(tn_batch_init(&self->batch, arena, request->pick_count, 0));
+    TN_TRY(tn_batch_init(&self->batch, arena, request->projected_count, 0));
     *opened = &self->base;
     return reader->records->open_cursor(reader->records, arena, &self->request, &self->inner);
 }

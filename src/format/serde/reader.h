@@ -15,5 +15,5 @@ TN_MUST_USE tn_status tn_source_trim_text(tn_arena *arena, const tn_text_form *f
 /* Nested values can take 32 times the room of their text, so a batch of them ends at this size. */
 #define TN_MOST_NESTED_TEXT (32 * TN_KIB)
 
-/* Whether the request picks a nested column. */
-bool tn_picks_nested(const tn_declared_table *table, const tn_request *request);
+/* Whether the request projects a nested column. */
+bool tn_projects_nested(const tn_declared_table *table, const tn_request *request);

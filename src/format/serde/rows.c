@@ -35,12 +35,13 @@ tn_status tn_decode_column(const tn_row_decoder *decoder, size_t column, tn_valu
 tn_status tn_decode_by_splitting(tn_row_decoder *decoder, tn_record_splitter *split,
                                  const tn_value *records, size_t count, tn_arena *arena,
                                  tn_vector *columns) {
-    const tn_pick *picks = decoder->picks;
+    const tn_scan_column *projection = decoder->projection;
     size_t width = 0;
-    for (size_t p = 0; p < decoder->pick_count; p++)
-        if (picks[p].kind == TN_PICK_COLUMN)
-            width = tn_max(width, picks[p].column + 1);
-    tn_value *row, *fields = tn_arena_alloc(arena, decoder->pick_count * count * sizeof *fields);
+    for (size_t p = 0; p < decoder->projected_count; p++)
+        if (projection[p].kind == TN_SCAN_COLUMN)
+            width = tn_max(width, projection[p].column + 1);
+    tn_value *row,
+        *fields = tn_arena_alloc(arena, decoder->projected_count * count * sizeof *fields);
     TN_NEW(row, arena, width);
     if (!fields)
         return TN_FAILED;
@@ -50,13 +51,13 @@ tn_status tn_decode_by_splitting(tn_row_decoder *decoder, tn_record_splitter *sp
         decoder->bad = i;
         if (decoder->problem)
             return TN_OK;
-        for (size_t p = 0; p < decoder->pick_count; p++)
-            if (picks[p].kind == TN_PICK_COLUMN)
-                fields[p * count + i] = row[picks[p].column];
+        for (size_t p = 0; p < decoder->projected_count; p++)
+            if (projection[p].kind == TN_SCAN_COLUMN)
+                fields[p * count + i] = row[projection[p].column];
     }
-    for (size_t p = 0; p < decoder->pick_count; p++)
-        if (picks[p].kind == TN_PICK_COLUMN)
-            TN_TRY(tn_decode_column(decoder, picks[p].column, fields + p * count, count, arena,
+    for (size_t p = 0; p < decoder->projected_count; p++)
+        if (projection[p].kind == TN_SCAN_COLUMN)
+            TN_TRY(tn_decode_column(decoder, projection[p].column, fields + p * count, count, arena,
                                     &columns[p]));
     return TN_OK;
 }
@@ -90,10 +91,12 @@ static tn_status decode(tn_row_decoder *decoder, const tn_value *records, size_t
                                   records, count, arena, columns);
 }
 
-tn_status tn_row_decoder_new(tn_arena *arena, const tn_declared_table *table, const tn_pick *picks,
-                             size_t pick_count, tn_row_decoder **decoder) {
+tn_status tn_row_decoder_new(tn_arena *arena, const tn_declared_table *table,
+                             const tn_scan_column *projection, size_t projected_count,
+                             tn_row_decoder **decoder) {
     TN_NEW(*decoder, arena, 1);
-    **decoder = (tn_row_decoder){decode, .table = table, .picks = picks, .pick_count = pick_count};
+    **decoder = (tn_row_decoder){decode, .table = table, .projection = projection,
+                                 .projected_count = projected_count};
     TN_TRY(tn_text_form_init(&(*decoder)->form, arena->cx, &table->storage));
     TN_TRY(tn_text_form_check(&(*decoder)->form, arena->cx, &table->columns));
     TN_TRY(tn_text_form_add_patterns(&(*decoder)->form, arena, &table->storage));

@@ -6,9 +6,9 @@
 
 /* For one thread. */
 typedef struct tn_row_decoder {
-    /* `records` are padded texts. Sets the vector of each pick that is a column; it borrows from
-     * the records and from `arena`. If a record is malformed and that is an error, `*problem` says
-     * why and `*bad` which, and the vectors are unset. */
+    /* `records` are padded texts. Sets the vector of each TN_SCAN_COLUMN; it borrows from the
+     * records and from `arena`. If a record is malformed and that is an error, `*problem` says why
+     * and `*bad` which, and the vectors are unset. */
     tn_status (*decode)(struct tn_row_decoder *decoder, const tn_value *records, size_t count,
                         tn_arena *arena, tn_vector *columns);
     const char *problem;
@@ -16,13 +16,13 @@ typedef struct tn_row_decoder {
 
     const tn_declared_table *table;
     tn_text_form form;
-    const tn_pick *picks;
-    size_t pick_count;
+    const tn_scan_column *projection;
+    size_t projected_count;
 } tn_row_decoder;
 
-/* The decoder lives as long as `arena`, and the table and the picks must too. */
+/* The decoder lives as long as `arena`, and the table and the projected columns must too. */
 TN_MUST_USE tn_status tn_row_decoder_new(tn_arena *arena, const tn_declared_table *table,
-                                         const tn_pick *picks, size_t pick_count,
+                                         const tn_scan_column *projection, size_t projected_count,
                                          tn_row_decoder **decoder);
 
 /* ---- For the files of this folder ---- */

@@ -249,7 +249,7 @@ tn_value tn_hive_parse_scalar(const tn_text_form *form, tn_bytes text, tn_type t
     }
 }
 
-/* What is no plain integer is read as a double and truncated. */
+/* What is not a plain integer is read as a double and truncated. */
 static tn_value parse_pig_integer(tn_bytes text, int64_t limit) {
     text = trim(text);
     text.size -= limit == INT64_MAX && tn_has_suffix(text, "l");

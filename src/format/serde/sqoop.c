@@ -6,16 +6,16 @@
 #include "data/print.h"
 
 /* As toString() of java.sql's classes: a time has no fraction, and a timestamp always has one. */
-static char *spell_scalar(tn_value value, tn_type type, char *room) {
+static char *format_scalar(tn_value value, tn_type type, char *room) {
     if (value.kind == TN_TIME) {
         tn_moment moment = tn_moment_of(&value);
         moment.nanoseconds -= moment.nanoseconds % TN_SECOND;
-        return tn_moment_spell(moment, TN_TIME, room);
+        return tn_moment_format(moment, TN_TIME, room);
     }
     if (value.kind != TN_TIMESTAMP && value.kind != TN_LOCAL_TIMESTAMP)
-        return tn_hive_spell_scalar(&value, type, room);
+        return tn_hive_format_scalar(&value, type, room);
     value.kind = TN_LOCAL_TIMESTAMP;
-    room = tn_hive_spell_scalar(&value, type, room);
+    room = tn_hive_format_scalar(&value, type, room);
     return tn_moment_of(&value).nanoseconds % TN_SECOND ? room : stpcpy(room, ".0");
 }
 
@@ -86,7 +86,7 @@ tn_status tn_print_sqoop_row(tn_row_printer *printer, const tn_sqoop_form *form,
             put_string(tn_bytes_of(form->is_string[c] ? form->null_string : form->null_other), NULL,
                        out);
         else if (tn_kind_is_scalar(cell.kind))
-            out->size += (size_t)(spell_scalar(cell, printer->vectors[c].type, room) - room);
+            out->size += (size_t)(format_scalar(cell, printer->vectors[c].type, room) - room);
         else if (cell.kind == TN_BINARY)
             put_hex(tn_value_bytes(&cell), out);
         else

@@ -1,5 +1,5 @@
 /* Each thread turns a piece of the XML into a list of entries, with numbers and dates already
- * spelt. What needs the pieces before it is left to tn_xlsx_cells_next: the numbers of rows that
+ * written. What needs the pieces before it is left to tn_xlsx_cells_next: the numbers of rows that
  * state none, shared strings, and errors, which thus come in order and can name their cell. */
 #include "format/xlsx/cells.h"
 
@@ -183,9 +183,9 @@ static bool put_scalar(piece *p, tn_bytes value) {
         return strchr("01tTfF", *value.data);
     }
     if (p->type == ISO_DATE)
-        end = tn_xlsx_iso_spell(value, format, room);
+        end = tn_xlsx_iso_text(value, format, room);
     else if (p->type == NUMBER) /* some programs write NaN or INF, which stay as they are */
-        end = tn_xlsx_number_spell(value, format, book->epoch, room, &is_number);
+        end = tn_xlsx_number_text(value, format, book->epoch, room, &is_number);
     if (end && is_number) {
         mark_if_total(p);
         tn_buffer_append(&p->entries, room, (size_t)(end - room));

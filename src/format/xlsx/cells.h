@@ -19,7 +19,7 @@ typedef struct tn_xlsx_cell {
 
 typedef struct tn_xlsx_cells tn_xlsx_cells;
 
-/* Hears of each range of merged cells, after all the cells. */
+/* Receives each range of merged cells, after all the cells. */
 typedef tn_status tn_xlsx_merge_listener(void *state, tn_xlsx_range merge);
 
 /* `name` is the sheet's, for messages. The listener may be NULL. The result lives as long as

@@ -1,4 +1,4 @@
-/* How a cell is spelt as a field of the comma-separated text that a sheet is read as.
+/* How a cell is written as a field of the comma-separated text that a sheet is read as.
  *
  *     12.5, true    unquoted: a number or a boolean
  *     +0            a formula that has no value; it passes for a number in a row of totals

@@ -116,7 +116,7 @@ tn_status tn_xlsx_format_parse(tn_arena *arena, const char *code, tn_xlsx_format
     return format->code ? TN_OK : TN_FAILED;
 }
 
-/* Whether the text is spelt as it should be already, as most are. */
+/* Whether the text is written as it should be already, as most are. */
 static bool is_plain(tn_bytes text) {
     const char *at = text.data + (*text.data == '-'), *end = text.data + text.size;
     size_t points = 0;
@@ -132,7 +132,7 @@ static bool is_plain(tn_bytes text) {
 }
 
 /* Rounds to 15 significant digits, unless all the digits of a whole number were stored. */
-static char *spell_numeral(const tn_numeral *numeral, bool is_whole, char *out) {
+static char *format_numeral(const tn_numeral *numeral, bool is_whole, char *out) {
     enum { MOST_DIGITS = 38, LEAST_POINT = -9, MOST_POINT = 21 };
     char digits[MOST_DIGITS];
     int64_t point = numeral->point;
@@ -164,7 +164,7 @@ static char *spell_numeral(const tn_numeral *numeral, bool is_whole, char *out) 
 }
 
 /* Digits that the code has no place for go with its first zero. */
-static char *spell_code(const char *code, tn_bytes digits, char *out) {
+static char *format_code(const char *code, tn_bytes digits, char *out) {
     size_t places = 0;
     for (const char *at = code; *at; at++)
         places += *at == '0';
@@ -176,7 +176,7 @@ static char *spell_code(const char *code, tn_bytes digits, char *out) {
     return out;
 }
 
-static char *spell_duration(int64_t milliseconds, char *out) {
+static char *format_duration(int64_t milliseconds, char *out) {
     const int64_t length = imaxabs(milliseconds), seconds = length / 1000;
     out +=
         sprintf(out, "%s%02" PRId64 ":%02d:%02d.%03d", milliseconds < 0 ? "-" : "", seconds / 3600,
@@ -187,20 +187,20 @@ static char *spell_duration(int64_t milliseconds, char *out) {
 }
 
 /* A part that the format hides is still written, unless it is zero. */
-static char *spell_days(int64_t milliseconds, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
-                        char *out) {
+static char *format_days(int64_t milliseconds, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
+                         char *out) {
     int64_t day = tn_floor_divide(milliseconds, DAY_MILLISECONDS);
     const int64_t clock = milliseconds - day * DAY_MILLISECONDS;
     if (format->is_duration || (!format->has_date && day <= FALSE_LEAP_DAY) ||
         (!day && clock && epoch == TN_XLSX_1900))
-        return spell_duration(milliseconds, out);
+        return format_duration(milliseconds, out);
 
     const bool is_early = epoch == TN_XLSX_1900 && day >= 0 && day <= FALSE_LEAP_DAY;
     const bool is_false = is_early && (!day || day == FALSE_LEAP_DAY);
     const char *false_day = day ? "1900-02-29" : "1900-01-00";
     day += (epoch == TN_XLSX_1904 ? DAYS_TO_1904 : is_early) - TN_XLSX_UNIX_DAY;
-    char *end = tn_moment_spell((tn_moment){day, clock * 1000000},
-                                clock || format->has_time ? TN_LOCAL_TIMESTAMP : TN_DATE, out);
+    char *end = tn_moment_format((tn_moment){day, clock * 1000000},
+                                 clock || format->has_time ? TN_LOCAL_TIMESTAMP : TN_DATE, out);
     if (is_false)
         memcpy(out, false_day, sizeof "1900-01-00" - 1);
     return end;
@@ -223,8 +223,8 @@ static uint32_t whole_day(tn_bytes stored) {
     return day;
 }
 
-char *tn_xlsx_number_spell(tn_bytes stored, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
-                           char room[TN_XLSX_NUMBER_ROOM], bool *is_number) {
+char *tn_xlsx_number_text(tn_bytes stored, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
+                          char room[TN_XLSX_NUMBER_ROOM], bool *is_number) {
     const bool counts_days = format->has_date || format->has_time || format->is_duration;
     *is_number = true;
     if (!counts_days && !format->code && is_plain(stored))
@@ -232,7 +232,7 @@ char *tn_xlsx_number_spell(tn_bytes stored, const tn_xlsx_format *format, tn_xls
     const uint32_t day = counts_days ? whole_day(stored) : 0;
     if (day) {
         *is_number = false;
-        return spell_days((int64_t)day * DAY_MILLISECONDS, format, epoch, room);
+        return format_days((int64_t)day * DAY_MILLISECONDS, format, epoch, room);
     }
     tn_numeral numeral;
     if (!tn_numeral_parse(stored, '.', &numeral))
@@ -240,29 +240,29 @@ char *tn_xlsx_number_spell(tn_bytes stored, const tn_xlsx_format *format, tn_xls
     const double days = counts_days ? tn_numeral_to_real(&numeral, false) : NAN;
     if (days >= FIRST_DAY && days < LAST_DAY + 1) {
         *is_number = false;
-        return spell_days(llround(days * DAY_MILLISECONDS), format, epoch, room);
+        return format_days(llround(days * DAY_MILLISECONDS), format, epoch, room);
     }
-    char *end = spell_numeral(&numeral, is_digits(tn_bytes_after(stored, numeral.negative)), room);
+    char *end = format_numeral(&numeral, is_digits(tn_bytes_after(stored, numeral.negative)), room);
     const size_t size = (size_t)(end - room);
     if (!format->code || !is_digits((tn_bytes){room, size}))
         return end;
     char digits[TN_XLSX_NUMBER_ROOM];
-    end = spell_code(format->code, (tn_bytes){memcpy(digits, room, size), size}, room);
+    end = format_code(format->code, (tn_bytes){memcpy(digits, room, size), size}, room);
     *is_number = false;
     return end;
 }
 
-char *tn_xlsx_iso_spell(tn_bytes stored, const tn_xlsx_format *format,
-                        char room[TN_XLSX_NUMBER_ROOM]) {
+char *tn_xlsx_iso_text(tn_bytes stored, const tn_xlsx_format *format,
+                       char room[TN_XLSX_NUMBER_ROOM]) {
     tn_value value;
     if (!tn_instant_parse(stored, &value))
         return NULL;
     const tn_moment moment = tn_moment_of(&value);
     const bool is_time =
         format->has_time && !format->has_date && moment.days <= FALSE_LEAP_DAY - TN_XLSX_UNIX_DAY;
-    return tn_moment_spell(moment,
-                           is_time                                  ? TN_TIME
-                           : moment.nanoseconds || format->has_time ? TN_LOCAL_TIMESTAMP
-                                                                    : TN_DATE,
-                           room);
+    return tn_moment_format(moment,
+                            is_time                                  ? TN_TIME
+                            : moment.nanoseconds || format->has_time ? TN_LOCAL_TIMESTAMP
+                                                                     : TN_DATE,
+                            room);
 }

@@ -25,9 +25,9 @@ enum { TN_XLSX_NUMBER_ROOM = 96 };
 
 /* Writes a stored number as the text that its format means, and returns the end, or NULL if it is
  * no number. `*is_number` is false for a date, a time, a duration or a padded code. */
-char *tn_xlsx_number_spell(tn_bytes stored, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
-                           char room[TN_XLSX_NUMBER_ROOM], bool *is_number);
+char *tn_xlsx_number_text(tn_bytes stored, const tn_xlsx_format *format, tn_xlsx_epoch epoch,
+                          char room[TN_XLSX_NUMBER_ROOM], bool *is_number);
 
 /* The same for a cell that is stored in ISO 8601. NULL if the text is better left as it is. */
-char *tn_xlsx_iso_spell(tn_bytes stored, const tn_xlsx_format *format,
-                        char room[TN_XLSX_NUMBER_ROOM]);
+char *tn_xlsx_iso_text(tn_bytes stored, const tn_xlsx_format *format,
+                       char room[TN_XLSX_NUMBER_ROOM]);

@@ -190,7 +190,7 @@ static bool put_moment(workbook *w, size_t column, const tn_value *value) {
             ? tn_value_of_double((double)day + (double)moment.nanoseconds / (double)TN_DAY)
             : tn_value_of_integer(day);
     char room[TN_SCALAR_ROOM];
-    put_number(w, column, look, (tn_bytes){room, (size_t)(tn_scalar_spell(&days, room) - room)},
+    put_number(w, column, look, (tn_bytes){room, (size_t)(tn_scalar_format(&days, room) - room)},
                strlen(format_codes[look]) - (is_time ? 0 : 2));
     return true;
 }

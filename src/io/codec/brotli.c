@@ -62,5 +62,4 @@ static tn_status compress(tn_coder *coder, tn_bytes plain, tn_buffer *out) {
 const tn_codec tn_brotli_codec = {.name = "brotli",
                                   .decompress = decompress,
                                   .compress = compress,
-                                  .decompress_memory = 2 * TN_MIB,
                                   .compress_memory = ENCODER_MEMORY};

@@ -88,5 +88,4 @@ const tn_codec tn_bzip2_codec = {.name = "bzip2",
                                  .step = bzip2_step,
                                  .decompress = decompress,
                                  .compress = compress,
-                                 .decompress_memory = DECODER_MEMORY,
                                  .compress_memory = ENCODER_MEMORY};

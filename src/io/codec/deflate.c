@@ -182,8 +182,7 @@ static tn_status compress_block(tn_coder *coder, tn_bytes plain, tn_buffer *out)
 }
 
 #define BLOCKS                                                                                     \
-    .decompress = decompress, .compress = compress_block, .decompress_memory = INFLATER_MEMORY,    \
-    .compress_memory = DEFLATER_MEMORY
+    .decompress = decompress, .compress = compress_block, .compress_memory = DEFLATER_MEMORY
 
 const tn_codec tn_gzip_codec = {.name = "gzip",
                                 .suffixes = {".gz", ".gzip"},
@@ -196,7 +195,7 @@ const tn_codec tn_gzip_codec = {.name = "gzip",
 const tn_codec tn_zlib_codec = {.name = "zlib",
                                 .suffixes = {".deflate"},
                                 .has_magic = zlib_has_magic,
-                                .traits = TN_TOLD_BY_SUFFIX,
+                                .traits = TN_DETECTED_BY_SUFFIX,
                                 .open = zlib_open,
                                 .begin = zlib_begin,
                                 .step = zlib_step,

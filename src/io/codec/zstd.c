@@ -95,5 +95,4 @@ const tn_codec tn_zstd_codec = {.name = "zstd",
                                 .step = zstd_step,
                                 .decompress = decompress,
                                 .compress = compress,
-                                .decompress_memory = DECODER_MEMORY,
                                 .compress_memory = ENCODER_MEMORY};

@@ -3,6 +3,6 @@
 
 #include "base/arena.h"
 
-/* Blanks part the words, and single or double quotes group them. Nothing else is special. Refuses
- * an empty command, or an open quote. */
+/* Whitespace separates the words, and single or double quotes group them. Nothing else is special.
+ * Refuses an empty command, or an open quote. */
 TN_MUST_USE tn_status tn_command_split(tn_arena *arena, const char *command, char ***argv);

@@ -1,4 +1,4 @@
-/* Paths as Hadoop spells them. */
+/* Paths as Hadoop writes them. */
 #pragma once
 
 #include "base/arena.h"

@@ -31,9 +31,9 @@ tn_status tn_bind_value_list(tn_builder *b, tn_holistic *h, const tn_expr *input
         TN_TRY(tn_expr_convert(b, TN_READ_AS, (tn_type){.kind = TN_ANY}, &input));
     tn_expr *result;
     TN_NEW(result, b->arena, 1);
-    *result = (tn_expr){.type = like.type, .spelling = like.spelling};
+    *result = (tn_expr){.type = like.type, .traits = like.traits};
     if (h->gives_list) {
-        result->spelling = (tn_spelling){0};
+        result->traits = (tn_text_traits){0};
         TN_TRY(tn_type_list(b->arena, like.type, &result->type));
     }
     aggregate->like = result;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "data/digits.h"
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "data/reading.h"
 #include "data/real.h"
 #include "ops/aggregates/keyed.h"

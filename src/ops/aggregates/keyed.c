@@ -196,7 +196,7 @@ tn_status tn_finalize_keyed(tn_builder *b, const tn_aggregate *aggregate,
         return TN_OK;
     const tn_expr call = {.function = &value_of,
                           .type = aggregate->like->type,
-                          .spelling = aggregate->like->spelling,
+                          .traits = aggregate->like->traits,
                           .passes_values = true};
     return tn_expr_wrap(b, call, states[0], result);
 }

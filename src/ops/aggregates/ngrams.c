@@ -1,6 +1,6 @@
 /* Hive's ngrams and context_ngrams: the most frequent runs of words. A row gives a value list with
  * an item for each of its runs, so the counts are exact. */
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "ops/aggregates/binding.h"
 #include "ops/aggregates/holistic.h"
 #include "ops/aggregates/keyed.h"

@@ -105,8 +105,8 @@ static void give_type(tn_expr *call) {
     if (call->type.kind != TN_TEXT)
         return;
     for (size_t i = 0; i < call->count; i++)
-        if (call->arguments[i]->type.kind == TN_TEXT || call->arguments[i]->spelling.is_line) {
-            call->spelling.profile = call->arguments[i]->spelling.profile;
+        if (call->arguments[i]->type.kind == TN_TEXT || call->arguments[i]->traits.is_line) {
+            call->traits.profile = call->arguments[i]->traits.profile;
             return;
         }
     call->type.kind = TN_STRING;
@@ -214,15 +214,15 @@ static tn_status seal_with_profile(tn_builder *b, const tn_expr *call, const tn_
     profiled_call **bucket = &b->calls[sealed->hash % BUCKETS], *added;
     sealed->owns_profile = true;
     for (const profiled_call *known = *bucket; known; known = known->next) {
-        sealed->spelling.profile = known->expr->spelling.profile;
+        sealed->traits.profile = known->expr->traits.profile;
         if (tn_expr_equal(sealed, known->expr))
             return TN_OK;
     }
     const bool has_parent = tn_expr_profile(call->arguments[0]) && !tn_expr_is(call, "field");
-    TN_TRY(tn_profile_derive(b->profiler, call->spelling.profile,
-                             has_parent ? call->arguments[0]->spelling.profile : NULL, sealed->hash,
-                             &sealed->spelling.profile));
-    tn_profile_set_title(sealed->spelling.profile, show_call, sealed);
+    TN_TRY(tn_profile_derive(b->profiler, call->traits.profile,
+                             has_parent ? call->arguments[0]->traits.profile : NULL, sealed->hash,
+                             &sealed->traits.profile));
+    tn_profile_set_title(sealed->traits.profile, show_call, sealed);
     TN_NEW(added, b->arena, 1);
     *added = (profiled_call){sealed, *bucket};
     *bucket = added;
@@ -234,7 +234,7 @@ tn_status tn_expr_seal_call(tn_builder *b, const tn_expr *call, const tn_expr **
         if (call->arguments[i]->kind != TN_EXPR_LITERAL || call->is_volatile)
             return seal_with_profile(b, call, expr);
     tn_expr node = {
-        .kind = TN_EXPR_LITERAL, .type = call->type, .spelling.shape = call->spelling.shape};
+        .kind = TN_EXPR_LITERAL, .type = call->type, .traits.shape = call->traits.shape};
     TN_TRY(fold(b, call, &node.literal));
     if (node.literal.kind == TN_FAULT)
         return tn_complain(b, "%.*s", TN_SPLAT(tn_value_bytes(&node.literal)));

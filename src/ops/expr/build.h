@@ -76,11 +76,11 @@ bool tn_json_path_take_step(tn_bytes *path, tn_value *step);
 TN_MUST_USE tn_status tn_json_collect_members(const tn_call *call, tn_bytes array, tn_bytes name,
                                               tn_value *found);
 
-/* The same test for WHERE and ON, in which a NULL side of an AND outweighs a fault. */
+/* The same test for WHERE and ON, in which a NULL side of an AND takes precedence over a fault. */
 TN_MUST_USE tn_status tn_expr_as_filter(tn_builder *b, const tn_expr *from, const tn_expr **expr);
 
 /* Whether this is a literal whose text is an ISO date or timestamp. */
-bool tn_expr_spells_instant(const tn_expr *expr);
+bool tn_expr_is_instant_literal(const tn_expr *expr);
 
 /* Its description, cut short, for a message. */
 tn_shown tn_expr_show(const tn_expr *expr, tn_context *cx);

@@ -25,7 +25,7 @@ static tn_expr call_like(const tn_function *function, const tn_expr *value) {
     return (tn_expr){.kind = TN_EXPR_CALL,
                      .function = function,
                      .type = value->type,
-                     .spelling = value->spelling,
+                     .traits = value->traits,
                      .passes_values = true};
 }
 

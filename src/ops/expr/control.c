@@ -4,8 +4,8 @@
 #include "ops/expr/evaluator.h"
 #include "ops/kernels/kernels.h"
 
-/* What is known of a row of an AND or an OR. The side that settles the result outweighs a fault,
- * and a fault outweighs NULL. */
+/* What is known of a row of an AND or an OR. The side that decides the result takes precedence over
+ * a fault, and a fault over NULL. */
 enum { SETTLED = 1, HAS_NULL = 2, HAS_FAULT = 4 };
 
 /* The rows that are still in play. */

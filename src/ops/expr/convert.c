@@ -53,7 +53,7 @@ static bool has_fraction(const tn_value *value) {
            (int64_t)tn_numeral_length(&numeral) > numeral.point;
 }
 
-static bool spells_boolean(const tn_value *text, tn_value *truth) {
+static bool is_boolean_text(const tn_value *text, tn_value *truth) {
     if (!tn_kind_is_untyped(text->kind))
         return false;
     const tn_bytes word = tn_bytes_trim(tn_value_bytes(text));
@@ -69,7 +69,7 @@ static const char *cast_to_suggest(const tn_value *text, tn_type wanted) {
         return "is not a number; CAST it AS TIMESTAMP";
     if (text->kind != TN_TEXT && text->kind != TN_JSON_BOOLEAN)
         return NULL;
-    if (tn_kind_is_number(wanted.kind) && spells_boolean(text, &value))
+    if (tn_kind_is_number(wanted.kind) && is_boolean_text(text, &value))
         return "is not a number; to count it as 1 or 0, CAST it AS INT";
     if (!tn_time_parse(tn_value_bytes(text), &value))
         return NULL;
@@ -98,7 +98,7 @@ static tn_value convert_row(const tn_call *call, size_t row) {
         to.kind = type.kind;
         return to;
     }
-    if (how == TN_CAST && tn_kind_is_number(type.kind) && spells_boolean(from, &text) &&
+    if (how == TN_CAST && tn_kind_is_number(type.kind) && is_boolean_text(from, &text) &&
         tn_value_cast(&text, type, call->arena, &to))
         return to;
     if (tn_kind_is_number(type.kind) && tn_kind_is_text(from->kind) &&
@@ -155,14 +155,14 @@ static const char *title_of(const tn_expr *from, tn_arena *arena) {
     return tn_arena_printf(arena, "in %s: ", tn_expr_show(from, arena->cx).text);
 }
 
-static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_spelling spelling,
+static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_text_traits traits,
                       const tn_expr **expr) {
     const tn_expr **arguments;
     TN_NEW(arguments, b->arena, 2);
     arguments[0] = *expr;
     tn_expr call = {.kind = TN_EXPR_CALL,
                     .type = type,
-                    .spelling = spelling,
+                    .traits = traits,
                     .passes_values = tn_expr_profile(*expr) != NULL,
                     .function = &conversions[how],
                     .arguments = arguments,
@@ -179,7 +179,7 @@ static tn_status make(tn_builder *b, tn_conversion how, tn_type type, tn_spellin
 
 tn_status tn_expr_untype(tn_builder *b, tn_profile *beside, bool is_strict, const tn_expr **expr) {
     TN_TRY(make(b, TN_READ_AS, (tn_type){.kind = TN_TEXT},
-                (tn_spelling){.profile = (*expr)->spelling.profile}, expr));
+                (tn_text_traits){.profile = (*expr)->traits.profile}, expr));
     if ((*expr)->kind != TN_EXPR_LITERAL)
         return TN_OK;
     tn_expr read = **expr;
@@ -203,15 +203,15 @@ tn_status tn_expr_convert(tn_builder *b, tn_conversion how, tn_type type, const 
     if (tn_kind_is_text(type.kind))
         TN_TRY(tn_expr_writable(b, expr));
     if (tn_type_is_readable(type))
-        return make(b, how, type, (tn_spelling){.profile = (*expr)->spelling.profile}, expr);
+        return make(b, how, type, (tn_text_traits){.profile = (*expr)->traits.profile}, expr);
     if (tn_kind_is_scalar(type.kind) && type.kind != TN_BOOLEAN) {
         /* A VARCHAR is read by the options of its input, but its notation is not detected. */
-        if ((*expr)->type.kind == TN_STRING && tn_profile_has_options((*expr)->spelling.profile))
+        if ((*expr)->type.kind == TN_STRING && tn_profile_has_options((*expr)->traits.profile))
             TN_TRY(tn_expr_untype(b, NULL, false, expr));
         tn_profile_use(tn_expr_profile(*expr), TN_USE_VALUE);
         TN_TRY(tn_profile_require_one_currency(tn_expr_profile(*expr)));
     }
-    return make(b, how, type, (tn_spelling){0}, expr);
+    return make(b, how, type, (tn_text_traits){0}, expr);
 }
 
 static bool is_temporal(tn_kind kind) {

@@ -200,7 +200,7 @@ tn_status tn_program_open(const tn_program *program, tn_worker *worker, tn_evalu
     return TN_OK;
 }
 
-/* Running out of room is no failure here. The caller asks, and tries again with fewer rows. */
+/* Running out of room is not a failure here. The caller asks, and tries again with fewer rows. */
 static tn_status run(tn_evaluator *self, const tn_batch *batch, size_t first, size_t rows,
                      const tn_batch **results) {
     if (self->bytes->held > TN_TEXT_ROOM)

@@ -58,7 +58,7 @@ tn_status tn_expr_seal(tn_builder *b, const tn_expr *node, const tn_expr **expr)
 tn_status tn_expr_column(tn_builder *b, const tn_column_ref *ref, const tn_expr **expr) {
     tn_expr node = {.kind = TN_EXPR_COLUMN,
                     .type = ref->column.type,
-                    .spelling = ref->column.spelling,
+                    .traits = ref->column.traits,
                     .column = ref->index,
                     .name = ref->column.name,
                     .dataset = ref->dataset};
@@ -120,7 +120,7 @@ bool tn_expr_equal(const tn_expr *a, const tn_expr *b) {
         a->function != b->function || a->count != b->count || !tn_type_equal(a->type, b->type) ||
         a->type.subtype != b->type.subtype || a->type.precision != b->type.precision ||
         !are_identical(&a->literal, &b->literal) ||
-        (a->owns_profile && a->spelling.profile != b->spelling.profile))
+        (a->owns_profile && a->traits.profile != b->traits.profile))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!tn_expr_equal(a->arguments[i], b->arguments[i]))

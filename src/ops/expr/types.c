@@ -3,7 +3,7 @@
 #include "ops/dialect.h"
 #include "ops/functions/intervals.h"
 
-bool tn_expr_spells_instant(const tn_expr *expr) {
+bool tn_expr_is_instant_literal(const tn_expr *expr) {
     tn_value instant;
     return expr->kind == TN_EXPR_LITERAL && tn_kind_is_text(expr->literal.kind) &&
            tn_instant_parse(tn_value_bytes(&expr->literal), &instant);
@@ -134,20 +134,20 @@ static bool widen(tn_type a, tn_type b, tn_arena *arena, tn_type *both) {
     return true;
 }
 
-tn_status tn_expr_shared_spelling(tn_builder *b, const tn_expr *const *exprs, size_t count,
-                                  tn_spelling *spelling) {
+tn_status tn_expr_shared_traits(tn_builder *b, const tn_expr *const *exprs, size_t count,
+                                tn_text_traits *traits) {
     tn_profile **profiles;
     size_t found = 0;
     TN_NEW(profiles, b->arena, count);
-    *spelling = (tn_spelling){0};
+    *traits = (tn_text_traits){0};
     for (size_t i = 0; i < count; i++) {
         if (exprs[i]->kind == TN_EXPR_LITERAL && exprs[i]->literal.kind == TN_NULL)
             continue;
-        spelling->shape = found ? spelling->shape : exprs[i]->spelling.shape;
-        spelling->is_line |= exprs[i]->spelling.is_line && exprs[i]->type.kind == TN_STRING;
-        profiles[found++] = exprs[i]->spelling.profile;
+        traits->shape = found ? traits->shape : exprs[i]->traits.shape;
+        traits->is_line |= exprs[i]->traits.is_line && exprs[i]->type.kind == TN_STRING;
+        profiles[found++] = exprs[i]->traits.profile;
     }
-    return tn_profile_merge(b->arena, profiles, found, &spelling->profile);
+    return tn_profile_merge(b->arena, profiles, found, &traits->profile);
 }
 
 static bool may_have_time_of_day(const tn_expr *expr) {
@@ -160,7 +160,7 @@ static bool may_have_time_of_day(const tn_expr *expr) {
            !tn_instant_parse(tn_value_bytes(&expr->literal), &instant) || instant.kind != TN_DATE;
 }
 
-/* Dates stay dates, and text is a date or a timestamp, whichever it spells. */
+/* Dates stay dates, and text is a date or a timestamp, whichever its form is. */
 static tn_status mix_dates_and_text(tn_builder *b, const tn_expr **exprs, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (exprs[i]->type.kind == TN_DATE) /* which the next conversion would widen */
@@ -189,16 +189,15 @@ tn_status tn_expr_unify(tn_builder *b, const tn_expr **exprs, size_t count) {
         if (may_have_time_of_day(exprs[i]))
             return mix_dates_and_text(b, exprs, count);
     for (size_t i = 1; i < count && type.kind == TN_NESTED; i++)
-        if (exprs[i]->type.kind == TN_NESTED &&
-            !tn_same_shape(exprs[0]->spelling, exprs[i]->spelling))
+        if (exprs[i]->type.kind == TN_NESTED && !tn_same_shape(exprs[0]->traits, exprs[i]->traits))
             type.kind = TN_TEXT;
-    tn_spelling spelling;
+    tn_text_traits traits;
     TN_TRY(tn_check(b->arena->cx));
-    TN_TRY(tn_expr_shared_spelling(b, exprs, count, &spelling));
+    TN_TRY(tn_expr_shared_traits(b, exprs, count, &traits));
     for (size_t i = 0; i < count; i++) {
         const tn_expr *own = exprs[i];
         if (type.kind == TN_TEXT && (own->type.kind != TN_TEXT || own->kind == TN_EXPR_LITERAL))
-            TN_TRY(tn_expr_untype(b, spelling.profile, false, &exprs[i]));
+            TN_TRY(tn_expr_untype(b, traits.profile, false, &exprs[i]));
         else if (!tn_type_identical(own->type, type))
             TN_TRY(tn_expr_convert(b, TN_READ_AS, type, &exprs[i]));
     }

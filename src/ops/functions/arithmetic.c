@@ -98,7 +98,7 @@ static tn_type type_of_result(tn_arithmetic op, tn_type a, tn_type b) {
 }
 
 static bool is_instant(const tn_expr *expr) {
-    return tn_kind_is_instant(expr->type.kind) || tn_expr_spells_instant(expr);
+    return tn_kind_is_instant(expr->type.kind) || tn_expr_is_instant_literal(expr);
 }
 
 /* A date plus or minus days, the days between two dates, or the time between two instants. */

@@ -26,12 +26,12 @@ static tn_value contains(const tn_call *call, const tn_value *x) {
                                    SIZE_MAX);
     const tn_value typed =
         x[1].kind == TN_TEXT ? tn_value_of_bytes(TN_TEXT, tn_value_bytes(&x[1])) : x[1];
-    tn_value sought = tn_key_spell(TN_MATCH_TEXT, &typed, call->arena), item;
+    tn_value sought = tn_key_text(TN_MATCH_TEXT, &typed, call->arena), item;
     tn_bytes items = {x->data + 1, x->size - 2};
     while (items.size && tn_json_take(&items, call->arena, &item) == TN_OK) {
         if (item.kind == TN_NULL)
             continue;
-        item = tn_key_spell(TN_MATCH_TEXT, &item, call->arena);
+        item = tn_key_text(TN_MATCH_TEXT, &item, call->arena);
         if (tn_bytes_equal(tn_value_bytes(&item), tn_value_bytes(&sought)))
             return tn_value_of_boolean(true);
     }

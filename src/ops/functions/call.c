@@ -42,7 +42,8 @@ tn_value tn_call_fault(const tn_call *call, const char *format, ...) {
     return message ? tn_value_of_bytes(TN_FAULT, tn_bytes_of(message)) : (tn_value){0};
 }
 
-/* A fault outweighs NULL, so that junk is reported whatever stands beside it. */
+/* A fault takes precedence over NULL, so that a bad value is reported whatever the other arguments
+ * are. */
 tn_value tn_call_row(const tn_call *call, size_t row) {
     tn_value x[TN_MOST_ROW_ARGUMENTS] = {0};
     size_t count = tn_expr_value_count(call->expr);
@@ -124,7 +125,7 @@ static tn_status apply_to_vectors(tn_call *call, tn_vector *result) {
 }
 
 tn_status tn_call_add_readings(const tn_call *call, tn_vector *result) {
-    if (!call->expr->owns_profile || !tn_profile_is_used(call->expr->spelling.profile) ||
+    if (!call->expr->owns_profile || !tn_profile_is_used(call->expr->traits.profile) ||
         !tn_call_has_room(call))
         return TN_OK;
     const tn_value *cells;
@@ -132,7 +133,7 @@ tn_status tn_call_add_readings(const tn_call *call, tn_vector *result) {
     if (!room)
         return TN_FAILED;
     TN_TRY(tn_call_cells(result, call->rows, call->arrays, call->arena, &cells));
-    TN_TRY(tn_profile_apply(call->expr->spelling.profile, 0, cells, call->rows, call->arena, room,
+    TN_TRY(tn_profile_apply(call->expr->traits.profile, 0, cells, call->rows, call->arena, room,
                             &cells));
     const tn_value *argument = call->arguments ? call->arguments[0] : NULL;
     if (argument && tn_any_has_reading(argument, call->rows)) {

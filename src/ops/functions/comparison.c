@@ -42,8 +42,8 @@ static bool are_equal_texts(const tn_call *call, bool uses_readings, tn_value a,
         if (!has_reading && tn_is_plainly_canonical(x) && tn_is_plainly_canonical(y))
             return false;
     }
-    const tn_value x = tn_key_spell(how->match, &a, call->arena),
-                   y = tn_key_spell(how->match, &b, call->arena);
+    const tn_value x = tn_key_text(how->match, &a, call->arena),
+                   y = tn_key_text(how->match, &b, call->arena);
     return tn_bytes_equal(tn_value_bytes(&x), tn_value_bytes(&y));
 }
 
@@ -144,7 +144,8 @@ static tn_status adapt(tn_builder *b, const tn_expr *other, bool is_ordered, con
         return tn_expr_convert(b, TN_READ_AS, type, side);
     if (!tn_type_is_readable(own) || type.kind == TN_NULL)
         return TN_OK;
-    if (tn_kind_is_instant(type.kind) || (own.kind != TN_STRING && tn_expr_spells_instant(other)))
+    if (tn_kind_is_instant(type.kind) ||
+        (own.kind != TN_STRING && tn_expr_is_instant_literal(other)))
         return tn_expr_convert(b, TN_COMPARE_AS, TN_ANY_INSTANT, side);
     if (tn_kind_is_scalar(type.kind))
         return tn_expr_convert(b, TN_COMPARE_AS,
@@ -153,7 +154,7 @@ static tn_status adapt(tn_builder *b, const tn_expr *other, bool is_ordered, con
                                    ? (tn_type){.kind = TN_TIME, .scale = TN_NANOSECONDS}
                                    : type,
                                side);
-    if (type.kind != TN_TEXT || tn_expr_spells_instant(*side))
+    if (type.kind != TN_TEXT || tn_expr_is_instant_literal(*side))
         return TN_OK;
     if ((*side)->kind != TN_EXPR_LITERAL)
         return own.kind == TN_STRING && is_ordered ? tn_expr_untype(b, NULL, false, side) : TN_OK;

@@ -67,7 +67,7 @@ static tn_value crc(const tn_call *call, const tn_value *x) {
     return tn_value_of_integer(libdeflate_crc32(0, x->data, x->size));
 }
 
-static tn_value spell_in_base(const tn_call *call, uint64_t number, unsigned base, size_t width) {
+static tn_value format_in_base(const tn_call *call, uint64_t number, unsigned base, size_t width) {
     char room[64], *start = room + sizeof room;
     do
         *--start = upper_digits[number % base];
@@ -80,11 +80,11 @@ static tn_value to_base(const tn_call *call, const tn_value *x) {
     if (x[0].integer < 0 || x[1].integer < 2 || x[1].integer > 36 || (uint64_t)x[2].integer > 64)
         return tn_call_fault(call, "it needs a number of 0 or more, a base from 2 to 36, and a "
                                    "width of up to 64");
-    return spell_in_base(call, (uint64_t)x->integer, (unsigned)x[1].integer, (size_t)x[2].integer);
+    return format_in_base(call, (uint64_t)x->integer, (unsigned)x[1].integer, (size_t)x[2].integer);
 }
 
-/* As in MySQL: it reads 64 bits without a sign, up to the first byte that is no digit, and writes
- * a sign only if the new base is negative. */
+/* As in MySQL: it reads 64 bits without a sign, up to the first byte that is not a digit, and
+ * writes a sign only if the new base is negative. */
 static tn_value change_base(const tn_call *call, const tn_value *x) {
     const uint64_t from = (uint64_t)x[1].integer;
     const uint64_t to = x[2].integer < 0 ? -(uint64_t)x[2].integer : (uint64_t)x[2].integer;
@@ -106,13 +106,13 @@ static tn_value change_base(const tn_call *call, const tn_value *x) {
     else if (x[2].integer < 0 && is_high)
         number = -number, is_negative = true;
     tn_buffer_append(call->scratch, "-", x[2].integer < 0 && is_negative);
-    return spell_in_base(call, number, (unsigned)to, 0);
+    return format_in_base(call, number, (unsigned)to, 0);
 }
 
 /* The variant is the base. */
-static tn_value spell_bits(const tn_call *call, const tn_value *x) {
+static tn_value format_bits(const tn_call *call, const tn_value *x) {
     if (x->kind == TN_INTEGER)
-        return spell_in_base(call, (uint64_t)x->integer, (unsigned)tn_call_variant(call), 0);
+        return format_in_base(call, (uint64_t)x->integer, (unsigned)tn_call_variant(call), 0);
     put_hex(call->scratch, x->data, x->size, upper_digits);
     return tn_call_built_text(call);
 }
@@ -281,9 +281,9 @@ const tn_function tn_encoding_functions[] = {
     {"sha2", "ai", TN_STRING, sha2, .bind = bind_bytes, .can_fault = true},
     {"crc32", "a", TN_INTEGER, crc, .bind = bind_bytes},
     {"conv", "tii", TN_STRING, change_base, .can_fault = true},
-    {"hex", "a", TN_STRING, spell_bits, .bind = bind_hex, .variant = 16, .alias = "to_hex",
+    {"hex", "a", TN_STRING, format_bits, .bind = bind_hex, .variant = 16, .alias = "to_hex",
      .can_fault = true},
-    {"bin", "i", TN_STRING, spell_bits, .variant = 2, .alias = "to_binary"},
+    {"bin", "i", TN_STRING, format_bits, .variant = 2, .alias = "to_binary"},
     {"to_base", "ii|i", TN_STRING, to_base, .can_fault = true},
     {"unhex", "t", TN_BINARY, from_hex, .alias = "from_hex", .can_fault = true},
     {"to_base64", OF_BYTES(to_base64), .alias = "base64"},

@@ -123,7 +123,7 @@ static void draw_as_java(const tn_call *call, tn_value *results) {
     }
 }
 
-/* A seed that is no constant gives only values that are random. */
+/* A seed that is not a constant gives only values that are random. */
 static tn_status bind_seeded(tn_call_draft *draft) {
     java_random *random;
     if (draft->arguments[0]->kind != TN_EXPR_LITERAL)

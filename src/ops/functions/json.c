@@ -123,8 +123,8 @@ static tn_status bind_field(tn_call_draft *draft) {
     if (is_index && how == SUBSCRIPT)
         draft->call.function = &item;
     draft->call.type = (tn_type){.kind = TN_TEXT};
-    draft->call.spelling = x[0]->spelling;
-    draft->call.spelling.is_line = false;
+    draft->call.traits = x[0]->traits;
+    draft->call.traits.is_line = false;
     TN_TRY(as_nested(b, how, &x[0]));
     if (is_constant_name(x[1])) {
         tn_field_watch *watch;

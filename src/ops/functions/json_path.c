@@ -90,7 +90,7 @@ static void put_respelt(tn_bytes json, tn_buffer *out) {
         tn_value real = tn_value_of_double(0);
         char room[TN_DECIMAL_ROOM];
         if (is_real && tn_real_parse(&number, false, &real.real))
-            tn_buffer_append(out, room, (size_t)(tn_real_spell_java(&real, room) - room));
+            tn_buffer_append(out, room, (size_t)(tn_real_format_java(&real, room) - room));
         else
             tn_buffer_append(out, json.data, size);
     }

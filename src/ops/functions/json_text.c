@@ -1,7 +1,7 @@
 /* Functions that examine JSON, and that build it. */
+#include "data/json/encode.h"
 #include "data/json/escapes.h"
 #include "data/json/nested.h"
-#include "data/json/spell.h"
 #include "data/json/syntax.h"
 #include "data/numeral.h"
 #include "data/print.h"

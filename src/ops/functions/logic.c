@@ -72,7 +72,7 @@ static void coalesce(const tn_call *call, tn_value *results) {
 
 static tn_status bind_like_first(tn_call_draft *draft) {
     draft->call.type = draft->arguments[0]->type;
-    draft->call.spelling = draft->arguments[0]->spelling;
+    draft->call.traits = draft->arguments[0]->traits;
     draft->call.passes_values = true;
     return TN_OK;
 }
@@ -80,8 +80,8 @@ static tn_status bind_like_first(tn_call_draft *draft) {
 tn_status tn_bind_alike(tn_call_draft *draft) {
     TN_TRY(tn_expr_unify(draft->builder, draft->arguments, draft->call.count));
     TN_TRY(bind_like_first(draft));
-    return tn_expr_shared_spelling(draft->builder, draft->arguments, draft->call.count,
-                                   &draft->call.spelling);
+    return tn_expr_shared_traits(draft->builder, draft->arguments, draft->call.count,
+                                 &draft->call.traits);
 }
 
 static tn_status bind_case(tn_call_draft *draft) {
@@ -98,7 +98,7 @@ static tn_status bind_case(tn_call_draft *draft) {
         TN_TRY(tn_expr_coerce(b, "WHEN", 'b', &draft->arguments[i]));
     draft->call.type = results[0]->type;
     draft->call.passes_values = true;
-    TN_TRY(tn_expr_shared_spelling(b, results, branches, &draft->call.spelling));
+    TN_TRY(tn_expr_shared_traits(b, results, branches, &draft->call.traits));
     return tn_bind_switch(draft);
 }
 

@@ -62,7 +62,7 @@ static tn_value as_typed(const tn_value *value) {
 }
 
 static uint32_t position_of(const key_set *set, const tn_value *value, tn_arena *arena) {
-    const tn_value key = tn_key_spell(set->match, value, arena);
+    const tn_value key = tn_key_text(set->match, value, arena);
     return key.kind == TN_BINARY ? slot_of(set, &key)->position : 0;
 }
 
@@ -196,7 +196,7 @@ static tn_status make_lookup(tn_builder *b, const tn_function *function, const c
         set->has_null |= is_null(&all[i]);
         const tn_value forms[] = {all[i].constant->literal, as_typed(&all[i].constant->literal)};
         for (size_t f = 0; !is_null(&all[i]) && f < TN_COUNT(forms); f++) {
-            const tn_value key = tn_key_spell(set->match, &forms[f], b->arena);
+            const tn_value key = tn_key_text(set->match, &forms[f], b->arena);
             if (key.kind == TN_BINARY && !slot_of(set, &key)->position)
                 *slot_of(set, &key) = (slot){key.data, key.size, (uint32_t)i + 1};
         }

@@ -63,7 +63,7 @@ static void put_digits(const tn_value *number, const number_format *f, tn_buffer
         exact.digits += rest > unit / 2 || (rest == unit / 2 && exact.digits % 2);
     }
     char room[TN_DECIMAL_ROOM];
-    tn_buffer_append(out, room, (size_t)(tn_decimal_spell(exact, room) - room));
+    tn_buffer_append(out, room, (size_t)(tn_decimal_format(exact, room) - room));
     tn_buffer_append(out, ".", !exact.scale);
 }
 

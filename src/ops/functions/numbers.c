@@ -48,7 +48,7 @@ static tn_value round_real(const tn_value *x, int places, tn_rounding rounding) 
         return tn_value_of_double(x->real);
     number.scale = (int)numeral.scale - places;
     tn_decimal_rescale(number, 0, rounding, &number);
-    tn_numeral_parse((tn_bytes){room, (size_t)(tn_decimal_spell(number, room) - room)}, '.',
+    tn_numeral_parse((tn_bytes){room, (size_t)(tn_decimal_format(number, room) - room)}, '.',
                      &numeral);
     numeral.point -= places;
     return tn_value_of_double(copysign(tn_numeral_to_real(&numeral, false), x->real));

@@ -14,7 +14,7 @@ static void first_present(const tn_call *call, tn_value *results) {
 static tn_status bind_first_present(tn_call_draft *draft) {
     tn_expr *call = &draft->call;
     call->type = call->arguments[0]->type;
-    call->spelling = call->arguments[0]->spelling;
+    call->traits = call->arguments[0]->traits;
     call->passes_values = true;
     for (size_t i = 1; i < call->count; i++)
         if (!tn_type_equal(call->arguments[i]->type, call->arguments[0]->type))
@@ -33,7 +33,7 @@ static void list_present(const tn_call *call, tn_value *results) {
             if (end > start)
                 *end++ = '+';
             tn_value number = tn_value_of_integer((int64_t)i + 1);
-            end = tn_scalar_spell(&number, end);
+            end = tn_scalar_format(&number, end);
         }
         results[row] = tn_call_text(call, (tn_bytes){start, (size_t)(end - start)});
     }

@@ -1,4 +1,4 @@
-/* Functions that cut, join and respell text. */
+/* Functions that cut, join and rewrite text. */
 #include <utf8proc.h>
 
 #include "base/unicode.h"

@@ -34,13 +34,13 @@ static tn_status decode(const tn_call *call, tn_vector *result) {
     const tn_declared_table *table = call->expr->prepared;
     const size_t width = table->columns.count;
     const tn_value *lines;
-    tn_pick *picks;
+    tn_scan_column *projection;
     tn_row_decoder *decoder;
-    TN_NEW(picks, call->arena, width);
+    TN_NEW(projection, call->arena, width);
     for (size_t c = 0; c < width; c++)
-        picks[c] = (tn_pick){TN_PICK_COLUMN, c, .count = 1};
+        projection[c] = (tn_scan_column){TN_SCAN_COLUMN, c, .count = 1};
     TN_TRY(tn_all_cells(call, call->vectors, &lines));
-    TN_TRY(tn_row_decoder_new(call->arena, table, picks, width, &decoder));
+    TN_TRY(tn_row_decoder_new(call->arena, table, projection, width, &decoder));
     TN_TRY(tn_vector_init(result, call->arena, call->expr->type, call->rows));
     TN_TRY(decoder->decode(decoder, lines, call->rows, call->arena, result->children));
     if (decoder->problem)

@@ -90,7 +90,7 @@ static uint64_t place_bytes(tn_bytes text) {
     return 2 * prefix + (text.size > BYTES || (text.size && !text.data[text.size - 1]));
 }
 
-/* Of untyped text that is no number. */
+/* Of untyped text that is not a number. */
 static uint64_t place_words(const tn_value *value, const tn_value *plain, tn_context *cx) {
     enum { DATE_SIZE = 10, MICROSECOND_SIZE = 26 };
     tn_canonical_room room;

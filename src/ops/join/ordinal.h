@@ -70,7 +70,7 @@ static inline tn_value tn_build_value(const tn_bound_order *order, const tn_row 
     return tn_row_value(row, order->build_types, order->bound.build_column);
 }
 
-/* Whether two ordinals tell the order of their values. */
+/* Whether two ordinals determine the order of their values. */
 static inline bool tn_ordinals_decide(uint64_t a, uint64_t b) {
     return a == b ? !(a & 1) : !((a ^ b) >> TN_CLASS_SHIFT);
 }

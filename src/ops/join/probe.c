@@ -505,7 +505,7 @@ void tn_probe_use_table(tn_probe *probe, const tn_join_table *table) {
         probe->has_twins |= shard->has_twins;
         probe->has_variants |= shard->has_variants && probe->join->seeks_all_near_misses;
     }
-    /* A row's mark tells whether its key was probed only if the key is all that it must pass. */
+    /* A row's mark shows whether its key was probed only if the key is all that it must pass. */
     probe->has_variants &= !probe->step->condition && !probe->step->ranges.count;
     tn_entry_cache_forget(&probe->entries);
 }

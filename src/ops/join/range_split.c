@@ -155,7 +155,7 @@ static inline uint64_t second_of_probe(splitting *self, const sample *first) {
     return tn_ordinal_reversed(first->ordinal);
 }
 
-static tn_status deal_probe_row(splitting *self, tn_row *row) {
+static tn_status assign_probe_row(splitting *self, tn_row *row) {
     if (!has_same_key(self->hot, row))
         return add_row(self, self->splitter_count + 1, PROBE, row);
     const sample first = read_bound(self, PROBE, 0, row);
@@ -171,7 +171,7 @@ static tn_status deal_probe_row(splitting *self, tn_row *row) {
     return add_row(self, number, PROBE, row);
 }
 
-static tn_status deal_asof_row(splitting *self, const sample *time) {
+static tn_status assign_asof_row(splitting *self, const sample *time) {
     if (tn_class_of(time->ordinal) == TN_CLASS_FAULT)
         return tn_asof_raise(self->arena->cx, &time->value);
     const size_t number = rank_of(self, time, false);
@@ -186,12 +186,12 @@ static tn_status deal_asof_row(splitting *self, const sample *time) {
     return tn_check(self->arena->cx);
 }
 
-static tn_status deal_build_row(splitting *self, tn_row *row) {
+static tn_status assign_build_row(splitting *self, tn_row *row) {
     if (!has_same_key(self->hot, row))
         return add_row(self, self->splitter_count + 1, BUILD, row);
     const sample first = read_bound(self, BUILD, 0, row);
     if (self->index.ranges->asof)
-        return tn_class_of(first.ordinal) == TN_CLASS_NULL ? TN_OK : deal_asof_row(self, &first);
+        return tn_class_of(first.ordinal) == TN_CLASS_NULL ? TN_OK : assign_asof_row(self, &first);
     const uint64_t second =
         self->index.ranges->count == 2 ? read_bound(self, BUILD, 1, row).ordinal : 0;
     const tn_ordinal_class class = tn_class_of(second);
@@ -222,7 +222,7 @@ static bool may_hide_fault(const splitting *self) {
     return false;
 }
 
-static tn_status deal(splitting *self, size_t memory, tn_range_pieces *result) {
+static tn_status repartition(splitting *self, size_t memory, tn_range_pieces *result) {
     const size_t others = self->splitter_count + 1, count = others + 1 + self->marks;
     TN_NEW(self->pieces, self->arena, count);
     for (size_t i = 0; i < count; i++) {
@@ -230,11 +230,11 @@ static tn_status deal(splitting *self, size_t memory, tn_range_pieces *result) {
                                       &self->pieces[i].shuffle));
         TN_TRY(tn_buffer_init_in(&self->pieces[i].closing, self->arena));
     }
-    TN_TRY(visit_rows(self, PROBE, deal_probe_row));
+    TN_TRY(visit_rows(self, PROBE, assign_probe_row));
     for (size_t i = others; i--;)
         self->pieces[i].hardest_onward =
             tn_max(self->pieces[i].hardest, self->pieces[i + 1].hardest_onward);
-    TN_TRY(visit_rows(self, BUILD, deal_build_row));
+    TN_TRY(visit_rows(self, BUILD, assign_build_row));
     for (size_t i = 0; i < count; i++) {
         tn_buffer *closing = &self->pieces[i].closing;
         for (size_t next = 0; closing->size && next < 2; next++)
@@ -257,7 +257,7 @@ static tn_status deal(splitting *self, size_t memory, tn_range_pieces *result) {
 static tn_status split(splitting *self, size_t wanted, size_t memory, tn_range_pieces *pieces) {
     TN_TRY(visit_rows(self, BUILD, take_sample));
     choose_splitters(self, wanted);
-    return self->hot ? deal(self, memory, pieces) : TN_OK;
+    return self->hot ? repartition(self, memory, pieces) : TN_OK;
 }
 
 tn_status tn_range_split(const tn_partition *partition, const tn_join_def *def,

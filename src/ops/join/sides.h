@@ -1,4 +1,4 @@
-/* The ways to run a join, once its build sides are in the shuffle. */
+/* The join strategies, one of which is chosen once its build sides are in the shuffle. */
 #pragma once
 
 #include "engine/partition.h"

@@ -58,7 +58,7 @@ static TN_VECTORIZED void multiply(int64_t *words, size_t count, int64_t factor)
         words[i] *= factor;
 }
 
-/* Integers and decimals, as tn_short_decimal_spell writes them. */
+/* Integers and decimals, as tn_short_decimal_format writes them. */
 static bool exact_to_text(const tn_call *call, tn_vector *result) {
     enum { MOST_BYTES = 22 }; /* a sign, a zero, a point and 19 digits */
     tn_vector x;
@@ -72,7 +72,7 @@ static bool exact_to_text(const tn_call *call, tn_vector *result) {
     for (size_t row = 0; row < x.count; row++) {
         const tn_value number = {
             .integer = x.integers[row], .scale = (uint16_t)x.type.scale, .kind = TN_DECIMAL};
-        char *end = tn_short_decimal_spell(&number, text);
+        char *end = tn_short_decimal_format(&number, text);
         cells[row] = tn_is_valid(x.validity, row)
                          ? tn_value_of_bytes(TN_STRING, (tn_bytes){text, (size_t)(end - text)})
                          : (tn_value){0};

@@ -34,7 +34,7 @@ void tn_frame_widen_reach(const tn_frame *frame, bool is_running, tn_window_reac
     const tn_frame_bound *start = &frame->start, *end = &frame->end;
     const bool is_whole = start->kind == TN_UNBOUNDED && end->kind == TN_UNBOUNDED;
     if ((frame->unit != TN_ROWS && !is_whole) || frame->exclusion >= TN_EXCLUDE_GROUP)
-        reach->tells_peers = reach->ends_at_peers = true;
+        reach->uses_peers = reach->ends_at_peers = true;
     if (!is_running && (start->kind <= TN_PRECEDING || frame->unit != TN_ROWS))
         widen(&reach->behind, frame, start);
     if (end->kind == TN_PRECEDING)

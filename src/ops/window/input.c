@@ -169,7 +169,7 @@ tn_status tn_window_input_next(tn_window_input *input) {
     TN_TRY(tn_check(input->worker->run->cx));
     input->count = (size_t)(input->chunk.end - input->first);
     find_spans(input, false);
-    if (input->reach.tells_peers)
+    if (input->reach.uses_peers)
         find_spans(input, true);
     input->marker_before = tn_window_column(input, input->marker)[input->count - 1];
     input->floor = tn_span_clamp(input->partitions[0], input->first - input->reach.behind);

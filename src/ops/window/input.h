@@ -14,7 +14,7 @@
 /* What the calls need around the current row. Distances are in rows. */
 typedef struct tn_window_reach {
     int64_t behind, ahead;
-    bool tells_peers;   /* they use the bounds of peer groups */
+    bool uses_peers;    /* they use the bounds of peer groups */
     bool jumps;         /* an offset varies, so they may read rows at random */
     bool ends_at_peers; /* they need the rows up to the last peer */
 } tn_window_reach;

@@ -1,4 +1,4 @@
-/* How a window's rows go on to the next operator. */
+/* Passes a window's rows to the next operator. */
 #pragma once
 
 #include "engine/stage.h"

@@ -31,7 +31,7 @@ typedef struct {
     tn_relation *join;
     side sides[2];
     tn_key_part *parts; /* of the left side's key */
-    bool has_residual;  /* a condition on both sides that is no equality */
+    bool has_residual;  /* a condition on both sides that is not an equality */
     const tn_expr *null, *zero, *one;
     tn_result *outcomes;
     size_t outcome_count;
@@ -210,7 +210,7 @@ static tn_status join_groups(counting *c, tn_result *pairs) {
         join->inputs[s] = c->sides[s].first.relation;
     }
     join->join = picks_one(c) ? join->join : TN_JOIN_INNER;
-    join->audit = NULL;
+    join->checks = NULL;
     join->keeps_order = false;
     const tn_expr **left = c->sides[0].first.values.items, **right = c->sides[1].first.values.items;
     pairs->relation = join;
@@ -407,7 +407,7 @@ tn_status tn_audit_count(tn_planner *p, tn_relation *join, tn_audit_query *query
         TN_TRY(picks_one(&c) ? judge_ties(&c, again) : judge_near_misses(&c, s, again));
     }
     for (size_t s = 0; seeks_near_misses && c.sides[0].key.count == 1 && s < 2; s++) {
-        const char *key = tn_spell_out(p, c.sides[s].key.items[0]);
+        const char *key = tn_planner_describe(p, c.sides[s].key.items[0]);
         query->join.sides[s].key = key ? tn_arena_printf(query->arena, "%s", key) : NULL;
     }
     return summarise(&c, findings);

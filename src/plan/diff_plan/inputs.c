@@ -33,7 +33,7 @@ static tn_status look_at(tn_arena *arena, const tn_dataset *dataset, bool *is_de
         tn_source *source;
         tn_arena_reset(arena);
         TN_TRY(tn_source_open_entry(arena, file, &(tn_file_version){0}, NULL, &source));
-        TN_TRY(tn_format_tell(arena, tn_dataset_options(dataset), &source, &format));
+        TN_TRY(tn_format_detect(arena, tn_dataset_options(dataset), &source, &format));
         TN_TRY(tn_source_peek(source, 4 * TN_KIB, &start));
         *is_delimited = format == tn_format_named("csv");
     }
@@ -114,7 +114,7 @@ static tn_status bind_keys(tn_diff_binder *diff) {
     TN_TRY(tn_join_bind_keys(&diff->join));
     TN_NEW(diff->key_names, p->arena, diff->join.key_count);
     for (size_t part = 0; part < diff->join.key_count; part++) {
-        diff->key_names[part] = tn_spell_out(p, inputs[TN_OLD_SIDE].key.values.items[part]);
+        diff->key_names[part] = tn_planner_describe(p, inputs[TN_OLD_SIDE].key.values.items[part]);
         for (size_t side = 0; side < 2; side++) {
             const tn_expr **key = &inputs[side].key.values.items[part];
             inputs[side].key.parts[part].null_matches = true;

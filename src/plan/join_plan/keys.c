@@ -73,7 +73,7 @@ static tn_status choose_match(tn_join_binder *join, size_t key, tn_match *match)
     for (size_t i = 0; i < join->request->source_count; i++) {
         const tn_join_input *input = &join->inputs[i];
         types[i] = input->key.values.items[key]->type;
-        const char *name = tn_spell_out(&join->planner, input->key.values.items[key]);
+        const char *name = tn_planner_describe(&join->planner, input->key.values.items[key]);
         if (!name)
             return TN_FAILED;
         if (!tn_match_for(types, i + 1, match))

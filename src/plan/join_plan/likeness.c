@@ -70,8 +70,8 @@ tn_status tn_join_restore_order(tn_join_binder *join, tn_relation **rows) {
     tn_sort_keys *keys = &(*rows)->order.keys;
     for (size_t i = 0; i < (tn_join_kind_filters(join->request->kind) ? 1 : 2); i++) {
         const tn_expr *place;
-        TN_TRY(
-            tn_scan_pick(p, join->inputs[i].scan, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, &place));
+        TN_TRY(tn_scan_project(p, join->inputs[i].scan, (tn_scan_column){.kind = TN_SCAN_ORIGIN},
+                               NULL, &place));
         TN_APPEND(p->arena, keys->items, keys->count, (tn_sort_key){.value = place});
     }
     return TN_OK;

@@ -32,11 +32,11 @@ char *tn_join_unquote(char *name) {
 
 tn_status tn_join_input_column(tn_planner *p, tn_join_input *input, size_t number,
                                const tn_expr **column) {
-    const tn_pick pick = {.kind = TN_PICK_COLUMN, .column = number, .count = 1};
+    const tn_scan_column projected = {.kind = TN_SCAN_COLUMN, .column = number, .count = 1};
     while (input->column_count <= number) /* a lookup may have added columns */
         TN_APPEND(p->arena, input->columns, input->column_count, NULL);
     if (!input->columns[number])
-        TN_TRY(tn_scan_pick(p, input->scan, pick, NULL, &input->columns[number]));
+        TN_TRY(tn_scan_project(p, input->scan, projected, NULL, &input->columns[number]));
     *column = input->columns[number];
     return TN_OK;
 }

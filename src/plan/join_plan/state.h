@@ -62,5 +62,5 @@ TN_MUST_USE tn_status tn_join_bind_columns(tn_join_binder *join, tn_result *resu
 TN_MUST_USE tn_status tn_join_split_names(tn_arena *arena, const char *text, char separator,
                                           char ***pieces, size_t *count);
 
-/* Drops the blanks and the double quotes round a name, in place. */
+/* Drops the whitespace and the double quotes around a name, in place. */
 char *tn_join_unquote(char *name);

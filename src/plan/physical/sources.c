@@ -4,8 +4,8 @@
 
 tn_status tn_scan_operator(tn_arena *arena, tn_row_source source, const tn_operator **op) {
     static const tn_operator_class type = {.role = TN_SOURCE};
-    const tn_operator draft = {&type, .source = source, .title = "Scan", .width = source.pick_count,
-                               .order = TN_MAKES_ORDER};
+    const tn_operator draft = {&type, .source = source, .title = "Scan",
+                               .width = source.projected_count, .order = TN_MAKES_ORDER};
     return tn_operator_new(arena, draft, op);
 }
 

@@ -116,8 +116,9 @@ static tn_status describe_order(tn_planner *p, const tn_relation *group,
 static const char *name_state(tn_planner *p, const tn_aggregate_request *request, size_t part_count,
                               size_t part) {
     const char *function = part_count == 1 ? request->name : part ? "count" : "sum";
-    const char *of = request->arguments.count ? tn_spell_out(p, request->arguments.items[0]) : "*";
-    const char *filter = request->filter ? tn_spell_out(p, request->filter) : "";
+    const char *of =
+        request->arguments.count ? tn_planner_describe(p, request->arguments.items[0]) : "*";
+    const char *filter = request->filter ? tn_planner_describe(p, request->filter) : "";
     return of && filter ? tn_arena_printf(p->arena, "%s(%s%s)%s%s%s", function,
                                           request->is_distinct ? "DISTINCT " : "", of,
                                           *filter ? " FILTER (" : "", filter, *filter ? ")" : "")

@@ -38,7 +38,7 @@ bool tn_is_any_of(const tn_planner *p, const tn_relation *join, const tn_expr *t
 
 /* The step of a recursion can have no spool of its own. */
 const tn_expr *tn_any_of_condition(const tn_planner *p, const tn_relation *join) {
-    if (p->loop || join->asof || join->audit || !p->optimizes ||
+    if (p->loop || join->asof || join->checks || !p->optimizes ||
         join->inputs[0]->kind == TN_RELATION_LOWERED)
         return NULL;
     const tn_expr *found = NULL;

@@ -102,24 +102,20 @@ static tn_status measure_ends(tn_planner *p, band *b) {
     return tn_planner_call(p, &b->limit, "+", b->limit, margin);
 }
 
-static bool is_of(const tn_planner *p, const tn_relation *rows, const tn_expr *value) {
-    return tn_relation_touches(p, rows, value) && tn_relation_covers(p, rows, value);
-}
-
 /* Finds the join at or beneath `rows` that has one end in each input. */
 static bool find_join(const tn_planner *p, const tn_relation *rows, band *b) {
     const bool is_join = rows->kind == TN_RELATION_JOIN;
     if (!is_join && rows->kind != TN_RELATION_FILTER && rows->kind != TN_RELATION_COMPUTE)
         return false;
     for (size_t side = 0; side < rows->input_count; side++) {
-        if (!is_of(p, rows->inputs[side], b->ends[0]))
+        if (!tn_relation_supplies(p, rows->inputs[side], b->ends[0]))
             continue;
-        if (is_of(p, rows->inputs[side], b->ends[1]))
+        if (tn_relation_supplies(p, rows->inputs[side], b->ends[1]))
             return find_join(p, rows->inputs[side], b);
         b->join = rows;
         b->first_side = side;
         return is_join && !rows->asof && !rows->takes_closest &&
-               is_of(p, rows->inputs[!side], b->ends[1]);
+               tn_relation_supplies(p, rows->inputs[!side], b->ends[1]);
     }
     return false;
 }
@@ -159,7 +155,8 @@ static bool may_be_nan(const band *b, const band *all, size_t count) {
 /* Adds what `ends[high] - ends[!high] <= limit` implies. The edge is worked out on the side that
  * has the limit, or else on the right. */
 static tn_status add_bound(tn_planner *p, const band *b, size_t high, tn_exprs *bounds) {
-    const size_t side = !is_of(p, b->join->inputs[0], b->limit), centre = side != b->first_side;
+    const size_t side = !tn_relation_supplies(p, b->join->inputs[0], b->limit),
+                 centre = side != b->first_side;
     const tn_expr *test;
     TN_TRY(tn_planner_call(p, &test, centre == high ? "lower edge" : "upper edge", b->ends[centre],
                            b->limit));

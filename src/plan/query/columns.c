@@ -105,7 +105,7 @@ tn_status tn_column_like(tn_planner *p, const tn_relation *maker, tn_column_ref 
     return TN_OK;
 }
 
-const char *tn_spell_out(tn_planner *p, const tn_expr *expr) {
+const char *tn_planner_describe(tn_planner *p, const tn_expr *expr) {
     if (expr->kind == TN_EXPR_COLUMN)
         return expr->name;
     tn_buffer text;
@@ -142,7 +142,7 @@ tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *
                         const char *name, const tn_expr *origin, const tn_expr **column) {
     const tn_expr *source = tn_text_source(value);
     tn_column_ref ref = {
-        .column = {name ? name : tn_spell_out(p, value), value->type, value->spelling},
+        .column = {name ? name : tn_planner_describe(p, value), value->type, value->traits},
         .dataset = source ? source->dataset : NULL,
         .origin = origin ? origin->column : TN_NO_COLUMN};
     if (!ref.column.name)
@@ -150,22 +150,23 @@ tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *
     return tn_column_like(p, maker, ref, &(tn_exprs){&value, 1}, column);
 }
 
-tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick, const tn_expr *origin,
-                       const tn_expr **column) {
-    bool is_origin = pick.kind == TN_PICK_ORIGIN;
+tn_status tn_scan_project(tn_planner *p, const tn_relation *scan, tn_scan_column projected,
+                          const tn_expr *origin, const tn_expr **column) {
+    bool is_origin = projected.kind == TN_SCAN_ORIGIN;
     tn_column_ref ref = {.column = {.name = "line", .type = {.kind = TN_INTEGER}},
                          .origin = origin ? origin->column : TN_NO_COLUMN};
     if (!is_origin) {
-        ref.column = tn_dataset_schema(scan->dataset)->columns[pick.column];
+        ref.column = tn_dataset_schema(scan->dataset)->columns[projected.column];
         ref.dataset = scan->dataset;
     }
-    if (pick.count > 1 &&
-        !(ref.column.name = tn_arena_printf(
-              p->arena, "%s..%s", ref.column.name,
-              tn_dataset_schema(scan->dataset)->columns[pick.column + pick.count - 1].name)))
+    if (projected.count > 1 &&
+        !(ref.column.name = tn_arena_printf(p->arena, "%s..%s", ref.column.name,
+                                            tn_dataset_schema(scan->dataset)
+                                                ->columns[projected.column + projected.count - 1]
+                                                .name)))
         return TN_FAILED;
     TN_TRY(tn_column_new(p, scan, ref, column));
-    p->columns[(*column)->column].pick = pick;
+    p->columns[(*column)->column].projected = projected;
     p->columns[(*column)->column].is_origin = is_origin;
     p->columns[(*column)->column].is_plain_text =
         ref.column.type.kind == TN_TEXT && !tn_dataset_has_json_kinds(scan->dataset);

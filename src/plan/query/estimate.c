@@ -6,7 +6,7 @@
 
 enum { SCALAR_BYTES = 8, TEXT_BYTES = 16 };
 
-/* For a relation that gives some rows for each of its input's, and nothing tells how many. */
+/* For a relation that gives some rows for each of its input's, when their number is unknown. */
 #define GUESSED_EXPANSION 4.0
 
 /* Products of many tables stay finite. */
@@ -17,13 +17,6 @@ static tn_value_estimate unknown_value(const tn_expr *value, double rows) {
     return (tn_value_estimate){distinct, distinct, rows,
                                tn_kind_is_scalar(value->type.kind) ? SCALAR_BYTES : TEXT_BYTES,
                                .least_domain = tn_least(distinct, 1000)};
-}
-
-static const tn_expr *definition_of(const tn_definitions *definitions, const tn_expr *column) {
-    for (size_t i = 0; i < definitions->count; i++)
-        if (definitions->items[i].column->column == column->column)
-            return definitions->items[i].value;
-    return NULL;
 }
 
 static size_t position_of(const tn_exprs *columns, const tn_expr *column) {
@@ -68,9 +61,9 @@ static bool find_own_column(const tn_planner *p, const tn_relation *relation, co
     const tn_planned_column *planned = &p->columns[column->column];
     const size_t position = position_of(&relation->columns, column);
     const bool is_listed = position < relation->columns.count;
-    const tn_expr *value = definition_of(&relation->group.keys, column);
+    const tn_expr *value = tn_definitions_value(&relation->group.keys, column);
     if (relation->kind == TN_RELATION_COMPUTE)
-        value = definition_of(&relation->computed, column);
+        value = tn_definitions_value(&relation->computed, column);
     if (value) {
         *found = tn_estimate_value(p, relation->inputs[0], value);
         return true;
@@ -287,7 +280,7 @@ double tn_estimate_fan_out(const tn_planner *p, const tn_relation *join) {
 static double scan_row_bytes(const tn_planner *p, const tn_relation *scan) {
     double bytes = 1;
     for (const tn_planned_column *c = p->columns; c < p->columns + p->column_count; c++) {
-        if (c->maker != scan || c->pick.kind != TN_PICK_COLUMN)
+        if (c->maker != scan || c->projected.kind != TN_SCAN_COLUMN)
             continue;
         if (!c->statistics)
             return (double)tn_dataset_estimate(scan->dataset) / tn_greatest(scan->estimate.rows, 1);

@@ -39,7 +39,7 @@ uint64_t tn_estimate_bytes(const tn_planner *p, const tn_relation *relation,
 /* Where the distinct count is uncertain, assumes that the value is a foreign key to `other`. */
 void tn_estimate_as_foreign_key(tn_value_estimate *value, const tn_value_estimate *other);
 
-/* One pair of rows in so many has equal values. Updates `*a` to describe the values that match. */
+/* The reciprocal of an equality's selectivity. Updates `*a` to describe the values that match. */
 double tn_estimate_equality(tn_value_estimate *a, tn_value_estimate b);
 
 /* The same for a key of several parts, given the product and the largest of the parts' results. The

@@ -46,18 +46,19 @@ TN_MUST_USE tn_status tn_flow_name_next(tn_planner *p, tn_flow *flow, const tn_e
 TN_MUST_USE tn_status tn_flow_list(tn_planner *p, const tn_flow *flow, const tn_column_set *wanted,
                                    tn_exprs *columns);
 
-/* The expressions with batch positions for column numbers. */
+/* Rewrites the column numbers in the expressions as positions in the flow's batches. */
 TN_MUST_USE tn_status tn_flow_compile(tn_planner *p, const tn_flow *flow, const tn_exprs *exprs,
                                       const tn_expr ***compiled);
 
-/* Makes the batches hold just these values, in this order. */
+/* Projects the flow to these values, in this order. */
 TN_MUST_USE tn_status tn_flow_select(tn_planner *p, tn_flow *flow, const tn_exprs *values);
 
-/* Makes them hold these values somewhere, which takes no operator if they all are columns. */
+/* Ensures that the flow has these values at some positions. It adds no operator if they are all
+ * columns. */
 TN_MUST_USE tn_status tn_flow_provide(tn_planner *p, tn_flow *flow, const tn_exprs *values,
                                       size_t **positions);
 
-/* Keeps the `wanted` columns of the rows that pass all the tests. */
+/* Filters the flow by all the tests, and projects it to the `wanted` columns. */
 TN_MUST_USE tn_status tn_flow_filter(tn_planner *p, tn_flow *flow, const tn_exprs *tests,
                                      const tn_column_set *wanted);
 

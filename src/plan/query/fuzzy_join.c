@@ -33,10 +33,6 @@ static bool bound_similarity(size_t comparison, double bound, tn_fuzzy_test *fou
     return comparison >= EQUAL && least > 0 && least <= 1;
 }
 
-static bool belongs_to(const tn_planner *p, const tn_relation *input, const tn_expr *text) {
-    return tn_relation_touches(p, input, text) && tn_relation_covers(p, input, text);
-}
-
 bool tn_fuzzy_between(const tn_planner *p, const tn_relation *join, const tn_expr *test,
                       tn_fuzzy_test *found) {
     if (test->kind != TN_EXPR_CALL || test->count < 2 || test->is_volatile)
@@ -52,12 +48,12 @@ bool tn_fuzzy_between(const tn_planner *p, const tn_relation *join, const tn_exp
     if (!(tn_expr_is(call, "levenshtein") && bound_edits(comparison, bound, found)) &&
         !(tn_expr_is(call, "similarity") && bound_similarity(comparison, bound, found)))
         return false;
-    const bool starts_right = !belongs_to(p, join->inputs[0], call->arguments[0]);
+    const bool starts_right = !tn_relation_supplies(p, join->inputs[0], call->arguments[0]);
     found->texts[0] = call->arguments[starts_right];
     found->texts[1] = call->arguments[!starts_right];
     found->is_exact = comparison != EQUAL;
-    return belongs_to(p, join->inputs[0], found->texts[0]) &&
-           belongs_to(p, join->inputs[1], found->texts[1]);
+    return tn_relation_supplies(p, join->inputs[0], found->texts[0]) &&
+           tn_relation_supplies(p, join->inputs[1], found->texts[1]);
 }
 
 static bool has_key(const tn_planner *p, const tn_relation *join) {

@@ -45,7 +45,7 @@ static bool is_plain_step(const tn_relation *r) {
                !tn_dataset_options(r->dataset)->ignore_errors &&
                !tn_dataset_pruned_count(r->dataset);
     case TN_RELATION_JOIN:
-        return r->input_count == 2 && !r->keys[1].values.count && !r->asof && !r->audit &&
+        return r->input_count == 2 && !r->keys[1].values.count && !r->asof && !r->checks &&
                !r->takes_closest && !r->is_one_to_one;
     case TN_RELATION_COMPUTE: return !r->is_sampled;
     default: return r->kind == TN_RELATION_FILTER;
@@ -115,9 +115,9 @@ static tn_status match_scans(matching *m, const tn_relation *own, const tn_relat
     m->is_same = tn_datasets_read_alike(own->dataset, other->dataset);
     for (const tn_planned_column *a = p->columns; m->is_same && a < end; a++)
         for (const tn_planned_column *b = p->columns; a->maker == own && b < end; b++)
-            if (b->maker == other && a->pick.kind == b->pick.kind &&
+            if (b->maker == other && a->projected.kind == b->projected.kind &&
                 !strcmp(a->expr->name, b->expr->name) &&
-                (a->pick.column == b->pick.column || tn_dataset_has_json(own->dataset))) {
+                (a->projected.column == b->projected.column || tn_dataset_has_json(own->dataset))) {
                 TN_TRY(tn_definitions_add(p, &m->renamed, a->expr, b->expr));
                 break;
             }

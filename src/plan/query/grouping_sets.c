@@ -3,10 +3,6 @@
 #include "ops/aggregates/states.h"
 #include "plan/query/aggregate.h"
 
-static tn_status integer(tn_planner *p, size_t value, const tn_expr **literal) {
-    return tn_expr_literal(&p->builder, tn_value_of_integer((int64_t)value), literal);
-}
-
 static tn_status new_number(tn_planner *p, const tn_relation *maker, const tn_expr **column) {
     const tn_column_ref ref = {.column = {.name = "grouping set", .type = {.kind = TN_INTEGER}},
                                .origin = TN_NO_COLUMN};
@@ -27,21 +23,21 @@ static tn_status weigh_key(tn_planner *p, tn_grouping_sets *sets, const tn_expr 
     for (size_t i = 0; i < sets->count; i++) {
         if (tn_exprs_have(&sets->sets[i], key))
             continue;
-        TN_TRY(integer(p, i, &number));
+        TN_TRY(tn_planner_integer(p, i, &number));
         TN_TRY(tn_exprs_add(p, &lacking, number));
     }
-    TN_TRY(integer(p, 0, &zero));
+    TN_TRY(tn_planner_integer(p, 0, &zero));
     *term = zero;
     if (lacking.count == 1)
         return TN_OK;
     TN_TRY(tn_expr_call(&p->builder, "in", lacking.items, lacking.count, &test));
-    TN_TRY(integer(p, weight, &number));
+    TN_TRY(tn_planner_integer(p, weight, &number));
     return tn_planner_call(p, term, "case", test, number, zero);
 }
 
 tn_status tn_grouping_sets_mask(tn_planner *p, tn_grouping_sets *sets, const tn_exprs *keys,
                                 const tn_expr **mask) {
-    TN_TRY(integer(p, 0, mask));
+    TN_TRY(tn_planner_integer(p, 0, mask));
     for (size_t i = 0; sets->count > 1 && i < keys->count; i++) {
         const tn_expr *term;
         TN_TRY(weigh_key(p, sets, keys->items[i], (size_t)1 << (keys->count - 1 - i), &term));
@@ -107,7 +103,7 @@ typedef struct {
 static tn_status list_inputs(tn_planner *p, tn_relation *group, group_inputs *inputs) {
     const tn_expr *null, *zero;
     TN_TRY(tn_expr_literal(&p->builder, (tn_value){0}, &null));
-    TN_TRY(integer(p, 0, &zero));
+    TN_TRY(tn_planner_integer(p, 0, &zero));
     for (size_t i = 0; i < group->group.keys.count; i++) {
         tn_definition *key = &group->group.keys.items[i];
         TN_APPEND(p->arena, inputs->items, inputs->count,
@@ -144,7 +140,7 @@ static tn_status repeat_for_sets(tn_planner *p, const tn_grouping_sets *sets,
         TN_TRY(pass_through(p, repeat, input->value));
     }
     for (size_t i = 0; i < sets->count; i++) {
-        TN_TRY(integer(p, i, number));
+        TN_TRY(tn_planner_integer(p, i, number));
         TN_TRY(tn_exprs_add(p, &repeat->arms[i], *number));
     }
     TN_TRY(new_number(p, repeat, number));
@@ -162,7 +158,7 @@ static tn_status seed_empty_sets(tn_planner *p, const tn_grouping_sets *sets,
         if (!seeds)
             TN_TRY(tn_relation_wrap(p, TN_RELATION_CONSTANT, &seeds));
         tn_exprs row = {0};
-        TN_TRY(integer(p, i, &seed));
+        TN_TRY(tn_planner_integer(p, i, &seed));
         TN_TRY(tn_exprs_add(p, &row, seed));
         TN_APPEND(p->arena, seeds->arms, seeds->arm_count, row);
     }

@@ -7,21 +7,21 @@
 
 enum {
     MOST_PAIRS = 6000, /* about half a millisecond */
-    MOST_DP_UNITS = 14,
+    MOST_DP_SUBPLANS = 14,
     MOST_GREEDY_VERTICES = 48,
 };
 
-/* A set of units. A unit is a vertex, or a tree that the greedy steps have fixed. */
-typedef uint32_t unit_set;
+/* A set of subplans. A subplan is a vertex, or a tree that the greedy steps have fixed. */
+typedef uint32_t subplan_set;
 
 typedef struct {
     const tn_join_graph *graph;
     tn_arena *arena;
-    const tn_join_node **units;
+    const tn_join_node **subplans;
     size_t count;
 
-    unit_set neighbours[MOST_DP_UNITS];
-    tn_join_node **best; /* by unit_set; NULL while the pairs are only being counted */
+    subplan_set neighbours[MOST_DP_SUBPLANS];
+    tn_join_node **best; /* by subplan_set; NULL while the pairs are only being counted */
     size_t pairs;
 } enumerator;
 
@@ -40,7 +40,7 @@ static bool join_nodes(const tn_join_graph *graph, const tn_join_node *a, const 
     return tn_join_node_init(joined, graph, a, b);
 }
 
-static void consider_pair(enumerator *e, unit_set a, unit_set b) {
+static void consider_pair(enumerator *e, subplan_set a, subplan_set b) {
     e->pairs++;
     if (!e->best || !e->best[a] || !e->best[b])
         return;
@@ -53,41 +53,41 @@ static void consider_pair(enumerator *e, unit_set a, unit_set b) {
         **known = joined;
 }
 
-static unit_set neighbourhood(const enumerator *e, unit_set set, unit_set excluded) {
-    unit_set all = 0;
-    for (unit_set rest = set; rest; rest &= rest - 1)
+static subplan_set neighbourhood(const enumerator *e, subplan_set set, subplan_set excluded) {
+    subplan_set all = 0;
+    for (subplan_set rest = set; rest; rest &= rest - 1)
         all |= e->neighbours[__builtin_ctz(rest)];
     return all & ~set & ~excluded;
 }
 
 /* In ascending order, and 0 after the last. */
-static unit_set next_subset(unit_set subset, unit_set set) {
+static subplan_set next_subset(subplan_set subset, subplan_set set) {
     return (subset - set) & set;
 }
 
-static void find_complements(enumerator *e, unit_set set);
+static void find_complements(enumerator *e, subplan_set set);
 
 /* Visits the connected supersets of `set`. They are complements of `partner`, unless that is 0. */
-static void extend(enumerator *e, unit_set set, unit_set excluded, unit_set partner) {
-    const unit_set near = e->pairs > MOST_PAIRS ? 0 : neighbourhood(e, set, excluded);
-    for (unit_set more = 0; e->pairs <= MOST_PAIRS && (more = next_subset(more, near));) {
+static void extend(enumerator *e, subplan_set set, subplan_set excluded, subplan_set partner) {
+    const subplan_set near = e->pairs > MOST_PAIRS ? 0 : neighbourhood(e, set, excluded);
+    for (subplan_set more = 0; e->pairs <= MOST_PAIRS && (more = next_subset(more, near));) {
         if (partner)
             consider_pair(e, partner, set | more);
         else
             find_complements(e, set | more);
     }
-    for (unit_set more = 0; e->pairs <= MOST_PAIRS && (more = next_subset(more, near));)
+    for (subplan_set more = 0; e->pairs <= MOST_PAIRS && (more = next_subset(more, near));)
         extend(e, set | more, excluded | near, partner);
 }
 
-static void find_complements(enumerator *e, unit_set set) {
-    const unit_set excluded = set | ((set & -set) - 1), near = neighbourhood(e, set, excluded);
+static void find_complements(enumerator *e, subplan_set set) {
+    const subplan_set excluded = set | ((set & -set) - 1), near = neighbourhood(e, set, excluded);
     for (size_t i = e->count; i--;) {
-        const unit_set unit = (unit_set)1 << i;
-        if (!(near & unit))
+        const subplan_set subplan = (subplan_set)1 << i;
+        if (!(near & subplan))
             continue;
-        consider_pair(e, set, unit);
-        extend(e, unit, excluded | (near & (2 * unit - 1)), set);
+        consider_pair(e, set, subplan);
+        extend(e, subplan, excluded | (near & (2 * subplan - 1)), set);
     }
 }
 
@@ -95,25 +95,26 @@ static void find_complements(enumerator *e, unit_set set) {
 static bool enumerate(enumerator *e) {
     e->pairs = 0;
     for (size_t i = e->count; i--;) {
-        const unit_set unit = (unit_set)1 << i;
-        find_complements(e, unit);
-        extend(e, unit, 2 * unit - 1, 0);
+        const subplan_set subplan = (subplan_set)1 << i;
+        find_complements(e, subplan);
+        extend(e, subplan, 2 * subplan - 1, 0);
     }
     return e->pairs <= MOST_PAIRS;
 }
 
 static bool suits_dynamic_programming(enumerator *e) {
-    if (e->count > MOST_DP_UNITS)
+    if (e->count > MOST_DP_SUBPLANS)
         return false;
     for (size_t i = 0; i < e->count; i++) {
         e->neighbours[i] = 0;
         for (size_t j = 0; j < e->count; j++)
-            e->neighbours[i] |= (unit_set)are_adjacent(e->graph, e->units[i], e->units[j]) << j;
+            e->neighbours[i] |= (subplan_set)are_adjacent(e->graph, e->subplans[i], e->subplans[j])
+                                << j;
     }
     return enumerate(e);
 }
 
-/* Joins the two units whose result is the smallest beside the larger of them. */
+/* Joins the two subplans whose result is the smallest beside the larger of them. */
 static tn_status join_greedily(enumerator *e) {
     tn_join_node *best, joined;
     TN_NEW(best, e->arena, 1);
@@ -121,7 +122,7 @@ static tn_status join_greedily(enumerator *e) {
     double least_growth = 0;
     for (size_t i = 0; i < e->count; i++) {
         for (size_t j = i + 1; j < e->count; j++) {
-            const tn_join_node *a = e->units[i], *b = e->units[j];
+            const tn_join_node *a = e->subplans[i], *b = e->subplans[j];
             if (!are_adjacent(e->graph, a, b) || !join_nodes(e->graph, a, b, &joined))
                 continue;
             const double growth = joined.rows / tn_greatest(a->rows, b->rows);
@@ -135,9 +136,9 @@ static tn_status join_greedily(enumerator *e) {
         }
     }
     assert(second);
-    e->units[first] = best;
+    e->subplans[first] = best;
     for (e->count--; second < e->count; second++)
-        e->units[second] = e->units[second + 1];
+        e->subplans[second] = e->subplans[second + 1];
     return TN_OK;
 }
 
@@ -155,14 +156,14 @@ tn_status tn_join_graph_cheapest(const tn_join_graph *graph, tn_arena *arena,
     enumerator e = {graph, arena, .count = graph->count};
     tn_join_node *leaves;
     TN_TRY(make_leaves(graph, arena, &leaves));
-    TN_NEW(e.units, arena, e.count);
+    TN_NEW(e.subplans, arena, e.count);
     for (size_t v = 0; v < e.count; v++)
-        e.units[v] = &leaves[v];
+        e.subplans[v] = &leaves[v];
     while (!suits_dynamic_programming(&e))
         TN_TRY(join_greedily(&e));
     TN_NEW(e.best, arena, (size_t)1 << e.count);
     for (size_t i = 0; i < e.count; i++)
-        e.best[(size_t)1 << i] = (tn_join_node *)e.units[i];
+        e.best[(size_t)1 << i] = (tn_join_node *)e.subplans[i];
     (void)enumerate(&e);
     *tree = e.best[((size_t)1 << e.count) - 1];
     TN_TRY(tn_check(arena->cx));

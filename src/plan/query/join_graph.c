@@ -7,7 +7,7 @@
 
 #include "plan/query/rewrites.h"
 
-/* For a predicate between tables that is no key. An OR has had its parts pushed down already. */
+/* For a predicate between tables that is not a key. An OR has had its parts pushed down already. */
 #define LEAST_RESIDUAL_SELECTIVITY 0.2
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 static bool is_movable_join(const tn_relation *relation) {
     return relation->kind == TN_RELATION_JOIN && relation->join != TN_JOIN_RIGHT &&
            relation->join != TN_JOIN_FULL && !relation->keys[1].values.count && !relation->asof &&
-           !relation->takes_closest && !relation->audit;
+           !relation->takes_closest && !relation->checks;
 }
 
 bool tn_is_join_tree(const tn_relation *relation) {

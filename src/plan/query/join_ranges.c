@@ -118,7 +118,7 @@ bool tn_is_tolerance(const tn_inequality *asof, const tn_expr *test) {
 }
 
 /* The place of each row in its file, if the rows come from one scan. Otherwise NULL. */
-static tn_status pick_origin(tn_planner *p, const tn_relation *rows, const tn_expr **origin) {
+static tn_status project_origin(tn_planner *p, const tn_relation *rows, const tn_expr **origin) {
     while (rows->kind == TN_RELATION_FILTER || rows->kind == TN_RELATION_COMPUTE)
         rows = rows->inputs[0];
     if (rows->kind != TN_RELATION_SCAN)
@@ -126,7 +126,9 @@ static tn_status pick_origin(tn_planner *p, const tn_relation *rows, const tn_ex
     for (size_t c = 0; c < p->column_count && !*origin; c++)
         if (p->columns[c].maker == rows && p->columns[c].is_origin)
             *origin = p->columns[c].expr;
-    return *origin ? TN_OK : tn_scan_pick(p, rows, (tn_pick){.kind = TN_PICK_ORIGIN}, NULL, origin);
+    return *origin
+               ? TN_OK
+               : tn_scan_project(p, rows, (tn_scan_column){.kind = TN_SCAN_ORIGIN}, NULL, origin);
 }
 
 tn_status tn_join_make_asof(tn_planner *p, tn_relation **place, const tn_asof *asof) {
@@ -134,7 +136,7 @@ tn_status tn_join_make_asof(tn_planner *p, tn_relation **place, const tn_asof *a
     const tn_join_kind kind = join->join;
     join->asof = asof;
     join->join = TN_JOIN_MARK;
-    TN_TRY(pick_origin(p, join->inputs[1], &join->tie_breaker));
+    TN_TRY(project_origin(p, join->inputs[1], &join->tie_breaker));
     if (kind == TN_JOIN_LEFT)
         return TN_OK;
     const tn_expr *test = tn_join_inequalities(p, join).items[0].sides[1];

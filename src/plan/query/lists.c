@@ -42,6 +42,13 @@ const tn_expr *tn_definitions_find(const tn_definitions *definitions, const tn_e
     return NULL;
 }
 
+const tn_expr *tn_definitions_value(const tn_definitions *definitions, const tn_expr *column) {
+    for (size_t i = 0; i < definitions->count; i++)
+        if (definitions->items[i].column->column == column->column)
+            return definitions->items[i].value;
+    return NULL;
+}
+
 tn_status tn_exprs_add_conjuncts(tn_planner *p, tn_exprs *exprs, const tn_expr *test) {
     if (test->kind == TN_EXPR_LITERAL && test->literal.kind == TN_BOOLEAN && test->literal.integer)
         return TN_OK;
@@ -82,4 +89,8 @@ tn_status tn_planner_text(tn_planner *p, const char *text, const tn_expr **liter
     if (!text)
         return TN_FAILED;
     return tn_expr_literal(&p->builder, tn_value_of_bytes(TN_STRING, tn_bytes_of(text)), literal);
+}
+
+tn_status tn_planner_integer(tn_planner *p, uint64_t number, const tn_expr **literal) {
+    return tn_expr_literal(&p->builder, tn_value_of_integer((int64_t)number), literal);
 }

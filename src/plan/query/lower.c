@@ -41,15 +41,15 @@ static tn_status lower_scan(tn_planner *p, const tn_relation *scan, const tn_col
                             tn_flow *flow) {
     *flow = (tn_flow){0};
     tn_row_source source = {.dataset = scan->dataset};
-    tn_pick *picks = NULL;
+    tn_scan_column *projection = NULL;
     for (size_t i = 0; i < p->column_count; i++) {
         if (p->columns[i].maker != scan || !wanted->has[i])
             continue;
-        TN_APPEND(p->arena, picks, source.pick_count, p->columns[i].pick);
+        TN_APPEND(p->arena, projection, source.projected_count, p->columns[i].projected);
         TN_TRY(tn_flow_name_next(p, flow, p->columns[i].expr));
     }
-    source.picks = picks;
-    TN_TRY(tn_scan_pushdown(p, scan, picks, source.pick_count, &source.pushdown));
+    source.projection = projection;
+    TN_TRY(tn_scan_pushdown(p, scan, projection, source.projected_count, &source.pushdown));
     TN_TRY(tn_scan_operator(p->arena, source, &flow->op));
     return tn_dataset_pruned_count(scan->dataset) ? TN_OK : watch_fields(p, scan, wanted, flow);
 }

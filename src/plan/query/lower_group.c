@@ -1,5 +1,5 @@
-/* A group shows a value for each of its keys. Where the key's own bytes tell that value, it is read
- * back from them. Otherwise one of the values is kept, in one more state. */
+/* A group shows a value for each of its keys. Where the key's own bytes determine that value, it is
+ * read back from them. Otherwise one of the values is kept, in one more state. */
 #include "ops/aggregates/states.h"
 #include "plan/query/key_chain.h"
 #include "plan/query/summary.h"
@@ -57,7 +57,7 @@ static tn_status list_keys(grouping *g, const tn_column_set *wanted) {
         g->is_read_back[i] = true;
         if (is_exact)
             continue;
-        if (tn_key_tells_value(key->value->type) && !tn_may_fault(g->planner, key->value))
+        if (tn_key_is_decodable(key->value->type) && !tn_may_fault(g->planner, key->value))
             g->parts[i].type = key->value->type;
         else if (tn_groups_as_typed(g->planner, key->value))
             g->parts[i].match = TN_MATCH_VARCHAR;

@@ -1,4 +1,4 @@
-#include "plan/join_audit.h"
+#include "plan/join_checks.h"
 #include "plan/query/estimate.h"
 #include "plan/query/feedback.h"
 #include "plan/query/fuzzy_join.h"
@@ -60,8 +60,8 @@ static uint64_t estimate_side(const joining *j, size_t number, const tn_operator
     while (op->input_count)
         op = op->inputs[0].op;
     size_t all = tn_dataset_schema(op->source.dataset)->count, read = 0;
-    for (size_t i = 0; i < op->source.pick_count; i++)
-        read += op->source.picks[i].count;
+    for (size_t i = 0; i < op->source.projected_count; i++)
+        read += op->source.projection[i].count;
     return read >= all ? bytes : bytes / all * tn_max(read, 1);
 }
 
@@ -293,7 +293,7 @@ static tn_status count_pairs(const joining *j) {
     return tn_check(p->arena->cx);
 }
 
-static tn_status arrange(const joining *j, tn_join_audit *audit) {
+static tn_status arrange(const joining *j, tn_join_checks *checks) {
     tn_planner *p = j->planner;
     tn_join_chain *chain = j->physical;
     TN_NEW(chain->by_key, p->arena, 1);
@@ -303,9 +303,9 @@ static tn_status arrange(const joining *j, tn_join_audit *audit) {
     tn_join_chain_arrange(chain, choose_probe_side(j));
     TN_TRY(place_ranges(j));
     TN_TRY(place_counterparts(j));
-    if (tn_is_on_cluster(p->arena->cx) && !(audit && tn_join_audit_validates(audit)))
+    if (tn_is_on_cluster(p->arena->cx) && !(checks && tn_join_checks_validate(checks)))
         tn_join_chain_may_broadcast(chain, p->plan->options.broadcast_size);
-    return audit ? tn_join_audit_attach(audit, p->arena, chain) : TN_OK;
+    return checks ? tn_join_checks_attach(checks, p->arena, chain) : TN_OK;
 }
 
 tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_set *wanted,
@@ -318,11 +318,11 @@ tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_
     TN_TRY(pair_keys(p, j.chain));
     if (join->asof)
         TN_TRY(drop_asof_test(&j));
-    else if (!j.inequalities.count && !join->audit && !tn_join_stands_alone(p, join))
+    else if (!j.inequalities.count && !join->checks && !tn_join_stands_alone(p, join))
         TN_TRY(postpone_conditions(p, j.chain, &postponed));
     *j.physical = (tn_join_chain){.count = j.chain->count,
                                   .key_parts = j.chain->links[0].key.count,
-                                  .seeks_all_near_misses = join->audit,
+                                  .seeks_all_near_misses = join->checks,
                                   .strategy = p->plan->options.strategy,
                                   .is_one_to_one = join->is_one_to_one,
                                   .keeps_order = join->keeps_order};
@@ -330,7 +330,7 @@ tn_status tn_lower_join(tn_planner *p, const tn_relation *join, const tn_column_
     if (j.physical->fuzzy)
         j.inequalities.count = 0;
     TN_TRY(lower_sides(&j, wanted, &postponed));
-    TN_TRY(arrange(&j, join->audit));
+    TN_TRY(arrange(&j, join->checks));
     TN_TRY(count_pairs(&j));
     TN_TRY(name_columns(&j, flow));
     TN_TRY(compile_conditions(&j, flow));

@@ -14,7 +14,7 @@ static tn_status read_beside(tn_planner *p, const tn_expr *key, tn_exprs *values
         const tn_expr **value = &values->items[i], *test;
         if ((*value)->type.kind != TN_STRING)
             continue;
-        if (tn_expr_spells_instant(*value)) {
+        if (tn_expr_is_instant_literal(*value)) {
             TN_TRY(tn_expr_untype(&p->builder, tn_expr_profile(key), false, value));
         } else {
             TN_TRY(tn_planner_call(p, &test, "<=>", key, *value));

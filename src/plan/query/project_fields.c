@@ -3,15 +3,15 @@
 
 typedef struct {
     tn_planner *planner;
-    tn_projection *uses; /* for each of the query's columns */
+    tn_field_projection *uses; /* for each of the query's columns */
 } projector;
 
-static bool is_whole(const tn_projection *use) {
+static bool is_whole(const tn_field_projection *use) {
     return use->is_wanted && !use->fields;
 }
 
 /* Gives the place for the uses of a column or its field, or NULL if all of it is wanted already. */
-static tn_status find_use(projector *self, const tn_expr *expr, tn_projection **use) {
+static tn_status find_use(projector *self, const tn_expr *expr, tn_field_projection **use) {
     if (expr->kind == TN_EXPR_COLUMN) {
         *use = &self->uses[expr->column];
         return TN_OK;
@@ -36,10 +36,10 @@ static tn_status note_expr(projector *self, const tn_expr *expr) {
     while (tn_struct_field_of(root) != TN_NO_FIELD)
         root = root->arguments[0];
     if (root->kind == TN_EXPR_COLUMN) {
-        tn_projection *use;
+        tn_field_projection *use;
         TN_TRY(find_use(self, expr, &use));
         if (use)
-            *use = (tn_projection){.is_wanted = true};
+            *use = (tn_field_projection){.is_wanted = true};
     }
     for (size_t i = 0; i < root->count; i++)
         TN_TRY(note_expr(self, root->arguments[i]));
@@ -93,6 +93,6 @@ tn_status tn_project_fields(tn_planner *p, const tn_relation *relation, const tn
     TN_TRY(note_relation(&self, relation));
     for (size_t c = 0; c < p->column_count; c++)
         if (p->columns[c].maker->kind == TN_RELATION_SCAN && !p->columns[c].is_spooled)
-            p->columns[c].pick.fields = self.uses[c].fields;
+            p->columns[c].projected.fields = self.uses[c].fields;
     return TN_OK;
 }

@@ -101,7 +101,7 @@ static tn_status find_path(const translator *t, const tn_expr *expr, tn_column_p
     for (size_t i = path->depth; i--; expr = expr->arguments[0])
         fields[i] = tn_struct_field_of(expr);
     path->fields = fields;
-    path->column = t->planner->columns[root->column].pick.column;
+    path->column = t->planner->columns[root->column].projected.column;
     return TN_OK;
 }
 

@@ -88,7 +88,7 @@ static const tn_planned_column *spannable(const tn_planner *p, const tn_expr *va
     bool is_offered =
         separator && !column->is_spooled && !column->is_held &&
         column->maker->kind == TN_RELATION_SCAN &&
-        tn_dataset_offers_span(column->maker->dataset, column->pick.column, separator);
+        tn_dataset_offers_span(column->maker->dataset, column->projected.column, separator);
     return is_offered ? column : NULL;
 }
 
@@ -97,7 +97,7 @@ static size_t span_size(const tn_planner *p, const tn_exprs *values, size_t star
     size_t size = 1;
     while (first && start + size < values->count &&
            (next = spannable(p, values->items[start + size])) && next->maker == first->maker &&
-           next->pick.column == first->pick.column + size)
+           next->projected.column == first->projected.column + size)
         size++;
     return size;
 }
@@ -112,10 +112,11 @@ static tn_status merge_spans(tn_planner *p, const tn_result *result, tn_exprs *m
         fields[merged->count] = size = span_size(p, values, i);
         if (size > 1 || (result->spans_lone_columns && spannable(p, value))) {
             const tn_planned_column *first = &p->columns[value->column];
-            TN_TRY(tn_scan_pick(
-                p, first->maker,
-                (tn_pick){.kind = TN_PICK_SPAN, .column = first->pick.column, .count = size}, NULL,
-                &value));
+            TN_TRY(tn_scan_project(p, first->maker,
+                                   (tn_scan_column){.kind = TN_SCAN_SPAN,
+                                                    .column = first->projected.column,
+                                                    .count = size},
+                                   NULL, &value));
         }
         if (size > 1)
             p->plan->layout.fields = fields;
@@ -185,7 +186,7 @@ static tn_status lower_result(tn_planner *p, const tn_relation *relation, const 
 static tn_schema schema_of(const tn_result *result) {
     for (size_t c = 0; c < result->names.count; c++) {
         result->names.columns[c].type = result->values.items[c]->type;
-        result->names.columns[c].spelling = result->values.items[c]->spelling;
+        result->names.columns[c].traits = result->values.items[c]->traits;
     }
     return result->names;
 }

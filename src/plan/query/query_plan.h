@@ -10,7 +10,14 @@ typedef struct tn_result {
     bool spans_lone_columns; /* a field is copied as it is written, even without a neighbour */
 } tn_result;
 
-/* Makes the first of the parts, which have as many columns each, the UNION ALL of them all. */
+TN_MUST_USE static inline tn_status tn_result_add(tn_planner *p, const char *name,
+                                                  const tn_expr *value, tn_result *result) {
+    TN_TRY(tn_exprs_add(p, &result->values, value));
+    return tn_schema_add(&result->names, p->arena, (tn_column){.name = name});
+}
+
+/* Replaces the first part with the UNION ALL of all the parts, which have the same number of
+ * columns. */
 TN_MUST_USE tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count);
 
 /* Starts an empty plan, which lives as long as `arena`. */

@@ -22,10 +22,10 @@ static tn_status add_column(tn_planner *p, tn_relation *relation, tn_column colu
 /* Gives the column a profile that the step's can join. If the anchor has none, an empty one notes
  * how the step uses the working table, so that those values come with their readings. */
 static tn_status open_profile(tn_planner *p, tn_column *column) {
-    tn_profile *parts[] = {column->spelling.profile, NULL};
+    tn_profile *parts[] = {column->traits.profile, NULL};
     if (!*parts && column->type.kind == TN_TEXT)
         TN_TRY(tn_profile_derive(p->builder.profiler, NULL, NULL, p->column_count, parts));
-    return tn_profile_merge(p->arena, parts, TN_COUNT(parts), &column->spelling.profile);
+    return tn_profile_merge(p->arena, parts, TN_COUNT(parts), &column->traits.profile);
 }
 
 tn_status tn_recursion_begin(tn_planner *p, const tn_result *anchor, bool is_distinct,
@@ -37,7 +37,7 @@ tn_status tn_recursion_begin(tn_planner *p, const tn_result *anchor, bool is_dis
     TN_NEW(made->arms, p->arena, made->arm_count = 2);
     for (size_t c = 0; c < anchor->values.count; c++) {
         const tn_expr *value = anchor->values.items[c];
-        tn_column column = {anchor->names.columns[c].name, value->type, value->spelling};
+        tn_column column = {anchor->names.columns[c].name, value->type, value->traits};
         if (column.type.kind == TN_NULL) /* untyped text can hold whatever the step gives */
             column.type.kind = TN_TEXT;
         if (tn_type_is_interval(column.type)) /* the step may add months to a duration */
@@ -56,7 +56,7 @@ tn_status tn_working_table_new(tn_planner *p, const tn_relation *recursion, tn_r
     table->relation->recursion = recursion;
     for (size_t c = 0; c < recursion->columns.count; c++) {
         const tn_expr *like = recursion->columns.items[c];
-        TN_TRY(add_column(p, table->relation, (tn_column){like->name, like->type, like->spelling}));
+        TN_TRY(add_column(p, table->relation, (tn_column){like->name, like->type, like->traits}));
         TN_TRY(tn_exprs_add(p, &table->values, table->relation->columns.items[c]));
     }
     return TN_OK;
@@ -92,7 +92,7 @@ static tn_status convert_like(tn_planner *p, const tn_expr *column, size_t posit
     if (tn_type_equal((*value)->type, type))
         return TN_OK;
     if (type.kind == TN_TEXT)
-        return tn_expr_untype(&p->builder, column->spelling.profile, false, value);
+        return tn_expr_untype(&p->builder, column->traits.profile, false, value);
     const bool is_inferred =
         type.kind == TN_ANY || (type.kind == TN_DECIMAL && type.scale == TN_UNKNOWN_SCALE);
     if (is_inferred)
@@ -108,8 +108,8 @@ tn_status tn_recursion_end(tn_planner *p, tn_relation *recursion, const tn_resul
         const tn_expr *column = recursion->columns.items[c], *value = step->values.items[c];
         TN_TRY(convert_like(p, column, c + 1, &value));
         TN_TRY(add_to_arm(p, &recursion->arms[1], value));
-        if (column->spelling.profile)
-            TN_TRY(tn_profile_extend(p->arena, column->spelling.profile, tn_expr_profile(value)));
+        if (column->traits.profile)
+            TN_TRY(tn_profile_extend(p->arena, column->traits.profile, tn_expr_profile(value)));
     }
     return TN_OK;
 }

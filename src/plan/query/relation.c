@@ -44,20 +44,24 @@ tn_status tn_compute_add(tn_planner *p, tn_relation *compute, const tn_expr *val
     return tn_definitions_add(p, &compute->computed, *column, value);
 }
 
+tn_status tn_arms_add_column(tn_planner *p, tn_relation *relation, tn_column_ref ref,
+                             const tn_exprs *values, const tn_expr **column) {
+    for (size_t i = 0; i < values->count; i++) {
+        TN_TRY(tn_exprs_add(p, &relation->arms[i], values->items[i]));
+        if (values->items[i]->type.kind != TN_NULL)
+            ref.column.type = values->items[i]->type;
+    }
+    TN_TRY(tn_expr_shared_traits(&p->builder, values->items, values->count, &ref.column.traits));
+    TN_TRY(tn_column_like(p, relation, ref, values, column));
+    return tn_exprs_add(p, &relation->columns, *column);
+}
+
 tn_status tn_constant_add_column(tn_planner *p, tn_relation *constant, const char *name,
                                  const tn_exprs *values, const tn_expr **column) {
     if (!constant->arms)
         TN_NEW(constant->arms, p->arena, constant->arm_count = values->count);
-    tn_column_ref ref = {.column.name = name, .origin = TN_NO_COLUMN};
-    for (size_t row = 0; row < values->count; row++) {
-        TN_TRY(tn_exprs_add(p, &constant->arms[row], values->items[row]));
-        if (values->items[row]->type.kind != TN_NULL)
-            ref.column.type = values->items[row]->type;
-    }
-    TN_TRY(
-        tn_expr_shared_spelling(&p->builder, values->items, values->count, &ref.column.spelling));
-    TN_TRY(tn_column_like(p, constant, ref, values, column));
-    return tn_exprs_add(p, &constant->columns, *column);
+    const tn_column_ref ref = {.column.name = name, .origin = TN_NO_COLUMN};
+    return tn_arms_add_column(p, constant, ref, values, column);
 }
 
 tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,

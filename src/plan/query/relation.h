@@ -118,9 +118,9 @@ struct tn_relation {
     tn_join_key keys[2];
     /* Columns of each side, in pairs. A filter above drops the rows in which all are identical. */
     tn_exprs counterparts[2];
-    const tn_asof *asof;         /* of a mark join, or NULL; see join_ranges.h */
-    const tn_expr *tie_breaker;  /* a column of its right side, or NULL */
-    struct tn_join_audit *audit; /* of the chain that ends in this join; may be NULL */
+    const tn_asof *asof;           /* of a mark join, or NULL; see join_ranges.h */
+    const tn_expr *tie_breaker;    /* a column of its right side, or NULL */
+    struct tn_join_checks *checks; /* of the chain that ends in this join; may be NULL */
     struct {
         const void *identity; /* set if the user wrote this join; the same in each copy of it */
         const char *obstacle; /* why --audit cannot count it, or NULL */
@@ -132,7 +132,7 @@ struct tn_relation {
         tn_planned_state *states;
         size_t state_count;
         bool is_exact;          /* it merges only rows whose keys nothing could tell apart */
-        bool is_partial;        /* it only thins out the rows that another relation will use */
+        bool is_partial;        /* a pre-aggregation, whose rows are aggregated again */
         bool groups_faults;     /* a fault in a key makes a group, for a later operator to raise */
         bool is_distinct_phase; /* it drops the repeats of DISTINCT arguments for the next group */
     } group;
@@ -169,7 +169,7 @@ struct tn_relation {
 typedef struct tn_planned_column {
     const tn_expr *expr;
     const tn_relation *maker;
-    tn_pick pick;                                  /* if a scan makes it */
+    tn_scan_column projected;                      /* if a scan makes it */
     const struct tn_column_statistics *statistics; /* likewise; may be NULL */
     bool may_fault, is_origin, is_plain_text;
     bool is_verdict; /* of a test that has dropped rows already, and can now only raise a fault */
@@ -177,7 +177,8 @@ typedef struct tn_planned_column {
     bool is_held;    /* a join's table holds it, so it should not travel in a span too */
 } tn_planned_column;
 
-/* As with the builder alone, TN_INVALID may come with nothing recorded but its complaint. */
+/* As with tn_builder, a call may return TN_INVALID with only the builder's complaint set, and no
+ * failure recorded. */
 typedef struct tn_planner {
     tn_arena *arena;
     tn_builder builder;
@@ -203,6 +204,9 @@ TN_MUST_USE tn_status tn_definitions_add(tn_planner *p, tn_definitions *definiti
 /* The column that has this value, or NULL. */
 const tn_expr *tn_definitions_find(const tn_definitions *definitions, const tn_expr *value);
 
+/* The value of this column, or NULL. */
+const tn_expr *tn_definitions_value(const tn_definitions *definitions, const tn_expr *column);
+
 /* Whether it is a function of these values alone. */
 bool tn_is_made_of(const tn_planner *p, const tn_expr *expr, const tn_exprs *values);
 
@@ -225,8 +229,11 @@ TN_MUST_USE tn_status tn_exprs_all(tn_planner *p, const tn_exprs *tests, const t
 /* A VARCHAR literal. Fails if `text` is NULL, as it is when formatting it has failed. */
 TN_MUST_USE tn_status tn_planner_text(tn_planner *p, const char *text, const tn_expr **literal);
 
-/* Its name, or else how SQL would spell it, cut short. NULL on failure. */
-TN_MUST_USE const char *tn_spell_out(tn_planner *p, const tn_expr *expr);
+/* A BIGINT literal. */
+TN_MUST_USE tn_status tn_planner_integer(tn_planner *p, uint64_t number, const tn_expr **literal);
+
+/* An expression's name, or else its SQL text, truncated. NULL on failure. */
+TN_MUST_USE const char *tn_planner_describe(tn_planner *p, const tn_expr *expr);
 
 /* Whether a call in it, or one behind its columns, may give a fault. */
 bool tn_may_fault(const tn_planner *p, const tn_expr *expr);
@@ -234,17 +241,18 @@ bool tn_may_fault(const tn_planner *p, const tn_expr *expr);
 /* Whether its values can only be TN_TEXT or NULL, and never the JSON kinds. */
 bool tn_is_plain_text(const tn_planner *p, const tn_expr *expr);
 
-/* Whether equal ones are also typed alike, outer spaces aside. The run checks that. */
+/* Whether equal values of the expression also have the same bytes, ignoring surrounding spaces. The
+ * run checks that. */
 bool tn_groups_as_typed(const tn_planner *p, const tn_expr *expr);
 
-/* Its value where all its columns are NULL. */
+/* Evaluates an expression with all its columns NULL. */
 TN_MUST_USE tn_status tn_value_without_row(tn_planner *p, const tn_expr *expr, tn_value *value);
 
 /* Puts each definition's value in the place of its column. */
 TN_MUST_USE tn_status tn_substitute(tn_planner *p, const tn_expr *from,
                                     const tn_definitions *definitions, const tn_expr **expr);
 
-/* The planner picks the `index`. */
+/* Makes a column that `maker` produces. The planner assigns its number. */
 TN_MUST_USE tn_status tn_column_new(tn_planner *p, const tn_relation *maker, tn_column_ref ref,
                                     const tn_expr **column);
 
@@ -257,14 +265,16 @@ TN_MUST_USE tn_status tn_column_like(tn_planner *p, const tn_relation *maker, tn
 const tn_expr *tn_text_source(const tn_expr *value);
 
 /* A column that holds `value`. Without a name, it is shown as that expression. With an `origin`,
- * which may be NULL, that column tells where in its source the value came from. */
+ * which may be NULL, that column records where in its source the value came from. */
 TN_MUST_USE tn_status tn_column_for(tn_planner *p, const tn_relation *maker, const tn_expr *value,
                                     const char *name, const tn_expr *origin,
                                     const tn_expr **column);
 
-/* Gives the column that the pick reads. A column of the file has the scan's origin with it. */
-TN_MUST_USE tn_status tn_scan_pick(tn_planner *p, const tn_relation *scan, tn_pick pick,
-                                   const tn_expr *origin, const tn_expr **column);
+/* Adds a column to the scan's projection, and gives a reference to it. A column of the file carries
+ * the scan's origin. */
+TN_MUST_USE tn_status tn_scan_project(tn_planner *p, const tn_relation *scan,
+                                      tn_scan_column projected, const tn_expr *origin,
+                                      const tn_expr **column);
 
 /* Puts a new relation in the place of `*relation`, which becomes its input unless it is NULL. */
 TN_MUST_USE tn_status tn_relation_wrap(tn_planner *p, tn_relation_kind kind,
@@ -274,9 +284,13 @@ TN_MUST_USE tn_status tn_relation_filter(tn_planner *p, tn_relation **relation,
 TN_MUST_USE tn_status tn_relation_join(tn_planner *p, tn_relation **left, tn_join_kind kind,
                                        tn_relation *right);
 
-/* Has a COMPUTE relation make one more column. `name` may be NULL. */
+/* Adds a column to a COMPUTE relation. `name` may be NULL. */
 TN_MUST_USE tn_status tn_compute_add(tn_planner *p, tn_relation *compute, const tn_expr *value,
                                      const char *name, const tn_expr **column);
+
+/* Adds a column to a relation that has `arms`, with one of `values` for each arm. */
+TN_MUST_USE tn_status tn_arms_add_column(tn_planner *p, tn_relation *relation, tn_column_ref ref,
+                                         const tn_exprs *values, const tn_expr **column);
 
 /* Gives a CONSTANT relation one more column, with a row for each of these literals of one type. */
 TN_MUST_USE tn_status tn_constant_add_column(tn_planner *p, tn_relation *constant, const char *name,
@@ -300,9 +314,15 @@ bool tn_relation_contains(const tn_relation *tree, const tn_relation *sought);
 /* Whether the column is made by this relation or beneath it. */
 bool tn_relation_makes(const tn_planner *p, const tn_relation *relation, size_t column);
 
-/* Whether that holds of all of the expression's columns, and of any. */
+/* Whether tn_relation_makes holds for all of the expression's columns, and for any of them. */
 bool tn_relation_covers(const tn_planner *p, const tn_relation *relation, const tn_expr *expr);
 bool tn_relation_touches(const tn_planner *p, const tn_relation *relation, const tn_expr *expr);
+
+/* Whether the expression uses columns of the relation, and no others. */
+static inline bool tn_relation_supplies(const tn_planner *p, const tn_relation *relation,
+                                        const tn_expr *expr) {
+    return tn_relation_touches(p, relation, expr) && tn_relation_covers(p, relation, expr);
+}
 
 /* For lowering: the estimated bytes of its rows, or TN_UNKNOWN_SIZE. */
 uint64_t tn_relation_estimate(const tn_relation *relation);

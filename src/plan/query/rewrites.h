@@ -4,13 +4,15 @@
 
 #include "plan/query/relation.h"
 
-/* Moves each condition as near to the readers as its meaning allows, and prunes partitions. */
+/* Predicate pushdown: moves each condition as near to the scans as its meaning allows, and prunes
+ * partitions. */
 TN_MUST_USE tn_status tn_push_down_filters(tn_planner *p, tn_relation **relation);
 
 /* Pushes down a test that a filter above repeats, so that it need raise no fault. */
 TN_MUST_USE tn_status tn_push_down_copy(tn_planner *p, tn_relation **relation, const tn_expr *test);
 
-/* Filters each shared subquery by what all its uses ask. Run it after tn_push_down_filters. */
+/* Filters each shared subquery by the OR of its uses' predicates. Run it after
+ * tn_push_down_filters. */
 TN_MUST_USE tn_status tn_push_down_shared_filters(tn_planner *p, tn_relation *root);
 
 /* Drops the rows in which a test that may fault is false or NULL. `*verdict` is a new column, which
@@ -46,7 +48,8 @@ TN_MUST_USE tn_status tn_prune_partitions(tn_planner *p, tn_dataset *dataset, co
 /* Turns a group with DISTINCT aggregates into two plain ones. */
 TN_MUST_USE tn_status tn_split_distinct(tn_planner *p, tn_relation *group);
 
-/* Aggregates the large side of the joins beneath a group before they run, where that pays. */
+/* Eager aggregation: aggregates the large side of the joins beneath a group before they run, where
+ * that is cheaper. */
 TN_MUST_USE tn_status tn_aggregate_early(tn_planner *p, tn_relation *group);
 
 /* Computes a sum or a count of all rows from the groups of another aggregate of the same rows. Run

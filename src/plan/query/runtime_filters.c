@@ -72,7 +72,7 @@ static const tn_lowered_join *find_join(const tn_planner *p, const tn_relation *
 bool tn_learns_from_rows(const tn_expr *expr) {
     if (expr->kind != TN_EXPR_CALL)
         return false;
-    bool learns = (expr->owns_profile && tn_profile_is_used(expr->spelling.profile)) ||
+    bool learns = (expr->owns_profile && tn_profile_is_used(expr->traits.profile)) ||
                   (tn_expr_is(expr, "field") && expr->arguments[0]->type.kind != TN_STRUCT);
     for (size_t i = 0; !learns && i < expr->count; i++)
         learns = tn_learns_from_rows(expr->arguments[i]);
@@ -105,7 +105,7 @@ static tn_status make_target(descent d, const tn_relation *thinned, const tn_exp
 }
 
 static const char *describe(const descent *d, const tn_expr *column) {
-    return tn_arena_printf(d->planner->arena, "%s in %s", tn_spell_out(d->planner, column),
+    return tn_arena_printf(d->planner->arena, "%s in %s", tn_planner_describe(d->planner, column),
                            d->build_name);
 }
 
@@ -130,8 +130,8 @@ static tn_status place_above(descent d, lowered_relation *lowered, const tn_expr
 static tn_status place_in_scan(descent d, lowered_relation *lowered, const tn_expr *column) {
     tn_planner *p = d.planner;
     tn_operator *scan = (tn_operator *)lowered->flow.op;
-    const tn_pick *pick = &p->columns[column->column].pick;
-    if (!scan->source.dataset || pick->kind != TN_PICK_COLUMN)
+    const tn_scan_column *projected = &p->columns[column->column].projected;
+    if (!scan->source.dataset || projected->kind != TN_SCAN_COLUMN)
         return place_above(d, lowered, column);
     const tn_pushdown before = scan->source.pushdown ? *scan->source.pushdown : (tn_pushdown){0};
     if (before.filter_count >= 2 * MOST_FILTERS_IN_ONE_PLACE)
@@ -150,7 +150,7 @@ static tn_status place_in_scan(descent d, lowered_relation *lowered, const tn_ex
     TN_NEW(after->filters, p->arena, ++after->filter_count);
     for (size_t i = 0; i < before.filter_count; i++)
         after->filters[i] = before.filters[i];
-    TN_TRY(make_target(d, lowered->relation, column, pick->column,
+    TN_TRY(make_target(d, lowered->relation, column, projected->column,
                        &after->filters[before.filter_count]));
     after->summary = tn_arena_printf(p->arena, "%s\nruntime filter: %s",
                                      before.summary ? before.summary : "", describe(&d, column));
@@ -252,18 +252,11 @@ static tn_status descend_join(descent d, lowered_relation *lowered, const tn_exp
     return place_above(d, lowered, column);
 }
 
-static const tn_expr *value_of(const tn_definitions *definitions, const tn_expr *column) {
-    for (size_t i = 0; i < definitions->count; i++)
-        if (definitions->items[i].column->column == column->column)
-            return definitions->items[i].value;
-    return NULL;
-}
-
 static const tn_expr *source_in_compute(const tn_relation *compute, const tn_expr *column) {
     for (size_t i = 0; i < compute->computed.count; i++)
         if (tn_learns_from_rows(compute->computed.items[i].value))
             return NULL;
-    const tn_expr *value = value_of(&compute->computed, column);
+    const tn_expr *value = tn_definitions_value(&compute->computed, column);
     return !value ? column : value->kind == TN_EXPR_COLUMN ? value : NULL;
 }
 
@@ -271,7 +264,7 @@ static const tn_expr *source_in_compute(const tn_relation *compute, const tn_exp
 static const tn_expr *source_in_group(const descent *d, const tn_relation *group,
                                       const tn_expr *column) {
     const tn_planner *p = d->planner;
-    const tn_expr *source = value_of(&group->group.keys, column);
+    const tn_expr *source = tn_definitions_value(&group->group.keys, column);
     if (!source || source->kind != TN_EXPR_COLUMN)
         return NULL;
     for (size_t i = 0; i < group->group.keys.count; i++)

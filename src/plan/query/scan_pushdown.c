@@ -80,7 +80,7 @@ static tn_status compile_filter(tn_planner *p, scan_filter *filter) {
     for (size_t i = 0; i < filter->columns.count; i++) {
         const tn_expr *column = filter->columns.items[i];
         positions[column->column] = i;
-        columns[i] = p->columns[column->column].pick.column;
+        columns[i] = p->columns[column->column].projected.column;
         filter->cost += tn_kind_is_scalar(column->type.kind) ? 1 : 2;
     }
     filter->base =
@@ -128,7 +128,7 @@ static tn_status make_predicate(tn_planner *p, const tn_relation *scan, tn_pushd
 }
 
 static void list_fields(tn_buffer *out, tn_buffer *path, tn_type type,
-                        const tn_projection *fields) {
+                        const tn_field_projection *fields) {
     enum { LONGEST = 200 };
     if (!fields && out->size < LONGEST)
         tn_buffer_printf(out, "%s%s", out->size ? ", " : "",
@@ -142,17 +142,18 @@ static void list_fields(tn_buffer *out, tn_buffer *path, tn_type type,
     }
 }
 
-static const char *describe_fields(tn_planner *p, const tn_schema *schema, const tn_pick *picks,
-                                   size_t count) {
+static const char *describe_fields(tn_planner *p, const tn_schema *schema,
+                                   const tn_scan_column *projection, size_t count) {
     tn_buffer names, path;
     tn_buffer_init(&names, p->arena->cx);
     tn_buffer_init(&path, p->arena->cx);
-    for (const tn_pick *pick = picks; pick < picks + count; pick++) {
-        if (!pick->fields)
+    for (const tn_scan_column *projected = projection; projected < projection + count;
+         projected++) {
+        if (!projected->fields)
             continue;
         path.size = 0;
-        tn_buffer_printf(&path, "%s", schema->columns[pick->column].name);
-        list_fields(&names, &path, schema->columns[pick->column].type, pick->fields);
+        tn_buffer_printf(&path, "%s", schema->columns[projected->column].name);
+        list_fields(&names, &path, schema->columns[projected->column].type, projected->fields);
     }
     const char *line =
         names.size ? tn_arena_printf(p->arena, "decode only the fields %s", names.data) : NULL;
@@ -173,8 +174,8 @@ static tn_status push_into_text(tn_planner *p, const tn_relation *scan, const tn
     return make_filters(p, &scan->conditions, pushdown);
 }
 
-tn_status tn_scan_pushdown(tn_planner *p, const tn_relation *scan, const tn_pick *picks,
-                           size_t pick_count, const tn_pushdown **made) {
+tn_status tn_scan_pushdown(tn_planner *p, const tn_relation *scan, const tn_scan_column *projection,
+                           size_t projected_count, const tn_pushdown **made) {
     *made = NULL;
     if (!tn_dataset_is_columnar(scan->dataset))
         return push_into_text(p, scan, made);
@@ -196,7 +197,7 @@ tn_status tn_scan_pushdown(tn_planner *p, const tn_relation *scan, const tn_pick
                 TN_TRY(tn_exprs_add(p, &first, columns->items[c]));
     }
     const char **summary = &pushdown->summary;
-    *summary = describe_fields(p, tn_dataset_schema(scan->dataset), picks, pick_count);
+    *summary = describe_fields(p, tn_dataset_schema(scan->dataset), projection, projected_count);
     tn_title_add_predicates(p, summary, &"\nskip row groups by "[!*summary], &tested);
     tn_title_add(p, summary, &"\ndecode the filter's columns first: "[!*summary], &first);
     return tn_check(p->arena->cx);

@@ -5,13 +5,14 @@
 
 #include "plan/query/relation.h"
 
-/* Makes the pushdown for a scan that reads these picks, from the scan's `conditions`. It is NULL
- * if the dataset can make no use of one. */
-TN_MUST_USE tn_status tn_scan_pushdown(tn_planner *p, const tn_relation *scan, const tn_pick *picks,
-                                       size_t pick_count, const tn_pushdown **pushdown);
+/* Makes the pushdown for a scan that reads these projected columns, from the scan's `conditions`.
+ * It is NULL if the dataset can make no use of one. */
+TN_MUST_USE tn_status tn_scan_pushdown(tn_planner *p, const tn_relation *scan,
+                                       const tn_scan_column *projection, size_t projected_count,
+                                       const tn_pushdown **pushdown);
 
-/* Sets the `fields` of each pick whose struct is only ever used through some of them. `values` are
- * the query's results. Run it after the rewrites. */
+/* Sets the `fields` of each projected column whose struct is only ever used through some of them.
+ * `values` are the query's results. Run it after the rewrites. */
 TN_MUST_USE tn_status tn_project_fields(tn_planner *p, const tn_relation *relation,
                                         const tn_exprs *values);
 

@@ -205,7 +205,7 @@ static double membership(const estimator *e, const tn_expr *test) {
 
 static double null_share(const estimator *e, const tn_expr *value) {
     const tn_column_statistics *column = estimate_of(e, value).statistics;
-    /* Above an outer join, the statistics do not tell. */
+    /* Above an outer join, the statistics do not apply. */
     return column && e->relation->kind != TN_RELATION_JOIN
                ? tn_greatest(column->null_fraction, 0.01)
                : ORDER_SELECTIVITY;

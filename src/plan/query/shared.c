@@ -66,7 +66,7 @@ static bool is_volatile(const tn_planner *p, const tn_relation *relation) {
     bool is = relation->kind == TN_RELATION_LIMIT || draws_random_numbers(relation) ||
               relation->kind == TN_RELATION_RECURSION || relation->kind == TN_RELATION_TRANSFORM;
     for (size_t i = 0; i < relation->order.call_count; i++)
-        is |= tn_window_call_tells_peers_apart(&relation->order.calls[i]);
+        is |= tn_window_call_distinguishes_peers(&relation->order.calls[i]);
     for (size_t i = 0; i < relation->group.keys.count; i++)
         is |= !has_one_form(p, relation->group.keys.items[i].value);
     for (size_t i = 0; i < relation->group.distinct.count; i++)
@@ -243,7 +243,7 @@ static tn_status copy_column(tn_planner *p, tn_relation *use, const tn_expr *fro
     const tn_expr *origin = from->origin, *copy;
     if (origin)
         TN_TRY(tn_substitute(p, p->columns[origin->column].expr, copies, &origin));
-    tn_column_ref ref = {.column = {from->name, from->type, from->spelling},
+    tn_column_ref ref = {.column = {from->name, from->type, from->traits},
                          .dataset = from->dataset,
                          .origin = origin ? origin->column : TN_NO_COLUMN};
     TN_TRY(tn_column_like(p, use, ref, &(tn_exprs){&from, 1}, &copy));

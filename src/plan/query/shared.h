@@ -44,7 +44,7 @@ TN_MUST_USE tn_status tn_shared_list(tn_planner *p, tn_relation *root, tn_relati
 TN_MUST_USE tn_status tn_adopt_first_uses(tn_planner *p, const tn_relation *root,
                                           tn_relation *relation);
 
-/* Puts back in line each subquery that was used only once. Run it before the other rewrites. */
+/* Inlines each subquery that was used only once. Run it before the other rewrites. */
 void tn_inline_single_uses(tn_relation **relation);
 
 TN_MUST_USE tn_status tn_lower_shared(tn_planner *p, const tn_relation *use,

@@ -11,7 +11,7 @@ static void append(tn_planner *p, const char **line, const char *lead, const cha
 static void append_expr(tn_planner *p, const char **line, const char *lead, size_t number,
                         const tn_expr *expr) {
     if (number <= MOST_LISTED)
-        append(p, line, lead, number < MOST_LISTED ? tn_spell_out(p, expr) : "...");
+        append(p, line, lead, number < MOST_LISTED ? tn_planner_describe(p, expr) : "...");
 }
 
 void tn_title_add(tn_planner *p, const char **line, const char *lead, const tn_exprs *exprs) {

@@ -27,11 +27,11 @@ static bool read_same_files(const tn_dataset *a, const tn_dataset *b) {
 
 /* Which of the dataset's columns a planned column is, or TN_NO_COLUMN. */
 static size_t stored_column(const tn_planned_column *column, const tn_dataset *dataset) {
-    if (column->maker->kind != TN_RELATION_SCAN || column->pick.kind != TN_PICK_COLUMN ||
+    if (column->maker->kind != TN_RELATION_SCAN || column->projected.kind != TN_SCAN_COLUMN ||
         column->statistics || !read_same_files(column->maker->dataset, dataset))
         return TN_NO_COLUMN;
     return column->maker->dataset == dataset
-               ? column->pick.column
+               ? column->projected.column
                : tn_schema_find(tn_dataset_schema(dataset), column->expr->name);
 }
 

@@ -1,18 +1,5 @@
 #include "plan/query/query_plan.h"
 
-static tn_status add_column(tn_planner *p, tn_relation *all, tn_column_ref ref,
-                            const tn_exprs *values, const tn_expr **column) {
-    for (size_t i = 0; i < values->count; i++) {
-        TN_TRY(tn_exprs_add(p, &all->arms[i], values->items[i]));
-        if (values->items[i]->type.kind != TN_NULL)
-            ref.column.type = values->items[i]->type;
-    }
-    TN_TRY(
-        tn_expr_shared_spelling(&p->builder, values->items, values->count, &ref.column.spelling));
-    TN_TRY(tn_column_like(p, all, ref, values, column));
-    return tn_exprs_add(p, &all->columns, *column);
-}
-
 typedef struct {
     const tn_expr *column;
     tn_exprs values;
@@ -31,8 +18,8 @@ static tn_status add_origin(tn_planner *p, tn_relation *all, const tn_exprs *val
     }
     if (!latest->column || !tn_exprs_equal(&origins, &latest->values)) {
         latest->values = origins;
-        TN_TRY(
-            add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins, &latest->column));
+        TN_TRY(tn_arms_add_column(p, all, (tn_column_ref){.column.name = "line"}, &origins,
+                                  &latest->column));
     }
     ref->dataset = p->plan->datasets[p->plan->dataset_count - 1];
     ref->origin = latest->column->column;
@@ -55,7 +42,7 @@ tn_status tn_unite(tn_planner *p, tn_result *parts, size_t count) {
             values.items[i] = parts[i].values.items[c];
         TN_TRY(tn_expr_unify(&p->builder, values.items, count));
         TN_TRY(add_origin(p, all, &values, &origin, &ref));
-        TN_TRY(add_column(p, all, ref, &values, &parts->values.items[c]));
+        TN_TRY(tn_arms_add_column(p, all, ref, &values, &parts->values.items[c]));
     }
     return TN_OK;
 }

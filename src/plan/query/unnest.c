@@ -21,7 +21,7 @@ tn_status tn_unnest_add(tn_planner *p, tn_relation *unnest, const tn_expr *list,
         return TN_OK;
     const tn_column like = {.name = name ? name : "unnest",
                             .type = list->type.fields->type,
-                            .spelling.profile = list->spelling.profile};
+                            .traits.profile = list->traits.profile};
     TN_TRY(new_column(p, unnest, like, item));
     return tn_definitions_add(p, &unnest->computed, *item, list);
 }

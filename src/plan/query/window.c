@@ -12,7 +12,7 @@ typedef struct {
     const tn_window_request *request;
     tn_window_call_def def;
     tn_exprs arguments;
-    tn_exprs sources; /* the values that its results come from, if it is no ranking */
+    tn_exprs sources; /* the values that its results come from, if it is not a ranking */
 } draft;
 
 static tn_status add_argument(draft *d, const tn_expr *value, size_t *number) {
@@ -201,8 +201,8 @@ static tn_status make_column(const draft *d, const tn_relation *window, const tn
         const tn_expr *source = tn_text_source(last);
         ref.column.type = last->type;
         ref.dataset = source ? source->dataset : NULL;
-        TN_TRY(tn_expr_shared_spelling(&p->builder, d->sources.items, d->sources.count,
-                                       &ref.column.spelling));
+        TN_TRY(tn_expr_shared_traits(&p->builder, d->sources.items, d->sources.count,
+                                     &ref.column.traits));
     }
     TN_TRY(d->sources.count ? tn_column_like(p, window, ref, &d->sources, column)
                             : tn_column_new(p, window, ref, column));
@@ -309,7 +309,7 @@ bool tn_window_only_ranks(const tn_relation *window) {
     return does;
 }
 
-bool tn_window_call_tells_peers_apart(const tn_planned_call *call) {
+bool tn_window_call_distinguishes_peers(const tn_planned_call *call) {
     return call->def.function == TN_WINDOW_ROW_NUMBER || call->def.function >= TN_WINDOW_NTILE ||
            call->def.order_count;
 }

@@ -15,7 +15,7 @@ typedef struct tn_window_request {
     tn_window_function function;
     const tn_expr *value, *count, *default_value; /* as in tn_window_call_def */
     bool ignores_nulls;
-    tn_sort_keys own_order; /* inside a call that is no aggregate */
+    tn_sort_keys own_order; /* inside a call that is not an aggregate */
 
     /* An aggregate's value, in terms of the slots of a group that is in no plan. */
     const tn_expr *aggregate;
@@ -47,7 +47,7 @@ TN_MUST_USE tn_status tn_window_add_rank(tn_planner *p, tn_relation *window, tn_
 bool tn_window_only_ranks(const tn_relation *window);
 
 /* Whether its results can depend on the order in which rows that tie arrive. */
-bool tn_window_call_tells_peers_apart(const tn_planned_call *call);
+bool tn_window_call_distinguishes_peers(const tn_planned_call *call);
 
 /* Column `i` of the call becomes column `places[i]`. */
 TN_MUST_USE tn_status tn_window_call_renumber(tn_planner *p, tn_window_call_def *def,

@@ -51,7 +51,7 @@ tn_status tn_qualify_names(tn_scope *scope, const tn_items *items, tn_result *re
         const tn_name_list *parts = &written->value->names;
         const char *table = item->table;
         if (!written->alias && written->value->kind == TN_SYNTAX_NAME && parts->count == 2 &&
-            tn_spelling_of_column(&(tn_place){.scope = scope}, written->value))
+            tn_declared_column_name(&(tn_place){.scope = scope}, written->value))
             table = parts->items->text;
         result->names.columns[c].name =
             table && shows_tables ? tn_arena_printf(arena, "%s.%s", table, item->name) : item->name;

@@ -29,11 +29,6 @@ static tn_status add_tables(tn_scope *scope, const shared_from *from, const tn_r
     return TN_OK;
 }
 
-static tn_status add_value(tn_planner *p, const char *name, const tn_expr *value, tn_result *all) {
-    TN_TRY(tn_exprs_add(p, &all->values, value));
-    return tn_schema_add(&all->names, p->arena, (tn_column){.name = name});
-}
-
 tn_status tn_share_from(tn_scope *scope, const tn_from_syntax *from, bool is_distributed,
                         tn_relation **rows) {
     tn_binder *b = scope->binder;
@@ -45,9 +40,9 @@ tn_status tn_share_from(tn_scope *scope, const tn_from_syntax *from, bool is_dis
             const char *name = table->names->columns[c].name;
             tn_table_column *column;
             TN_TRY(tn_table_column_at(b, table, c, &column));
-            TN_TRY(add_value(&b->planner, name, column->own, &all));
+            TN_TRY(tn_result_add(&b->planner, name, column->own, &all));
             if (column->merged)
-                TN_TRY(add_value(&b->planner, name, column->merged, &all));
+                TN_TRY(tn_result_add(&b->planner, name, column->merged, &all));
         }
     shared_from *first;
     TN_NEW(first, b->planner.arena, 1);

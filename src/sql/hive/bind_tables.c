@@ -110,10 +110,6 @@ static tn_status bind_bucket_keys(const tn_place *place, const tn_from_syntax *f
     return TN_OK;
 }
 
-static tn_status integer(tn_planner *p, uint64_t number, const tn_expr **literal) {
-    return tn_expr_literal(&p->builder, tn_value_of_integer((int64_t)number), literal);
-}
-
 static tn_status bind_bucket(tn_scope *scope, const tn_from_syntax *from, tn_relation **rows) {
     tn_binder *b = scope->binder;
     tn_planner *p = &b->planner;
@@ -131,11 +127,11 @@ static tn_status bind_bucket(tn_scope *scope, const tn_from_syntax *from, tn_rel
     const tn_expr *test, *constant;
     TN_TRY(bind_bucket_keys(&place, from, &keys));
     TN_TRY(tn_dialect_call(&p->builder, "murmur_hash", keys.items, keys.count, &test));
-    TN_TRY(integer(p, INT32_MAX, &constant));
+    TN_TRY(tn_planner_integer(p, INT32_MAX, &constant));
     TN_TRY(tn_planner_call(p, &test, "&", test, constant));
-    TN_TRY(integer(p, count, &constant));
+    TN_TRY(tn_planner_integer(p, count, &constant));
     TN_TRY(tn_planner_call(p, &test, "%", test, constant));
-    TN_TRY(integer(p, number - 1, &constant));
+    TN_TRY(tn_planner_integer(p, number - 1, &constant));
     TN_TRY(tn_planner_call(p, &test, "=", test, constant));
     *rows = sampled.rows;
     return tn_relation_filter(p, rows, test);

@@ -52,7 +52,7 @@ static const char *accept_unit(tn_parser *p) {
 }
 
 /* Rewrites '1-2' or '1 02:03:04.5' in words. `units` has one for each number of the text. */
-static tn_status spell_out(tn_parser *p, const char *const *units, tn_syntax **count) {
+static tn_status write_out(tn_parser *p, const char *const *units, tn_syntax **count) {
     tn_syntax *text = *count;
     if (text->kind != TN_SYNTAX_STRING)
         return tn_parser_refuse(p, text->at, "an interval of several units needs a string");
@@ -73,15 +73,15 @@ static tn_status parse_units(tn_parser *p, bool is_required, tn_syntax **count) 
     static const char *const long_units[] = {"years", "months", NULL};
     static const char *const short_units[] = {"days", "hours", "minutes", "seconds", NULL};
     if (tn_parser_accept(p, "year to month"))
-        return spell_out(p, long_units, count);
+        return write_out(p, long_units, count);
     if (tn_parser_accept(p, "day to second"))
-        return spell_out(p, short_units, count);
+        return write_out(p, short_units, count);
     const char *unit = accept_unit(p);
     if (!unit)
         return is_required ? tn_parser_unexpected(p, "YEAR, MONTH, DAY, HOUR, MINUTE or SECOND")
                            : TN_OK;
     if (*unit == 's' && (*count)->kind == TN_SYNTAX_STRING) /* which may have a fraction */
-        return spell_out(p, &short_units[3], count);
+        return write_out(p, &short_units[3], count);
     TN_TRY(tn_syntax_wrap(p, "count units", (*count)->at, count));
     return add_string(p, unit, *count);
 }
@@ -164,7 +164,7 @@ static tn_status make_now(tn_parser *p, tn_type type, size_t at, tn_syntax **syn
     return make_cast(p, type, syntax);
 }
 
-/* The functions that tell of the session. Leaves `*syntax` NULL unless one comes next. */
+/* The functions that describe the session. Leaves `*syntax` NULL unless one comes next. */
 static tn_status parse_session_value(tn_parser *p, tn_syntax **syntax) {
     const tn_sql_catalog *catalog = p->request->catalog;
     const size_t at = p->token.at;

@@ -55,7 +55,7 @@ typedef struct {
     const char *message;
 } job_run;
 
-static void tell(const job_run *run, const task *t, tn_step_news news, const char *text) {
+static void report_step(const job_run *run, const task *t, tn_step_news news, const char *text) {
     tn_oozie_host *host = run->job->request.host;
     host->hear(host, t->action.name, t->token.node->element->line, news, text);
 }
@@ -120,7 +120,7 @@ static tn_status reach_action(job_run *run, token at) {
     if (t->record.result)
         TN_TRY(tn_oozie_history_recall(&run->state, at.node, &data));
     if (data) {
-        tell(run, t, TN_STEP_SKIPPED, "");
+        report_step(run, t, TN_STEP_SKIPPED, "");
         return succeed(run, t, data);
     }
     t->work = (tn_activity){t->action.name, .progress = TN_ACTIVITY_DUE,
@@ -211,7 +211,7 @@ static tn_status begin_action(tn_scheduler *scheduler, tn_activity *work) {
     const task *t = TN_OWNER(work, task, work);
     TN_TRY(tn_oozie_history_put(&run->state, run->job, &t->record, NULL));
     TN_TRY(tn_state_save(&run->state, scheduler->cx));
-    tell(run, t, TN_STEP_STARTED, t->action.body->name);
+    report_step(run, t, TN_STEP_STARTED, t->action.body->name);
     return TN_OK;
 }
 
@@ -258,7 +258,7 @@ static tn_status fail_action(job_run *run, const task *t, const char *cause) {
                            .error_code = is_fs ? "FS001" : "JA018",
                            .error_message = tn_arena_copy(run->job->arena, tn_bytes_of(redacted))};
     run->job->last_error = t->token.node;
-    tell(run, t, TN_STEP_FAILED, redacted);
+    report_step(run, t, TN_STEP_FAILED, redacted);
     return follow(run, t->token, 1, 0);
 }
 
@@ -275,7 +275,7 @@ static tn_status end_action(tn_scheduler *scheduler, tn_activity *work,
     const char *data = tn_oozie_take_text(run->job->arena, &t->data);
     TN_TRY(data ? tn_oozie_history_put(&run->state, run->job, &t->record, data) : TN_FAILED);
     TN_TRY(tn_state_save(&run->state, scheduler->cx));
-    tell(run, t, TN_STEP_DONE, "");
+    report_step(run, t, TN_STEP_DONE, "");
     return succeed(run, t, data);
 }
 

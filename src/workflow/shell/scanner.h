@@ -86,5 +86,5 @@ tn_taint tn_scan_document_line(tn_scanner *s, bool is_quoted);
 void tn_scan_simple_command(tn_scanner *s, const tn_shell_word *words, size_t count,
                             tn_taint input);
 
-/* Whether the word is `text`, or one of the words in it if it has several, quotes aside. */
+/* Whether the word is `text`, or one of the words in it if it has several, ignoring quotes. */
 bool tn_word_is(const tn_shell_word *word, const char *text);

@@ -25,7 +25,7 @@ typedef struct {
  */
 static tn_status keep_some(tn_row_filter *filter, const tn_vector *columns, size_t rows,
                            tn_index *passed, size_t *count) {
-    const tn_vector *column = &columns[filter->picks[0]];
+    const tn_vector *column = &columns[filter->projection[0]];
     REQUIRE(column->count == rows);
     *count = 0;
     for (tn_index row = 1; row < rows; row += rows % 2 ? 97 : 3)
@@ -113,13 +113,13 @@ static tn_status read_file(tn_arena *arena, const char *path, scan_options optio
     TN_TRY(options.open(arena, source, &defaults, &reader));
     o->promised_rows = reader->row_count;
     const size_t width = reader->schema.count;
-    tn_pick *picks;
-    TN_NEW(picks, arena, width + 1);
+    tn_scan_column *projection;
+    TN_NEW(projection, arena, width + 1);
     for (size_t c = 0; c < width; c++)
-        picks[c] = (tn_pick){.kind = TN_PICK_COLUMN, .column = c, .count = 1};
+        projection[c] = (tn_scan_column){.kind = TN_SCAN_COLUMN, .column = c, .count = 1};
     tn_skip_counters skips = {0};
-    tn_request request = {.picks = picks,
-                          .pick_count = width,
+    tn_request request = {.projection = projection,
+                          .projected_count = width,
                           .batch_rows = options.batch_rows,
                           .split_size = TN_MIB,
                           .threads = 1,

@@ -112,7 +112,7 @@ static void put_strings(tn_buffer *out, const tn_value_stats *stats) {
 
 static void put_decimal(tn_buffer *out, unsigned field, tn_int128 digits, int scale) {
     char room[TN_DECIMAL_ROOM];
-    const char *end = tn_decimal_spell((tn_decimal){digits, scale}, room);
+    const char *end = tn_decimal_format((tn_decimal){digits, scale}, room);
     tn_proto_put_bytes(out, field, (tn_bytes){room, (size_t)(end - room)});
 }
 

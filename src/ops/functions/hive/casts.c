@@ -142,7 +142,7 @@ static tn_value parse_zoned_instant(const tn_call *call, tn_bytes text) {
     return value_of_moment(tn_moment_add(local, -offset), TN_TIMESTAMP);
 }
 
-static bool spells_false(tn_bytes text) {
+static bool is_false_text(tn_bytes text) {
     static const char *const words[] = {"", "0", "false", "no", "off"};
     for (size_t i = 0; i < TN_COUNT(words); i++)
         if (text.size == strlen(words[i]) && !strncasecmp(text.data, words[i], text.size))
@@ -160,7 +160,7 @@ static tn_value from_text(const tn_call *call, const tn_value *x) {
     const tn_bytes text = trim(tn_value_bytes(x));
     const tn_value trimmed = tn_value_of_bytes(TN_TEXT, text);
     switch (type.kind) {
-    case TN_BOOLEAN: return tn_value_of_boolean(!spells_false(tn_value_bytes(x)));
+    case TN_BOOLEAN: return tn_value_of_boolean(!is_false_text(tn_value_bytes(x)));
     case TN_INTEGER: return parse_integer(text, type);
     case TN_DECIMAL: return to_decimal(call, &trimmed);
     case TN_DOUBLE:
@@ -171,7 +171,7 @@ static tn_value from_text(const tn_call *call, const tn_value *x) {
     }
 }
 
-/* The usual numeral, if it needs no rounding. `*number` is what it spells. */
+/* The usual numeral, if it needs no rounding. `*number` is its value. */
 static inline bool fit_numeral(tn_type type, tn_value *number) {
     if (type.kind == TN_INTEGER)
         return !number->scale &&
@@ -190,22 +190,22 @@ static void texts_to_numbers(const tn_call *call, tn_value *results) {
 }
 
 /* Into TN_MOMENT_ROOM bytes. */
-static char *spell(const tn_value *x, tn_type from, char *room) {
+static char *format_value(const tn_value *x, tn_type from, char *room) {
     if (x->kind == TN_BOOLEAN)
         return stpcpy(room, x->integer ? "TRUE" : "FALSE");
     if (tn_kind_is_real(x->kind))
-        return tn_real_spell_java(&(tn_value){.real = x->real, .kind = from.kind}, room);
+        return tn_real_format_java(&(tn_value){.real = x->real, .kind = from.kind}, room);
     if (tn_kind_is_short_decimal(x->kind) && x->scale >= from.scale)
-        return tn_short_decimal_spell(x, room);
+        return tn_short_decimal_format(x, room);
     if (tn_kind_is_exact(x->kind)) {
         tn_decimal number = tn_decimal_of(x), padded;
         if (from.scale > number.scale &&
             tn_decimal_rescale(number, from.scale, TN_HALF_AWAY, &padded))
             number = padded;
-        return tn_decimal_spell(number, room);
+        return tn_decimal_format(number, room);
     }
     const tn_moment moment = tn_moment_of(x);
-    char *end = tn_moment_spell(moment, from.kind == TN_DATE ? TN_DATE : TN_LOCAL_TIMESTAMP, room);
+    char *end = tn_moment_format(moment, from.kind == TN_DATE ? TN_DATE : TN_LOCAL_TIMESTAMP, room);
     char *letter = memchr(room, 'T', (size_t)(end - room));
     if (letter)
         *letter = ' ';
@@ -221,7 +221,8 @@ static tn_value to_text(const tn_call *call, const tn_value *x) {
     const bool is_spelt = tn_kind_is_scalar(x->kind);
     tn_bytes text = tn_value_bytes(x);
     if (is_spelt)
-        text = (tn_bytes){room, (size_t)(spell(x, call->expr->arguments[0]->type, room) - room)};
+        text = (tn_bytes){room,
+                          (size_t)(format_value(x, call->expr->arguments[0]->type, room) - room)};
     tn_value result = tn_string_of_type(text, call->expr->type);
     return !is_spelt || tn_value_keep(&result, call->arena) == TN_OK ? result : NO_VALUE;
 }

@@ -50,7 +50,7 @@ static tn_value mask_integer(const tn_call *call, const tn_value *number) {
     const uint64_t mark = (uint64_t)options[NUMBER] <= 9 ? (uint64_t)options[NUMBER] : 1;
     char room[TN_DECIMAL_ROOM];
     const char *digits = room + (number->integer < 0);
-    const size_t size = (size_t)(tn_short_decimal_spell(number, room) - digits);
+    const size_t size = (size_t)(tn_short_decimal_format(number, room) - digits);
     uint64_t masked = 0;
     for (size_t at = 0; at < size; at++)
         masked = masked * 10 + (is_hidden(call, at, size) ? mark : (uint64_t)(digits[at] - '0'));

@@ -149,7 +149,7 @@ tn_status tn_bind_subscript(tn_call_draft *draft, bool is_required) {
                            : type.kind == TN_MAP  ? &of_map
                                                   : &of_list;
     draft->call.type = type.fields[field].type;
-    draft->call.spelling.profile = x[0]->spelling.profile;
+    draft->call.traits.profile = x[0]->traits.profile;
     return TN_OK;
 }
 

@@ -142,6 +142,6 @@ tn_status tn_expr_convert_nested(tn_builder *b, tn_conversion how, tn_type type,
         TN_TRY((how == TN_TRY_CAST ? tn_expr_as_nested_or_null : tn_expr_as_nested)(b, expr));
     tn_expr call = {.function = &casts[tn_min(how, TN_READ_AS)],
                     .type = type,
-                    .spelling.profile = (*expr)->spelling.profile};
+                    .traits.profile = (*expr)->traits.profile};
     return tn_expr_wrap(b, call, *expr, expr);
 }

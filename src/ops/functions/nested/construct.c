@@ -1,5 +1,5 @@
 /* Making lists, structs and maps. */
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 #include "data/print.h"
 #include "data/reading.h"
 #include "ops/functions/intervals.h"
@@ -137,7 +137,7 @@ static tn_status bind_row_of_items(tn_call_draft *draft) {
     TN_TRY(tn_expr_unify(b, draft->arguments, draft->call.count));
     for (size_t i = 0; i < draft->call.count && item.kind == TN_NULL; i++)
         item = draft->arguments[i]->type;
-    TN_TRY(tn_expr_shared_spelling(b, draft->arguments, draft->call.count, &draft->call.spelling));
+    TN_TRY(tn_expr_shared_traits(b, draft->arguments, draft->call.count, &draft->call.traits));
     return tn_type_list(b->arena, item, &draft->call.type);
 }
 
@@ -253,7 +253,7 @@ static tn_status bind_map(tn_call_draft *draft) {
         TN_TRY(tn_type_list(b->arena, (tn_type){.kind = TN_STRING}, &strings));
         TN_TRY(tn_expr_convert(b, TN_READ_AS, strings, &x[0]));
     }
-    draft->call.spelling.profile = x[1]->spelling.profile;
+    draft->call.traits.profile = x[1]->traits.profile;
     return tn_type_map(b->arena, tn_item_type(x[0]), tn_item_type(x[1]), &draft->call.type);
 }
 
@@ -287,7 +287,7 @@ static tn_status bind_entries(tn_call_draft *draft) {
     return tn_expr_call(b, "map", lists, 2, &draft->instead);
 }
 
-static void spell_json(const tn_call *call, tn_value *results) {
+static void format_json(const tn_call *call, tn_value *results) {
     for (size_t row = 0; row < call->rows && tn_call_has_room(call); row++) {
         const tn_value *value = &call->arguments[0][row];
         call->scratch->size = 0;
@@ -302,7 +302,7 @@ static void spell_json(const tn_call *call, tn_value *results) {
 
 tn_status tn_expr_list_item(tn_builder *b, const tn_expr **expr) {
     static const tn_function item = {
-        "list item", "a", TN_STRING, .batch = spell_json, .variant = true, .can_fault = true};
+        "list item", "a", TN_STRING, .batch = format_json, .variant = true, .can_fault = true};
     TN_TRY(as_part(b, expr));
     return tn_expr_apply(b, &item, expr, 1, expr);
 }
@@ -343,7 +343,7 @@ const tn_function tn_constructor_functions[] = {
     {"named_struct", "aa*", CONSTRUCTS(make_struct, bind_struct)},
     {"map", "|aa", CONSTRUCTS(make_map, bind_map)},
     {"map_from_entries", "a", .bind = bind_entries},
-    {"to_json", "a", TN_STRING, .batch = spell_json, .bind = tn_bind_writable, .can_fault = true},
+    {"to_json", "a", TN_STRING, .batch = format_json, .bind = tn_bind_writable, .can_fault = true},
     {"typeof", "a", .bind = bind_typeof},
     {0},
 };

@@ -8,7 +8,7 @@
 static tn_status bind_like_list(tn_call_draft *draft) {
     TN_TRY(tn_expr_as_list(draft, 0));
     draft->call.type = draft->arguments[0]->type;
-    draft->call.spelling.profile = draft->arguments[0]->spelling.profile;
+    draft->call.traits.profile = draft->arguments[0]->traits.profile;
     return TN_OK;
 }
 

@@ -15,7 +15,7 @@ static bool may_be_untyped(tn_type type) {
 
 /* 007 and 7 tie in order but are not equal, so the key of equality follows that of order. */
 static tn_status append_equality_key(const tn_value *cell, tn_arena *arena, tn_value *key) {
-    const tn_value equal = tn_key_spell(TN_MATCH_TEXT, cell, arena);
+    const tn_value equal = tn_key_text(TN_MATCH_TEXT, cell, arena);
     uint8_t *start = tn_arena_alloc(arena, key->size + 2 * (size_t)equal.size + sizeof(uint64_t));
     if (!start)
         return TN_FAILED;

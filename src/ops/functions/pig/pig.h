@@ -1,5 +1,5 @@
 /* Pig's casts, operators and built-in functions. Each table ends with a zeroed row, and is listed
- * in dialect.c. A row is named as Pig spells it, and its `takes` letters stand for Pig's implicit
+ * in dialect.c. A row is named as Pig writes it, and its `takes` letters stand for Pig's implicit
  * casts. Rows whose names start in lower case only serve the macros. */
 #pragma once
 

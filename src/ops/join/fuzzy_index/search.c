@@ -165,7 +165,7 @@ static tn_status measure(tn_fuzzy_search *self, const tn_fuzzy_index *index, uin
     return TN_OK;
 }
 
-/* A few matches are put in the order of the build side, which is pleasanter to read. */
+/* A few matches are put in the order of the build side, which makes the output easier to read. */
 static void order_few(uint32_t *items, size_t count) {
     for (size_t i = 1, at; count <= 16 && i < count; i++) {
         const uint32_t item = items[i];

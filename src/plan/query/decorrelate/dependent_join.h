@@ -26,7 +26,8 @@ typedef struct tn_correlation {
 /* ---- domain.c ---- */
 
 bool tn_uses_outer(const tn_dependent_join *d, const tn_expr *expr);
-bool tn_relation_uses_outer(const tn_dependent_join *d, tn_relation *relation); /* inputs aside */
+bool tn_relation_uses_outer(const tn_dependent_join *d,
+                            tn_relation *relation); /* not counting its inputs */
 
 /* The correlation as predicates over the relation's columns and the outer ones. */
 TN_MUST_USE tn_status tn_correlation_tests(tn_dependent_join *d, const tn_correlation *correlation,

@@ -65,8 +65,8 @@ static TN_VECTORIZED void view_fields(const tn_csv_index *index, const tn_csv_re
     }
 }
 
-static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
-                             size_t field, tn_value *values) {
+static tn_status project_column(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
+                                size_t field, tn_value *values) {
     const tn_read_options *options = cursor->file->options;
     const tn_csv_dialect *dialect = &cursor->file->head.dialect;
     const char quote = dialect->quote;
@@ -88,17 +88,19 @@ static tn_status pick_column(tn_csv_cursor *cursor, const tn_csv_record *records
     return TN_OK;
 }
 
-/* For a record that the output would spell differently. */
-static tn_status respell(tn_csv_cursor *cursor, const tn_csv_record *record, const tn_pick *pick,
-                         tn_value *span) {
+/* For a record that the output would write differently. */
+static tn_status reencode(tn_csv_cursor *cursor, const tn_csv_record *record,
+                          const tn_scan_column *projected, tn_value *span) {
     const char separator = cursor->file->reader.span_separator;
-    size_t last = tn_min(pick->column + pick->count, record->fields) - 1;
-    size_t size =
-        pick->column <= last ? tn_csv_raw(&cursor->index, record, pick->column, last).size : 0;
-    char *start = tn_arena_alloc(cursor->batch_arena, tn_csv_room(size, pick->count)), *out = start;
+    size_t last = tn_min(projected->column + projected->count, record->fields) - 1;
+    size_t size = projected->column <= last
+                      ? tn_csv_raw(&cursor->index, record, projected->column, last).size
+                      : 0;
+    char *start = tn_arena_alloc(cursor->batch_arena, tn_csv_room(size, projected->count)),
+         *out = start;
     if (!start)
         return TN_FAILED;
-    for (size_t field = pick->column; field < pick->column + pick->count; field++) {
+    for (size_t field = projected->column; field < projected->column + projected->count; field++) {
         tn_value value;
         TN_TRY(decode(cursor, record, field, &value));
         out = tn_csv_put_field(out, tn_value_bytes(&value), separator);
@@ -108,10 +110,10 @@ static tn_status respell(tn_csv_cursor *cursor, const tn_csv_record *record, con
     return TN_OK;
 }
 
-/* A quoted field is let off as a maybe: respelling it is only slower. */
+/* Any quoted field counts as a possible match, since encoding it again costs only time. */
 static bool may_hold_named_null(const tn_csv_cursor *cursor, const tn_csv_record *record,
-                                const tn_pick *pick) {
-    for (size_t field = pick->column; field < pick->column + pick->count; field++) {
+                                const tn_scan_column *projected) {
+    for (size_t field = projected->column; field < projected->column + projected->count; field++) {
         tn_bytes raw = tn_csv_raw(&cursor->index, record, field, field);
         if (*raw.data == '"' || tn_read_options_name_null(cursor->file->options, raw))
             return true;
@@ -119,38 +121,38 @@ static bool may_hold_named_null(const tn_csv_cursor *cursor, const tn_csv_record
     return false;
 }
 
-static tn_status pick_span(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
-                           const tn_pick *pick, tn_value *spans) {
+static tn_status project_span(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
+                              const tn_scan_column *projected, tn_value *spans) {
     const tn_csv_index index = cursor->index;
-    const size_t first = pick->column, last = first + pick->count - 1;
+    const size_t first = projected->column, last = first + projected->count - 1;
     const bool has_nullstr = cursor->file->options->nullstr_count;
     for (size_t i = 0; i < count; i++) {
         const tn_csv_record *record = &records[i];
         if (TN_UNLIKELY(record->marks & (TN_CSV_ODD | TN_CSV_NEEDLESS) || last >= record->fields ||
-                        (has_nullstr && may_hold_named_null(cursor, record, pick))))
-            TN_TRY(respell(cursor, record, pick, &spans[i]));
+                        (has_nullstr && may_hold_named_null(cursor, record, projected))))
+            TN_TRY(reencode(cursor, record, projected, &spans[i]));
         else
             spans[i] = tn_value_of_bytes(TN_SPAN, tn_csv_raw(&index, record, first, last));
     }
     return TN_OK;
 }
 
-tn_status tn_csv_pick(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
-                      bool picks_late) {
+tn_status tn_csv_project(tn_csv_cursor *cursor, const tn_csv_record *records, size_t count,
+                         bool is_late_pass) {
     const tn_request *request = cursor->request;
     const int64_t origin = request->origin + (int64_t)cursor->first_line;
-    for (size_t p = 0; p < request->pick_count; p++) {
-        const tn_pick *pick = &request->picks[p];
+    for (size_t p = 0; p < request->projected_count; p++) {
+        const tn_scan_column *projected = &request->projection[p];
         tn_value *values = cursor->batch.columns[p].cells;
-        if (picks_late != (request->is_late && request->is_late[p]))
+        if (is_late_pass != (request->is_late && request->is_late[p]))
             continue;
-        switch (pick->kind) {
-        case TN_PICK_COLUMN:
-            TN_TRY(pick_column(cursor, records, count, cursor->file->head.lead + pick->column,
-                               values));
+        switch (projected->kind) {
+        case TN_SCAN_COLUMN:
+            TN_TRY(project_column(cursor, records, count,
+                                  cursor->file->head.lead + projected->column, values));
             break;
-        case TN_PICK_SPAN: TN_TRY(pick_span(cursor, records, count, pick, values)); break;
-        case TN_PICK_ORIGIN:
+        case TN_SCAN_SPAN: TN_TRY(project_span(cursor, records, count, projected, values)); break;
+        case TN_SCAN_ORIGIN:
             for (size_t i = 0; i < count; i++)
                 values[i] = tn_value_of_integer(origin + records[i].line);
             break;

@@ -1,4 +1,4 @@
-#include "data/json/spell.h"
+#include "data/json/encode.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* The way back from the JSON that decode.c spells. */
+/* Encodes the JSON that decode.c writes as Avro again. */
 #include "data/json/nested.h"
 #include "format/avro/shape.h"
 #include "format/avro/wire.h"
