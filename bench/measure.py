@@ -1,5 +1,6 @@
 """One timed run, and what its output holds."""
 
+import mmap
 import os
 import subprocess
 import time
@@ -27,6 +28,18 @@ class RunError(Exception):
 class Sample:
     seconds: float
     peak_rss: int  # of the largest process, in bytes
+
+
+def warm_memory(size: int) -> None:
+    """Touches that much, and frees it for the next run.
+
+    The host of a virtual machine may take back memory that has lain unused, and then needs seconds
+    to supply each gigabyte. Whichever program ran after a pause would pay for that.
+    """
+    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, size, mmap.PAGESIZE):
+            memory[offset] = 1
 
 
 def run(contender: Contender, data: Path, scratch: Path) -> Sample:

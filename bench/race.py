@@ -67,6 +67,8 @@ class Race:
             return measure.floor(inputs, self.outcome.output_bytes, Path(scratch))
 
     def time(self, contender: Contender, score: Score, is_first: bool) -> None:
+        if self.rules.scale >= 1:
+            measure.warm_memory(score.peak_rss + (2 << 30))  # and room for the files that it writes
         with TemporaryDirectory(dir=self.rules.data) as scratch:
             try:
                 sample = measure.run(contender, self.folder(contender), Path(scratch))
