@@ -1,6 +1,7 @@
 #include "engine/row_codec.h"
 
 #include "base/gather.h"
+#include "base/vectorized.h"
 
 static bool has_words(const tn_vector *vector) {
     return (tn_vector_is_flat(vector, TN_LAYOUT_INTEGER) && !vector->is_wide) ||
@@ -43,6 +44,33 @@ static void measure_words(tn_column_encoder *self, size_t count, uint64_t *restr
             sizes[i] += tn_bit(self->validity, tn_selected(self->rows, i)) ? size : 1;
 }
 
+/* Returns whether all the cells are short and have bytes. If not, it adds the sizes of those that
+ * are. */
+static TN_VECTORIZED bool measure_short_texts(const tn_value *restrict cells, size_t count,
+                                              uint64_t *restrict sizes) {
+    uint64_t are_short = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t form = tn_load64(&cells[i].size);
+        const uint64_t is_short =
+            -(uint64_t)(((form & 0xffff0000ffffffff) < TN_PACKED_LONG) & ((form >> 32) >= TN_TEXT));
+        sizes[i] += (2 + (uint8_t)form) & is_short;
+        are_short &= is_short;
+    }
+    return are_short;
+}
+
+static void measure_cells(const tn_value *cells, const tn_index *selection, size_t count,
+                          uint64_t *sizes) {
+    const bool tries_texts = count && !selection && tn_kind_has_bytes(cells->kind);
+    if (tries_texts && measure_short_texts(cells, count, sizes))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const tn_value *cell = &cells[tn_selected(selection, i)];
+        if (!tries_texts || !tn_kind_has_bytes(cell->kind) || tn_value_packs_long(cell))
+            sizes[i] += tn_value_packed_size(cell);
+    }
+}
+
 tn_status tn_column_encoder_init(tn_column_encoder *self, const tn_vector *column,
                                  const tn_index *selection, size_t count, tn_arena *arena,
                                  uint64_t *sizes) {
@@ -64,15 +92,22 @@ tn_status tn_column_encoder_init(tn_column_encoder *self, const tn_vector *colum
         measure_words(self, count, sizes);
         return TN_OK;
     }
+    if (own.encoding == TN_CONSTANT && own.constant.kind != TN_NULL &&
+        !tn_kind_has_bytes(own.constant.kind)) {
+        static const tn_index first_only[TN_MOST_BATCH_ROWS];
+        *self = (tn_column_encoder){.rows = first_only, .tag = tn_scalar_tag(&own.constant)};
+        self->words = tn_arena_copy(arena, tn_bytes_at(&own.constant.integer, 8));
+        if (self->words)
+            measure_words(self, count, sizes);
+        return self->words ? TN_OK : TN_FAILED;
+    }
     if (tn_vector_has_cells(&own)) {
         self->cells = own.cells;
     } else {
         TN_TRY(tn_vector_cells(&own, selection, count, arena, &self->cells));
         self->rows = selection = NULL;
     }
-    const tn_value *cells = self->cells;
-    for (size_t i = 0; i < count; i++)
-        sizes[i] += tn_value_packed_size(&cells[tn_selected(selection, i)]);
+    measure_cells(self->cells, selection, count, sizes);
     return TN_OK;
 }
 
