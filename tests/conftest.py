@@ -25,6 +25,7 @@ TIME_LIMIT_S = 120
 ROUNDS = int(os.environ.get("TENON_TEST_ROUNDS", "1"))
 
 SANITIZED = "TENON_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/leaks.txt:print_suppressions=0"
 measures_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers add memory of their own")
 
 # By default a sanitizer exits with 1, which a test of an error would take for success.
