@@ -16,11 +16,8 @@
 
 // clang-format off
 #define FUNCTIONS(X)                                                                               \
-    X(el_init)                                                                                     \
-    X(el_end)                                                                                      \
-    X(el_set)                                                                                      \
-    X(el_get) X(el_gets) X(el_line) X(el_source) X(el_insertstr) X(el_deletestr) X(el_resize)      \
-        X(history_init) X(history_end) X(history)
+    X(el_init) X(el_end) X(el_set) X(el_get) X(el_gets) X(el_line) X(el_source) X(el_insertstr)    \
+    X(el_deletestr) X(el_resize) X(history_init) X(history_end) X(history)
 // clang-format on
 TN_DYNAMIC_LIBRARY(edit, "libedit.so.2", "libedit2", FUNCTIONS);
 
