@@ -114,26 +114,28 @@ static size_t stored_part(const tn_extent *extent, uint64_t stored) {
     return tn_min(extent->size, stored - tn_min(stored, offset_of(extent)));
 }
 
-/* Copies the part of an extent that is still in the chunk, either `into` a copy of the extent or
- * `from` one. Returns the size of the part before it. */
-static size_t copy_pending(scratch_file *scratch, const tn_extent *extent, char *into,
-                           const char *from) {
+typedef enum { FROM_CHUNK, TO_CHUNK } direction;
+
+/* Copies the part of an extent that is still in the chunk, from or to the same part of `bytes`.
+ * Returns the size of the part before it. */
+static size_t copy_pending(scratch_file *scratch, const tn_extent *extent, char *bytes,
+                           direction way) {
     if (stored_part(extent, scratch->stored) == extent->size)
         return extent->size;
     pthread_mutex_lock(&scratch->lock);
     const size_t stored = stored_part(extent, scratch->stored);
     char *pending = scratch->chunk + (offset_of(extent) + stored) % CHUNK;
-    if (into)
-        memcpy(into + stored, pending, extent->size - stored);
+    if (way == FROM_CHUNK)
+        memcpy(bytes + stored, pending, extent->size - stored);
     else
-        memcpy(pending, from + stored, extent->size - stored);
+        memcpy(pending, bytes + stored, extent->size - stored);
     pthread_mutex_unlock(&scratch->lock);
     return stored;
 }
 
 tn_status tn_spill_read(tn_spill *spill, const tn_extent *extent, void *into) {
     scratch_file *scratch = file_of(spill, extent);
-    const size_t stored = copy_pending(scratch, extent, into, NULL);
+    const size_t stored = copy_pending(scratch, extent, into, FROM_CHUNK);
     size_t got;
     TN_TRY(tn_file_read_at(&scratch->file, offset_of(extent), into, stored, &got));
     if (got == stored && tn_checksum(into, extent->size) == extent->checksum)
@@ -145,7 +147,7 @@ tn_status tn_spill_rewrite(tn_spill *spill, const void *from, tn_extent *extent)
     scratch_file *scratch = file_of(spill, extent);
     extent->checksum = tn_checksum(from, extent->size);
     return tn_file_write_at(&scratch->file, offset_of(extent), from,
-                            copy_pending(scratch, extent, NULL, from));
+                            copy_pending(scratch, extent, (char *)from, TO_CHUNK));
 }
 
 void tn_spill_discard(tn_spill *spill, const tn_extent *extent) {

@@ -49,7 +49,7 @@ static const char *read_function(const tn_read_options *options, const char *key
         (format && !strncmp(format->name, "json", strlen("json"))))
         return "read_json(";
     if (options->sheet || options->as_sheet || !strcmp(key, "sheet") ||
-        (format && format->is_workbook && strcmp(key, "format")))
+        (format && format->is_workbook && strcmp(key, "format") != 0))
         return "read_xlsx(";
     if (format && format->is_columnar)
         return strcmp(format->name, "orc") ? "read_parquet(" : "read_orc(";
